@@ -1,0 +1,1 @@
+"""The studies of a run: their schema and how they are read."""

@@ -1,0 +1,1 @@
+"""Records, metrics, claims and the regression check."""

@@ -1,0 +1,98 @@
+"""What a stage says of its work: the contents of record.json."""
+
+import math
+import statistics
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from evotab.files import write_text
+
+RECORD = "record.json"
+
+# JSON has no NaN: it is written as null, and read back here.
+Number = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Score(Stored):
+    """One metric of one method. NaN marks a run that gave no value, as when it diverged."""
+
+    metric: str
+    values: list[Number]
+    """One a run: a repeat of the splits, a seed or a generated set, in one order for all methods."""
+    target: str = ""
+    split: str = "test"
+    """The rows that were scored: train, test or all."""
+    by_split: list[Number] = []
+    """One a split, seeds averaged, for paired tests. Empty where runs are independent."""
+    overlap: float = 0.0
+    """Test rows over training rows: how far the splits depend on each other."""
+
+    @property
+    def finite(self) -> list[float]:
+        return [value for value in self.values if math.isfinite(value)]
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.finite) if self.finite else math.nan
+
+    @property
+    def std(self) -> float:
+        return statistics.stdev(self.finite) if len(self.finite) > 1 else 0.0
+
+
+class Method(Stored):
+    """One method of a stage: a child run in MLflow."""
+
+    name: str
+    label: str
+    parameters: dict[str, Any] = {}
+    scores: list[Score] = []
+    curves: dict[str, list[Number]] = {}
+    """Values by step, such as the best error by generation."""
+    files: dict[str, str] = {}
+    """Files in the stage's folder by what they hold, such as "predictions" or "model"."""
+    notes: list[str] = []
+    """Sentences for the reader: a subsample, a run that diverged, a class with no rule."""
+
+    def score(self, metric: str, split: str = "test", target: str | None = None) -> Score | None:
+        """That score, for the first target if none is named."""
+        for score in self.scores:
+            if (score.metric, score.split) == (metric, split) and target in (None, score.target):
+                return score
+        return None
+
+
+class Outcome(Stored):
+    """What a stage's `run` returns."""
+
+    methods: list[Method] = []
+    notes: list[str] = []
+    """Sentences for the reader, such as why the stage was skipped."""
+    facts: dict[str, Any] = {}
+    """Small plain values for later stages and the report."""
+
+
+class Record(Outcome):
+    """Written last, so a folder without it holds nothing to trust."""
+
+    format: int = 1
+    study: str
+    stage: str
+    parameters: Any
+    provenance: dict[str, str]
+    """Code version, table checksum, seed and library versions."""
+    files: dict[str, str]
+    """The checksum of every file that the stage wrote."""
+
+    def save(self, folder: Path) -> None:
+        write_text(folder / RECORD, self.model_dump_json())
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        return cls.model_validate_json((folder / RECORD).read_bytes())

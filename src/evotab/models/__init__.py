@@ -1,0 +1,1 @@
+"""A saved model and its uses: predict, explain, optimize."""

@@ -1,0 +1,1 @@
+"""Networks: their description, the forward kernel, training and export."""

@@ -1,0 +1,1 @@
+"""From studies to Snakemake jobs, and running those."""

@@ -1,0 +1,1 @@
+"""What the report shows of a study, one subject a file."""

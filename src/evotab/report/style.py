@@ -1,0 +1,64 @@
+"""One look for every figure."""
+
+from contextlib import AbstractContextManager
+from importlib.resources import files
+from typing import Any
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib import font_manager
+
+from evotab.config.figures import Style
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+DASHES = ("-", "--", "-.", ":")
+GREY = "#8a8a8a"
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def points(index: int) -> dict[str, Any]:
+    """Keywords for the index-th set of points. Shapes differ too, for print in grey."""
+    return {"color": colour(index), "marker": MARKERS[index % len(MARKERS)]}
+
+
+def line(index: int) -> dict[str, Any]:
+    """Keywords for the index-th line."""
+    return {"color": colour(index), "linestyle": DASHES[index % len(DASHES)]}
+
+
+def shorten(text: str, length: int = 28) -> str:
+    """A user's name, cut to fit an axis or a legend."""
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def styled(style: Style) -> AbstractContextManager[None]:
+    """Matplotlib's settings for drawing and saving, whatever the user's own matplotlibrc says."""
+    chinese_and_japanese = str(files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf")
+    font_manager.fontManager.addfont(chinese_and_japanese)
+    settings: dict[Any, Any] = {
+        **{key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"},
+        "font.family": [style.font, "DejaVu Sans", "Noto Sans CJK JP"],
+        "font.size": style.font_size,
+        # Users' names may hold dollar signs.
+        "text.parse_math": False,
+        "axes.formatter.useoffset": False,
+        "axes.prop_cycle": cycler(color=COLOURS),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlesize": "medium",
+        "figure.constrained_layout.use": True,
+        "figure.labelsize": "medium",
+        "image.cmap": "cividis",
+        "legend.frameon": False,
+        "legend.fontsize": "small",
+        "lines.linewidth": 1.4,
+        "lines.markersize": 4,
+        "savefig.dpi": style.dpi,
+        "svg.hashsalt": "evotab",
+    }
+    return mpl.rc_context(settings)

@@ -1,0 +1,1 @@
+"""Crisp class rules and fuzzy rule sets."""

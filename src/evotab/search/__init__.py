@@ -1,0 +1,1 @@
+"""Population searches, one a file, over a batch fitness function."""

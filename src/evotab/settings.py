@@ -1,0 +1,30 @@
+"""The base of every settings record."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+# Names of studies and methods become file names, on every system.
+Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]{0,79}$")]
+
+
+class Settings(BaseModel):
+    """Frozen and strict about keys. The docstring under a field is its entry in the manual."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+class Named(Settings):
+    """One method of a study."""
+
+    name: Name
+    """Its name in files, metrics and claims. Its seeds derive from this name."""
+    label: str | None = None
+    """Its name in figures and tables, if that differs."""

@@ -1,0 +1,1 @@
+"""One file for each Snakemake rule, with the rule's name."""

@@ -1,0 +1,1 @@
+"""Reading a file, column roles, splits, encoding and generated data."""
