@@ -1,0 +1,39 @@
+"""A smooth change of scale that draws in a column's long tail."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+FARTHEST = 8.0
+"""Standard deviations of the warped column."""
+
+
+@dataclass(frozen=True)
+class Warp:
+    """(asinh((x - centre) / width) - mean) / spread, with one value of each for a column.
+
+    It is straight within a width of the centre and logarithmic beyond. Unlike a logarithm it is
+    defined for every number, so a new row can't fall outside it.
+    """
+
+    centre: np.ndarray
+    width: np.ndarray
+    mean: np.ndarray
+    spread: np.ndarray
+
+    def apply(self, x: Any, ops: Any = np) -> Any:
+        """x: (rows, columns). `ops` is NumPy, or `keras.ops` for an export."""
+        return (ops.arcsinh((x - self.centre) / self.width) - self.mean) / self.spread
+
+    def invert(self, warped: Any, ops: Any = np) -> Any:
+        """warped: (..., columns). Bounded, since sinh would turn a far row into an overflow."""
+        bounded = ops.clip(warped, -FARTHEST, FARTHEST)
+        return ops.sinh(bounded * self.spread + self.mean) * self.width + self.centre
+
+    def to_dict(self) -> dict[str, list[float]]:
+        return {name: values.tolist() for name, values in vars(self).items()}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, list[float]]) -> Self:
+        return cls(**{name: np.array(values, dtype=float) for name, values in saved.items()})
