@@ -1,0 +1,87 @@
+"""The model file: versioned JSON around any family's fitted record."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evotab.errors import UserError
+from evotab.files import write_text
+from evotab.models.columns import Input, Plain, RealRows, Target
+
+if TYPE_CHECKING:
+    from evotab.tables.dataset import Dataset
+
+FORMAT = 1
+
+# A file names its family, never a class: opening one runs no code but these. The keys are part
+# of the format. A record has `to_dict`, `from_dict`, and either `predict` or `apply`.
+FAMILIES = {
+    "networks": "evotab.networks.fitted.FittedNetworks",
+}
+
+
+class SavedModel(Plain):
+    format: int = FORMAT
+    family: str
+    inputs: list[Input]
+    targets: list[Target]
+    level: float | None = None
+    """The share of new rows that the prediction intervals should cover."""
+    rows: RealRows = RealRows()
+    parameters: dict[str, Any]
+    """The fitted record, as plain data."""
+
+    @cached_property
+    def fitted(self) -> Any:
+        module, _, name = FAMILIES[self.family].rpartition(".")
+        return getattr(import_module(module), name).from_dict(self.parameters)
+
+    @property
+    def predicts(self) -> bool:
+        """Whether it gives values or probabilities, and not columns of its own."""
+        return not hasattr(self.fitted, "apply")
+
+
+def save_model(
+    path: Path,
+    fitted: Any,
+    dataset: "Dataset",
+    targets: Sequence[Target] | None = None,
+    level: float | None = None,
+) -> None:
+    """Save a record that was fitted on all of `dataset`. `targets` adds skill and intervals."""
+    families = {home: family for family, home in FAMILIES.items()}
+    if targets is None:
+        targets = [Target(name=name, classes=dataset.classes) for name in dataset.targets]
+    model = SavedModel(
+        family=families[f"{type(fitted).__module__}.{type(fitted).__name__}"],
+        inputs=[Input.of(column) for _, column in dataset.inputs.items()],
+        targets=list(targets),
+        level=level,
+        rows=RealRows() if hasattr(fitted, "apply") else RealRows.of(dataset.inputs, dataset.rows),
+        parameters=fitted.to_dict(),
+    )
+    write_text(path, json.dumps(model.model_dump(), ensure_ascii=False, separators=(",", ":")))
+
+
+def open_model(path: Path) -> SavedModel:
+    try:
+        data = json.loads(path.read_bytes())
+        if data["format"] > FORMAT or data["family"] not in FAMILIES:
+            raise UserError(
+                f"{path} was saved by a later version of evotab. Upgrade evotab to use it."
+            )
+        model = SavedModel.model_validate(data)
+        _ = model.fitted
+    except UserError:
+        raise
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        raise UserError(
+            f"{path} is damaged, or is not an evotab model. Run the study again to replace it."
+        ) from error
+    return model
