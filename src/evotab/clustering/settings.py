@@ -1,0 +1,149 @@
+"""Settings of the clustering methods."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from evotab.settings import Named, Settings
+
+
+class Pesa2(Settings):
+    """PESA-II, with the values of Handl and Knowles."""
+
+    population: int = Field(10, ge=2, le=10_000)
+    """Children a generation."""
+    generations: int = Field(1000, ge=0, le=1_000_000)
+    """How many generations are bred."""
+    archive: int = Field(1000, ge=2, le=10_000)
+    """The most solutions that the front keeps."""
+    grid: int = Field(10, ge=1, le=100)
+    """Cells along each objective. Parents come from the sparser cells."""
+    crossover: float = Field(0.7, ge=0, le=1)
+    """The chance that a child has two parents."""
+
+
+class Elsa(Settings):
+    """ELSA. The values are recalled from Kim, Street and Menczer."""
+
+    population: int = Field(100, ge=2, le=10_000)
+    """Agents at the start, and the number that the supply of energy can feed."""
+    evaluations: int = Field(30_000, ge=2, le=10_000_000)
+    """The search ends once it has scored this many children."""
+    cost: float = Field(0.2, gt=0, le=1)
+    """The energy that an agent pays for a step."""
+    threshold: float = Field(0.3, gt=0, le=10)
+    """The energy above which an agent shares it with a child."""
+    bins: int = Field(10, ge=2, le=100)
+    """Into how many bins each objective is cut (ours)."""
+    crossover: float = Field(0.5, ge=0, le=1)
+    """The chance that a child has two parents (ours)."""
+
+
+class FeatureSearch(Settings):
+    """Kim, Street and Menczer's search for the columns and the number of clusters together."""
+
+    search: Literal["elsa", "nsga2"] = "elsa"
+    """The search. NSGA-II takes its population and its evaluations from `elsa`."""
+    elsa: Elsa = Elsa()
+    """The size of the search."""
+    model: Literal["kmeans", "mixture"] = "kmeans"
+    """What clusters the rows on each subset: k-means, or a mixture of Gaussians started from it."""
+    max_clusters: int = Field(8, ge=3, le=64)
+    """The most clusters that a genome can ask for (recalled). The fewest is 2."""
+    refine: bool = True
+    """Then keep the columns that the chosen clusters explain, and cluster again on those (ours)."""
+    max_rows: int = Field(1000, ge=20, le=100_000)
+    """A larger table is searched on a sample of this many rows (ours)."""
+
+
+class Pareto(Settings):
+    """The default clustering: Δ-MOCK, partitions from simpler methods, and a learned choice."""
+
+    max_clusters: int = Field(120, ge=2, le=250)
+    """The most clusters in a partition (ours)."""
+    max_rows: int = Field(10_000, ge=20, le=100_000)
+    """A larger table is searched on a sample of this many rows; the others join their nearest."""
+    pesa2: Pesa2 = Pesa2(population=50, generations=30)
+    """The search. By default, 30 generations of 50 (ours)."""
+    features: FeatureSearch | None = None
+    """If given, first search for the columns that hold the clusters, and use only those."""
+
+
+class Clustering(Named):
+    """What every method of the clusters stage has."""
+
+    runs: int = Field(1, ge=1, le=1000)
+    """How often it is run, each time with another seed. The first run is the one shown."""
+
+
+class ParetoMethod(Clustering, Pareto):
+    """The default clustering, with a profile and a rule for each cluster."""
+
+    kind: Literal["pareto"] = "pareto"
+    """Names this method."""
+    resamples: int = Field(10, ge=0, le=1000)
+    """How often the whole search is repeated on 80% of the rows, to measure stability."""
+    alternatives: int = Field(4, ge=0, le=50)
+    """How many next-best partitions are written beside the chosen one."""
+
+
+class MockMethod(Clustering):
+    """MOCK as Handl and Knowles published it."""
+
+    kind: Literal["mock"]
+    """Names this method."""
+    pesa2: Pesa2 = Pesa2()
+    """The search."""
+    neighbours: int = Field(10, ge=1, le=100)
+    """L: the neighbours that count for connectivity, and to which a mutation may link."""
+    controls: int = Field(3, ge=1, le=100)
+    """How many sets of uniform points are searched for control fronts."""
+    max_clusters: int = Field(25, ge=2, le=250)
+    """The most clusters in a partition (ours)."""
+    standardise: bool = True
+    """Whether columns are scaled to one spread. Turn it off if they share one unit."""
+    max_rows: int = Field(2000, ge=20, le=100_000)
+    """A larger table is searched on a sample of this many rows (ours)."""
+
+
+class RivalMethod(Clustering):
+    """A single-objective method, which is told the number of clusters."""
+
+    kind: Literal["kmeans", "average-link", "single-link"]
+    """Which one."""
+    clusters: int | None = Field(None, ge=1, le=250)
+    """The number of clusters. Without it, the number of classes in the table's target."""
+    standardise: bool = True
+    """Whether columns are scaled to one spread. Turn it off if they share one unit."""
+    max_rows: int = Field(2000, ge=20, le=10_000)
+    """A larger table is clustered on a sample. Average link needs memory for every pair of rows."""
+
+
+class FeatureMethod(Clustering, FeatureSearch):
+    """Clustering with feature selection, on four objectives."""
+
+    kind: Literal["features"]
+    """Names this method."""
+    relevant: tuple[str, ...] = ()
+    """The columns known to hold the clusters, if any are. Used for scoring alone."""
+
+
+class FilterMethod(Clustering):
+    """The rival of feature selection: k-means, keep the columns it explains, k-means again."""
+
+    kind: Literal["filter"]
+    """Names this method."""
+    clusters: int | None = Field(None, ge=1, le=250)
+    """The number of clusters. Without it, the number of classes in the table's target."""
+    explained: float = Field(0.2, ge=0, lt=1)
+    """The R² above which a column is kept."""
+    relevant: tuple[str, ...] = ()
+    """The columns known to hold the clusters, if any are. Used for scoring alone."""
+    max_rows: int = Field(1000, ge=20, le=100_000)
+    """A larger table is clustered on a sample of this many rows."""
+
+
+ClusterMethod = Annotated[
+    ParetoMethod | MockMethod | RivalMethod | FeatureMethod | FilterMethod,
+    Field(discriminator="kind"),
+]
