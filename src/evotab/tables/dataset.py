@@ -1,0 +1,68 @@
+"""A table whose columns have their roles: what every method is fitted on."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from evotab.files import replacing, write_text
+
+FILES = ("dataset.parquet", "dataset.json")
+# One class with more than this many times the rows of another makes the classes skewed.
+SKEW = 10
+
+
+def is_skewed(labels: np.ndarray) -> bool:
+    """labels: (rows,) class numbers."""
+    counts = np.unique(labels, return_counts=True)[1]
+    return bool(counts.max() > SKEW * counts.min())
+
+
+def class_weights(labels: np.ndarray) -> np.ndarray:
+    """(rows,) weights with mean 1, under which every class that is present weighs the same."""
+    counts = np.bincount(labels)
+    return len(labels) / (np.count_nonzero(counts) * counts[labels])
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    inputs: pd.DataFrame
+    """Columns of float64, or categorical ones of text. Blanks are NaN."""
+    targets: pd.DataFrame
+    """Numeric columns, or one of class labels as text, or none. It has no blanks."""
+    rows: np.ndarray
+    """(rows,) each row's number as the user sees it in its file."""
+    classes: list[str] = field(default_factory=list)
+    balanced: bool = False
+    """Whether the classes are skewed, so that methods fit and choose by a balanced measure."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        """(rows, targets) of floats, or (rows,) of positions in `classes`."""
+        if self.classes:
+            return pd.Index(self.classes).get_indexer(self.targets.iloc[:, 0]).astype(np.int64)
+        return np.array(self.targets, dtype=float, order="C")
+
+    def save(self, folder: Path) -> None:
+        """Write the files that `FILES` names."""
+        table = pd.concat([self.inputs, self.targets], axis=1).set_axis(self.rows)
+        with replacing(folder / FILES[0]) as draft:
+            table.to_parquet(draft, index=True)
+        roles = {"targets": list(self.targets), "classes": self.classes, "balanced": self.balanced}
+        write_text(folder / FILES[1], json.dumps(roles))
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        table = pd.read_parquet(folder / FILES[0])
+        roles = json.loads((folder / FILES[1]).read_bytes())
+        rows = table.index.to_numpy()
+        table = table.reset_index(drop=True)
+        targets = roles.pop("targets")
+        return cls(table.drop(columns=targets), table[targets], rows, **roles)

@@ -1,0 +1,181 @@
+"""From columns of numbers, text and blanks to a matrix, by what the training rows show."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike
+from pandas.api.types import is_numeric_dtype
+
+from evotab.errors import UserError
+
+Span = tuple[float, float]
+
+MOST_CATEGORIES = 100
+POOLED = "(other)"
+
+
+def spelled(value: object) -> str:
+    """A value as a person writes it: 1, not 1.0."""
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    return str(value)
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    """Any column as categorical text."""
+    codes, values = pd.factorize(column)
+    labels = pd.Categorical(pd.array([spelled(value) for value in values.tolist()], dtype="str"))
+    return pd.Series(labels.take(codes, allow_fill=True), column.index, name=column.name)
+
+
+@dataclass(frozen=True, eq=False)
+class Scaler:
+    """scaled = (values - centre) / scale, for each column."""
+
+    centre: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def fit(cls, values: np.ndarray, span: Span | None = None) -> Self:
+        """values: (rows, columns). To mean 0 and deviation 1, or to the span (low, high)."""
+        values = np.asarray(values, dtype=float)
+        low, high = values.min(axis=0), values.max(axis=0)
+        width = np.where(high > low, high - low, 1.0)
+        if span is not None:
+            scale = width / (span[1] - span[0])
+            return cls(low - span[0] * scale, scale)
+        # Squares of the values themselves could overflow or vanish.
+        unit = (values - low) / width
+        scale = np.where(high > low, width * unit.std(axis=0), 1.0)
+        return cls(low + width * unit.mean(axis=0), scale)
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.centre) / self.scale
+
+    def inverse(self, scaled: np.ndarray) -> np.ndarray:
+        return scaled * self.scale + self.centre
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"centre": self.centre.tolist(), "scale": self.scale.tolist()}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(np.array(stored["centre"], dtype=float), np.array(stored["scale"], dtype=float))
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """The 0/1 columns of one text column."""
+
+    kept: list[str]
+    pooled: list[str]
+    """Rare categories. They share one last column, with any that training never saw."""
+    shares: list[float]
+    """Each column's mean over the training rows, which stands in for a blank."""
+
+    @classmethod
+    def fit(cls, column: pd.Series) -> Self:
+        counts = as_categories(column).value_counts(sort=False)
+        counts = counts.sort_values(ascending=False, kind="stable")
+        enough = np.clip(len(column) // 100, 2, 10)
+        common = min(int((counts >= enough).sum()), MOST_CATEGORIES)
+        kept, rare = counts.iloc[:common].sort_index(), counts.iloc[common:]
+        sizes = [*kept, rare.sum()] if len(rare) or not common else list(kept)
+        shares = [float(size / max(counts.sum(), 1)) for size in sizes]
+        return cls(kept.index.tolist(), rare.index.tolist(), shares)
+
+    @property
+    def labels(self) -> list[str]:
+        return [*self.kept, POOLED][: len(self.shares)]
+
+    def transform(self, column: pd.Series) -> np.ndarray:
+        text = as_categories(column).cat
+        position = pd.Index(self.kept, dtype="str").get_indexer(text.categories)
+        position[position < 0] = len(self.kept)
+        # The last row serves blanks, whose code is -1, and unseen categories where none is pooled.
+        lookup = np.vstack([np.eye(len(self.shares)), self.shares])
+        return lookup[np.append(position, -1)[text.codes]]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Numbers are imputed by their median and scaled. Text becomes 0/1 columns, unscaled."""
+
+    columns: list[str]
+    medians: np.ndarray
+    """(numeric columns,)"""
+    scaler: Scaler
+    """Of the numeric columns."""
+    categories: dict[str, OneHot]
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, span: Span | None = None) -> Self:
+        """frame: training rows only. Numbers are standardised, or scaled to the span."""
+        text = [name for name, dtype in frame.dtypes.items() if not is_numeric_dtype(dtype)]
+        values = frame.drop(columns=text).to_numpy(dtype=float, copy=True)
+        values[:, np.isnan(values).all(axis=0)] = 0.0
+        medians = np.nanmedian(values, axis=0) if values.size else np.zeros(0)
+        np.copyto(values, medians, where=np.isnan(values))
+        categories = {name: OneHot.fit(frame[name]) for name in text}
+        return cls(list(frame.columns), medians, Scaler.fit(values, span), categories)
+
+    @cached_property
+    def numeric(self) -> list[str]:
+        """The input columns that hold numbers."""
+        return [name for name in self.columns if name not in self.categories]
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """The input column of each output column."""
+        return [column for column, _ in self._outputs]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the output columns, such as "depth" and "facing = north"."""
+        return [name if label is None else f"{name} = {label}" for name, label in self._outputs]
+
+    @cached_property
+    def _outputs(self) -> list[tuple[str, str | None]]:
+        return [
+            (name, label)
+            for name in self.columns
+            for label in (self.categories[name].labels if name in self.categories else [None])
+        ]
+
+    def transform(self, frame: pd.DataFrame, dtype: DTypeLike = float) -> np.ndarray:
+        """(rows, len(names)). Columns are found by name."""
+        try:
+            values = frame[self.numeric].to_numpy(dtype=float, copy=True)
+        except ValueError as error:
+            raise UserError(f"A column that held numbers in training holds text: {error}") from None
+        np.copyto(values, self.medians, where=np.isnan(values))
+        values -= self.scaler.centre
+        values /= self.scaler.scale
+        if not self.categories:
+            return np.ascontiguousarray(values, dtype=dtype)
+        matrix = np.empty((len(frame), len(self.names)), dtype=dtype)
+        matrix[:, [label is None for _, label in self._outputs]] = values
+        for name, one_hot in self.categories.items():
+            start = self.sources.index(name)
+            matrix[:, start : start + len(one_hot.shares)] = one_hot.transform(frame[name])
+        return matrix
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "columns": self.columns,
+            "medians": self.medians.tolist(),
+            "scaler": self.scaler.to_dict(),
+            "categories": {name: asdict(one_hot) for name, one_hot in self.categories.items()},
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(
+            list(stored["columns"]),
+            np.array(stored["medians"], dtype=float),
+            Scaler.from_dict(stored["scaler"]),
+            {name: OneHot(**one_hot) for name, one_hot in stored["categories"].items()},
+        )

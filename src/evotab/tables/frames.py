@@ -1,0 +1,50 @@
+"""The boundary of the scikit-learn estimators: whatever they are given becomes one kind of frame."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_complex_dtype, is_numeric_dtype, is_object_dtype
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, validate_data
+
+from evotab.errors import UserError
+from evotab.tables.encoding import as_categories
+
+
+def as_frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:
+    """X as a frame like `Dataset.inputs`. Columns without names become x0, x1 and so on.
+
+    With `reset`, as in `fit`, the estimator learns `n_features_in_` and `feature_names_in_`;
+    without, X is checked against them. The estimator's tags must allow NaN.
+    """
+    is_frame = isinstance(X, pd.DataFrame)
+    if not is_frame or X.empty:
+        # A list keeps its numbers as numbers, and its None as a blank, only in an array of objects.
+        dtype = object if isinstance(X, list | tuple) else None
+        X = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=estimator)
+    validate_data(estimator, X, reset=reset, skip_check_array=True)
+    names = getattr(estimator, "feature_names_in_", [f"x{place}" for place in range(X.shape[1])])
+    frame = pd.DataFrame(X).set_axis(list(names), axis=1).reset_index(drop=True)
+    if any(is_complex_dtype(dtype) for dtype in frame.dtypes):
+        raise UserError("Complex data not supported.")
+    if all(is_numeric_dtype(dtype) for dtype in frame.dtypes):
+        frame = pd.DataFrame(frame.to_numpy(dtype=float, na_value=np.nan), columns=frame.columns)
+    else:
+        frame = pd.DataFrame({name: _typed(column) for name, column in frame.items()})
+    infinite = np.isinf(frame.select_dtypes("number")).any()
+    if infinite.any():
+        raise UserError(f'Column "{infinite.idxmax()}" holds infinity. Replace it with NaN.')
+    return frame
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    if is_object_dtype(column):
+        if any(isinstance(value, str) for value in column):
+            return as_categories(column)
+        return column.where(column.notna(), np.nan).astype(float)
+    if column.dtype.kind == "M":
+        return (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds()
+    return column.astype(float) if is_numeric_dtype(column) else as_categories(column)

@@ -1,0 +1,122 @@
+"""From a study's `splits` settings to the splits themselves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evotab.errors import UserError
+from evotab.tables.dataset import Dataset
+from evotab.tables.settings import Splitting
+from evotab.tables.splits import FEWEST_UNITS, Dealer, Split, equal_rows
+
+FOLDS, HOLDOUT, REPEATS = 5, 0.2, 3
+# One holdout is precise enough above so many rows, and repeats are cheap up to so many cells.
+MOST_ROWS_FOR_FOLDS, MOST_CELLS_FOR_REPEATS = 20_000, 5_000
+
+
+@dataclass(frozen=True)
+class Protocol:
+    splits: list[Split]
+    """Those that are tested on, and then one that trains on every row."""
+    description: str
+    notes: list[str]
+
+
+def make_protocol(
+    dataset: Dataset,
+    settings: Splitting,
+    rng: np.random.Generator,
+    key: np.ndarray | None = None,
+    test_rows: int = 0,
+) -> Protocol:
+    """key: (rows,) each row's group, or its rank in time. The last `test_rows` are a test table."""
+    rows = np.arange(len(dataset))
+    twins = equal_rows(dataset.inputs)
+    dealer, notes = _dealer(dataset, settings, twins, key)
+    if test_rows:
+        tests = [[rows[-test_rows:]]]
+        description = f"a separate test table of {test_rows:,} rows"
+    else:
+        tests, description = _test_rows(dataset, settings, dealer, rng)
+    splits: list[Split] = []
+    for repeat, of_repeat in enumerate(tests):
+        for test in of_repeat:
+            train = np.setdiff1d(rows, test, assume_unique=True)
+            if dealer.in_order and not test_rows:
+                train = train[dealer.units[train] < dealer.units[test].min()]
+            validation = dealer.hold_out(train, settings.validation, rng)
+            splits.append(Split(train, test, validation, len(splits), repeat))
+    if test_rows or settings.time:
+        seen = sum(np.isin(twins[split.test], twins[split.train]).sum() for split in splits)
+        if seen:
+            notes.append(f"Test rows with the same inputs as a training row: {seen:,}.")
+    whole = Split(rows, rows[:0], dealer.hold_out(rows, settings.validation, rng), len(splits))
+    return Protocol([*splits, whole], description, notes)
+
+
+def _dealer(
+    dataset: Dataset, settings: Splitting, twins: np.ndarray, key: np.ndarray | None
+) -> tuple[Dealer, list[str]]:
+    rows = np.arange(len(dataset))
+    if settings.time:
+        return Dealer(rows if key is None else key, in_order=True), []
+    labels = dataset.y if dataset.classes else None
+    units = rows if key is None else key
+    repeated = len(rows) - (twins.max() + 1)
+    if not repeated or not settings.equal_rows_together or dataset.targets.empty:
+        return Dealer(units, labels), []
+    joined = twins if key is None else _joined(twins, key)
+    if joined.max() + 1 < min(FEWEST_UNITS, units.max() + 1):
+        note = (
+            "The same inputs recur so widely that equal rows cannot stay on one side of a split. "
+            "The test scores hold for inputs that training has seen."
+        )
+        return Dealer(units, labels), [note]
+    note = f"Rows that repeat another's inputs: {repeated:,}. They stay on one side of each split."
+    return Dealer(joined, labels), [note]
+
+
+def _joined(twins: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Units in which both equal rows and the rows of a group stay together."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    size = len(twins)
+    links = coo_array((np.ones(size), (twins, size + groups)), shape=(2 * size, 2 * size))
+    components = connected_components(links, directed=False)[1]
+    return np.unique(components[twins], return_inverse=True)[1]
+
+
+def _test_rows(
+    dataset: Dataset, settings: Splitting, dealer: Dealer, rng: np.random.Generator
+) -> tuple[list[list[np.ndarray]], str]:
+    """The test rows of each split of each repeat, and the rule in words."""
+    rows = np.arange(len(dataset))
+    units = dealer.units.max() + 1
+    column = settings.group or settings.time
+    if units < (fewest := 4 if settings.time else 3):
+        raise UserError(
+            f'Splitting by "{column}" needs at least {fewest} different values in that column, '
+            f"and it has {units}. Choose another column, or hold rows out with `test_file`."
+        )
+    share = settings.holdout
+    if not share and not settings.folds and len(rows) > MOST_ROWS_FOR_FOLDS:
+        share = HOLDOUT
+    if settings.time:
+        order = "in row order" if settings.time is True else f'in the order of "{column}"'
+        if share:
+            return [[dealer.hold_out(rows, share, rng)]], f"the last {share:.0%} of rows, {order}"
+        blocks = dealer.later_blocks(rows, settings.folds or FOLDS)
+        rule = f"{len(blocks)} blocks of the later rows, {order}, each trained on all before it"
+        return [blocks], rule
+    repeats = settings.repeats or (REPEATS if dataset.inputs.size <= MOST_CELLS_FOR_REPEATS else 1)
+    if share:
+        tests = [[dealer.hold_out(rows, share, rng)] for _ in range(repeats)]
+        rule = f"a random holdout of {share:.0%}"
+    else:
+        folds = min(settings.folds or FOLDS, units)
+        tests = [dealer.folds(rows, folds, rng) for _ in range(repeats)]
+        rule = f"{folds}-fold cross-validation"
+    rule += ", stratified by class" if dataset.classes else ""
+    rule += f', grouped by "{column}"' if column else ""
+    return tests, rule + (f", repeated {repeats} times" if repeats > 1 else "")
