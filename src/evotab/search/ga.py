@@ -1,0 +1,66 @@
+"""A generational genetic algorithm with elitism."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from evotab.search.breeding import (
+    Fitness,
+    Violation,
+    breaches,
+    breed,
+    evaluate,
+    roulette,
+    tournament,
+    with_start,
+)
+from evotab.search.genes import Genome
+from evotab.search.results import Optimum, finite_means
+from evotab.search.settings import GA
+
+ENTRANTS = 3
+
+
+def ga(
+    fitness: Fitness,
+    genome: Genome,
+    settings: GA,
+    rng: Generator,
+    start: np.ndarray | None = None,
+    violation: Violation | None = None,
+) -> Optimum:
+    """Minimise. The lesser violation wins, and between equal ones the lesser error (Deb).
+
+    The genome owns its operators: `minimise` builds one from `bits`, `mixing` and `mutation`.
+    """
+    size = settings.population
+    elite = min(max(1, math.ceil(settings.elite * size)), size - 1)
+    genes = with_start(genome.sample(size, rng), start)
+    errors, breach = evaluate(fitness, genes).reshape(size), breaches(violation, genes)
+    history = []
+    while True:
+        # The sort is stable and the elite come first, so a tie never unseats the best.
+        order = np.lexsort((errors, breach, errors == np.inf))[:size]
+        genes, errors, breach = genes[order], errors[order], breach[order]
+        history.append(errors)
+        at_goal = settings.goal is not None and errors[0] <= settings.goal and not breach[0]
+        if at_goal or len(history) == settings.generations:
+            break
+        if settings.selection == "roulette":
+            parents = roulette(size, rng)
+        else:
+            parents = tournament(size, ENTRANTS, rng)
+        children = breed(genes, parents, genome, settings.crossover, rng)
+        genes = np.concatenate((genes[:elite], children))
+        errors = np.concatenate((errors[:elite], evaluate(fitness, children).reshape(size)))
+        breach = np.concatenate((breach[:elite], breaches(violation, children)))
+    return Optimum(
+        genes=genes[0],
+        error=float(errors[0]),
+        best_curve=np.array([generation[0] for generation in history]),
+        mean_curve=finite_means(history),
+        evaluations=size * len(history),
+        population=genes,
+        violation=float(breach[0]),
+    )

@@ -1,0 +1,71 @@
+"""NSGA-II (Deb, Pratap, Agarwal and Meyarivan), over any genome."""
+
+import numpy as np
+from numpy.random import Generator
+
+from evotab.search.breeding import (
+    Fitness,
+    Violation,
+    breaches,
+    breed,
+    evaluate,
+    tournament,
+    with_start,
+)
+from evotab.search.genes import Genome
+from evotab.search.pareto import Archive, copies
+from evotab.search.results import Front
+from evotab.search.settings import NSGA2, Pareto, Treatment
+from evotab.search.treatments import best_first
+
+
+def nsga2(
+    fitness: Fitness,
+    genome: Genome,
+    settings: NSGA2,
+    rng: Generator,
+    start: np.ndarray | None = None,
+    violation: Violation | None = None,
+) -> Front:
+    """Parents and children compete for places; the sorted survivors breed by tournament."""
+    size = settings.population
+    keep_all = settings.archive and isinstance(settings.treatment, Pareto)
+    archive, history = Archive(), []
+    genes = with_start(genome.sample(size, rng), start)
+    objectives, breach = evaluate(fitness, genes).reshape(size, -1), breaches(violation, genes)
+    while True:
+        order, leaders = survival_order(objectives, breach, settings.treatment)
+        new = order[:leaders][order[:leaders] < size]
+        history.append(objectives[new])
+        if keep_all:
+            archive.add(genes[new], history[-1])
+        order = order[:size]
+        genes, objectives, breach = genes[order], objectives[order], breach[order]
+        if len(history) == settings.generations:
+            break
+        children = breed(genes, tournament(size, 2, rng), genome, settings.crossover, rng)
+        # Children come first and so win ties, which lets the search drift across plateaus.
+        genes = np.concatenate((children, genes))
+        objectives = np.concatenate((evaluate(fitness, children).reshape(size, -1), objectives))
+        breach = np.concatenate((breaches(violation, children), breach))
+    archive.add(genes[:leaders], objectives[:leaders])
+    return archive.front(size * len(history), history)
+
+
+def survival_order(
+    objectives: np.ndarray, breach: np.ndarray, treatment: Treatment
+) -> tuple[np.ndarray, int]:
+    """The rows, the best first, and how many of the first are solutions.
+
+    After the ranked rows come their copies, which would otherwise fill a population of discrete
+    genes; then rows that break the constraints, the lesser breach first; then failures.
+    """
+    setback = breach
+    if not np.isfinite(objectives).all():
+        setback = np.where(np.isfinite(objectives).all(axis=1), breach, np.inf)
+    sound = np.flatnonzero(setback == 0)
+    repeated = copies(objectives[sound])
+    ranked = sound[~repeated]
+    order, leaders = best_first(objectives[ranked], treatment) if len(ranked) else (ranked, 0)
+    unsound = setback.argsort(kind="stable")[len(sound) :]
+    return np.concatenate((ranked[order], sound[repeated], unsound)), leaders

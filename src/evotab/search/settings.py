@@ -1,0 +1,128 @@
+"""Settings of the searches."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from evotab.settings import Settings
+
+Mixing = Literal["sbx", "blend", "uniform", "one-point"]
+Share = Annotated[float, Field(ge=0, le=1)]
+Pull = Annotated[float, Field(ge=0, le=10)]
+
+
+class GA(Settings):
+    """A genetic algorithm. The defaults are ours."""
+
+    kind: Literal["ga"] = "ga"
+    population: int = Field(40, ge=2, le=100_000)
+    """Individuals in a generation."""
+    generations: int = Field(50, ge=1, le=1_000_000)
+    """The first counts too, so a search makes population × generations evaluations."""
+    goal: float | None = None
+    """Stop once the error is this low."""
+    selection: Literal["tournament", "roulette"] = "tournament"
+    """The best of three at random, or a wheel whose slots widen linearly with rank."""
+    elite: float = Field(0.05, ge=0, lt=1)
+    """The share of a generation that lives on unchanged. The best always does."""
+    crossover: Share = 0.7
+    """The share of children that have two parents."""
+    mixing: Mixing | None = None
+    """How two parents' genes combine. Without it: sbx for real genes, one-point for binary ones."""
+    mutation: Share | None = None
+    """The chance that a gene, or a bit, mutates. Without it, one does in an average child."""
+    bits: int | None = Field(None, ge=1, le=24)
+    """Code each number in this many binary digits. Without it, genes are real numbers."""
+
+    @model_validator(mode="after")
+    def _mixing_suits_genes(self) -> Self:
+        if self.bits and self.mixing in ("sbx", "blend"):
+            raise ValueError(f"binary genes mix by one-point or uniform, not by {self.mixing}")
+        return self
+
+
+class PSO(Settings):
+    """A particle swarm: standard, or with any of Xun's three changes. The values are ours."""
+
+    kind: Literal["pso"] = "pso"
+    population: int = Field(50, ge=2, le=100_000)
+    """Particles in the swarm."""
+    generations: int = Field(100, ge=1, le=1_000_000)
+    """The first counts too, so a search makes population × generations evaluations."""
+    goal: float | None = None
+    """Stop once the error is this low."""
+    top_speed: float = Field(0.2, gt=0, le=1)
+    """The longest step, as a share of the range between the bounds."""
+    inertia: Share = 0.729
+    """ω, where it is constant."""
+    pull: Pull = 1.494
+    """c₁ and c₂, where they are constant."""
+    chaotic_start: bool = False
+    """Place the swarm by a Kent map."""
+    zeta: float = Field(0.7, gt=0, lt=1)
+    """The peak of the Kent map. At 0.5 the map collapses to 0 in floating point."""
+    falling_inertia: bool = False
+    """Move ω linearly over `inertia_range`."""
+    inertia_range: tuple[Share, Share] = (0.9, 0.4)
+    """The first and the last ω."""
+    moving_pulls: bool = False
+    """Move c₁ linearly over `pull_range`, and c₂ over it backwards."""
+    pull_range: tuple[Pull, Pull] = (2.5, 0.5)
+    """The first and the last c₁."""
+
+    @model_validator(mode="after")
+    def _map_is_chaotic(self) -> Self:
+        if self.zeta == 0.5:
+            raise ValueError("at zeta 0.5 the Kent map collapses to 0; take 0.49 or 0.51")
+        return self
+
+
+Search = Annotated[GA | PSO, Field(discriminator="kind")]
+
+
+class Pareto(Settings):
+    """Keep every solution that no other beats on all objectives."""
+
+    kind: Literal["pareto"] = "pareto"
+
+
+class Scalarised(Settings):
+    """Find the one solution with the least weighted sum of the objectives."""
+
+    kind: Literal["scalarised"] = "scalarised"
+    weights: tuple[Annotated[float, Field(ge=0)], ...] = ()
+    """One an objective, in its own units. Without them, all are 1."""
+
+    @model_validator(mode="after")
+    def _something_counts(self) -> Self:
+        if self.weights and not any(self.weights):
+            raise ValueError("at least one weight must be above 0")
+        return self
+
+
+class Lexicographic(Settings):
+    """Find the one solution that is best on the first objective, ties going to the next."""
+
+    kind: Literal["lexicographic"] = "lexicographic"
+    priority: tuple[Annotated[int, Field(ge=1)], ...] = ()
+    """The objectives' numbers from 1, the most important first. Without it, their own order."""
+    tolerance: float = Field(0.01, ge=0)
+    """Values this close to the best one count as a tie, in the objectives' own units."""
+
+
+Treatment = Annotated[Pareto | Scalarised | Lexicographic, Field(discriminator="kind")]
+
+
+class NSGA2(Settings):
+    """NSGA-II, the shared search over several objectives."""
+
+    population: int = Field(100, ge=2, le=100_000)
+    """Individuals in a generation."""
+    generations: int = Field(200, ge=1, le=1_000_000)
+    """The first counts too, so a search makes population × generations evaluations."""
+    crossover: Share = 0.9
+    """The share of children that have two parents."""
+    archive: bool = True
+    """Return every non-dominated point that was seen, not only those of the last generation."""
+    treatment: Treatment = Pareto()
+    """How the objectives rank a population. All but Pareto return a single solution."""
