@@ -4,39 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from evotab.search.niche_settings import ELSA, PESA2
 from evotab.settings import Named, Settings
-
-
-class Pesa2(Settings):
-    """PESA-II, with the values of Handl and Knowles."""
-
-    population: int = Field(10, ge=2, le=10_000)
-    """Children a generation."""
-    generations: int = Field(1000, ge=0, le=1_000_000)
-    """How many generations are bred."""
-    archive: int = Field(1000, ge=2, le=10_000)
-    """The most solutions that the front keeps."""
-    grid: int = Field(10, ge=1, le=100)
-    """Cells along each objective. Parents come from the sparser cells."""
-    crossover: float = Field(0.7, ge=0, le=1)
-    """The chance that a child has two parents."""
-
-
-class Elsa(Settings):
-    """ELSA. The values are recalled from Kim, Street and Menczer."""
-
-    population: int = Field(100, ge=2, le=10_000)
-    """Agents at the start, and the number that the supply of energy can feed."""
-    evaluations: int = Field(30_000, ge=2, le=10_000_000)
-    """The search ends once it has scored this many children."""
-    cost: float = Field(0.2, gt=0, le=1)
-    """The energy that an agent pays for a step."""
-    threshold: float = Field(0.3, gt=0, le=10)
-    """The energy above which an agent shares it with a child."""
-    bins: int = Field(10, ge=2, le=100)
-    """Into how many bins each objective is cut (ours)."""
-    crossover: float = Field(0.5, ge=0, le=1)
-    """The chance that a child has two parents (ours)."""
 
 
 class FeatureSearch(Settings):
@@ -44,7 +13,7 @@ class FeatureSearch(Settings):
 
     search: Literal["elsa", "nsga2"] = "elsa"
     """The search. NSGA-II takes its population and its evaluations from `elsa`."""
-    elsa: Elsa = Elsa()
+    elsa: ELSA = ELSA()
     """The size of the search."""
     model: Literal["kmeans", "mixture"] = "kmeans"
     """What clusters the rows on each subset: k-means, or a mixture of Gaussians started from it."""
@@ -56,14 +25,14 @@ class FeatureSearch(Settings):
     """A larger table is searched on a sample of this many rows (ours)."""
 
 
-class Pareto(Settings):
+class ParetoSearch(Settings):
     """The default clustering: Δ-MOCK, partitions from simpler methods, and a learned choice."""
 
     max_clusters: int = Field(120, ge=2, le=250)
     """The most clusters in a partition (ours)."""
     max_rows: int = Field(10_000, ge=20, le=100_000)
     """A larger table is searched on a sample of this many rows; the others join their nearest."""
-    pesa2: Pesa2 = Pesa2(population=50, generations=30)
+    pesa2: PESA2 = PESA2(population=50, generations=30)
     """The search. By default, 30 generations of 50 (ours)."""
     features: FeatureSearch | None = None
     """If given, first search for the columns that hold the clusters, and use only those."""
@@ -76,7 +45,7 @@ class Clustering(Named):
     """How often it is run, each time with another seed. The first run is the one shown."""
 
 
-class ParetoMethod(Clustering, Pareto):
+class ParetoMethod(Clustering, ParetoSearch):
     """The default clustering, with a profile and a rule for each cluster."""
 
     kind: Literal["pareto"] = "pareto"
@@ -92,7 +61,7 @@ class MockMethod(Clustering):
 
     kind: Literal["mock"]
     """Names this method."""
-    pesa2: Pesa2 = Pesa2()
+    pesa2: PESA2 = PESA2()
     """The search."""
     neighbours: int = Field(10, ge=1, le=100)
     """L: the neighbours that count for connectivity, and to which a mutation may link."""
