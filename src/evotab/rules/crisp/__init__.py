@@ -1,0 +1,1 @@
+"""Rules for one class at a time, which trade confidence against coverage."""

@@ -1,0 +1,49 @@
+"""Recommended crisp rules, as they are saved and applied to new rows."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+
+from evotab.rules.conditions import CrispCondition, columns_of, compatibility, sentence
+from evotab.rules.crisp.goals import Goal
+
+NO_MATCH = "No rule matches."
+
+
+@dataclass(frozen=True)
+class ClassRule:
+    goal: Goal
+    conditions: tuple[CrispCondition, ...]
+    confidence: float
+
+    def __str__(self) -> str:
+        return f"{sentence(self.conditions, str(self.goal))}."
+
+
+@dataclass(frozen=True)
+class ClassRuleSet:
+    rules: tuple[ClassRule, ...]
+    """The most confident first. For each target, the first that matches a row decides it."""
+
+    def apply(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """For each target, the class and the deciding rule. A row that none matches has no class."""
+        columns, added = columns_of(frame), {}
+        for target in sorted({rule.goal.target for rule in self.rules}):
+            rules = [rule for rule in self.rules if rule.goal.target == target]
+            winner = np.full(len(frame), -1)
+            for place, rule in reversed(list(enumerate(rules))):
+                winner[compatibility(rule.conditions, columns)] = place
+            labels = [*(rule.goal.label for rule in rules), None]
+            added[f"{target} (predicted)"] = np.array(labels, dtype=object)[winner]
+            added[f"{target} (rule)"] = np.array([*map(str, rules), NO_MATCH], dtype=object)[winner]
+        return pd.DataFrame(added, index=frame.index)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        return TypeAdapter(cls).validate_python(data)

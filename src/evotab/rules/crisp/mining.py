@@ -1,0 +1,139 @@
+"""From a table to a front of crisp rules for each class, by any of the searches."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from evotab.rules.conditions import Columns, Crisp, sentence
+from evotab.rules.crisp.bitstrings import search_by_ga, search_by_nsga2
+from evotab.rules.crisp.direct import search_directly
+from evotab.rules.crisp.enumeration import enumerate_rules
+from evotab.rules.crisp.fitted import ClassRule, ClassRuleSet
+from evotab.rules.crisp.goals import Goal, find_goals
+from evotab.rules.crisp.queries import query
+from evotab.rules.crisp.space import Problem, make_space, packed
+from evotab.rules.measures import measure_rules
+from evotab.rules.sample import take_sample
+from evotab.rules.settings import AllRules, ClassRules, CrispMethod, GaRules, Nsga2Rules
+from evotab.search.pareto import hypervolume, hypervolume_curve, non_dominated, thin
+from evotab.search.results import Front
+
+# Longer fronts are thinned evenly.
+MOST_RULES = 300
+# So many classes get the settings' full effort each. More share that much.
+FULL_EFFORT_GOALS = 4
+
+
+@dataclass(frozen=True)
+class RuleFront:
+    goal: Goal
+    rules: list[tuple[Crisp, ...]]
+    """The most confident first."""
+    figures: pd.DataFrame
+    """On the training rows."""
+    recommended: int
+    evaluations: int
+    curve: np.ndarray
+    """The hypervolume of all rules seen by each generation, for searches that have generations."""
+    notes: list[str]
+
+    def measure(self, columns: Columns, targets: Columns) -> pd.DataFrame:
+        wanted = self.goal.condition.membership(targets)
+        return measure_rules(((rule, wanted) for rule in self.rules), columns)
+
+    def table(self, sources: Mapping[str, pd.Series] | None = None) -> pd.DataFrame:
+        """A row for each rule. For `sources`, see `query`."""
+        words = {
+            "target": self.goal.target,
+            "class": self.goal.label,
+            "rule": [f"{sentence(rule, str(self.goal))}." for rule in self.rules],
+            "query": [query(rule, sources) for rule in self.rules],
+            "n_conditions": [len(rule) for rule in self.rules],
+            "recommended": np.arange(len(self.rules)) == self.recommended,
+        }
+        return pd.concat([pd.DataFrame(words), self.figures], axis=1)
+
+
+def mine(
+    columns: Columns, targets: Columns, settings: CrispMethod, rng: Generator, curves: bool = False
+) -> list[RuleFront]:
+    """A front for each class of a text target, and for each end of a numeric one."""
+    fronts = []
+    for target, column in targets.items():
+        goals = find_goals(target, column, settings)
+        labels = np.zeros(len(column), dtype=np.int64)
+        for number, goal in enumerate(goals, start=1):
+            labels[goal.condition.membership(targets)] = number
+        sample = take_sample(columns, labels, settings, rng)
+        space = make_space(sample, settings)
+        for goal in goals:
+            wanted = goal.condition.membership(targets)
+            seen = wanted[sample.rows]
+            problem = Problem(space, packed(seen[None])[0], int(seen.sum()))
+            found = _search(problem, _shared(settings, len(goals)), rng)
+            levels = problem.simplified(found.genes[thin(found.objectives, MOST_RULES)])
+            rules = [space.conditions(rule) for rule in levels]
+            figures = measure_rules(((rule, wanted) for rule in rules), columns)
+            if not isinstance(settings, GaRules):
+                # What was a front on a sample need not be one on all rows.
+                kept = non_dominated(objectives(figures))
+                rules, figures = [rules[row] for row in kept], figures.iloc[kept]
+            figures = figures.reset_index(drop=True)
+            best = int(np.argmax(correlation(figures, wanted)))
+            curve = _curve(found) if curves and found.history else np.empty(0)
+            fronts.append(
+                RuleFront(goal, rules, figures, best, found.evaluations, curve, sample.notes)
+            )
+    return fronts
+
+
+def _search(problem: Problem, settings: CrispMethod, rng: Generator) -> Front:
+    if isinstance(settings, AllRules) or not problem.space.slots:
+        return enumerate_rules(problem)
+    if isinstance(settings, Nsga2Rules):
+        return search_by_nsga2(problem, settings, rng)
+    if isinstance(settings, GaRules):
+        return search_by_ga(problem, settings, rng)
+    return search_directly(problem, settings, rng)
+
+
+def _shared(settings: CrispMethod, goals: int) -> CrispMethod:
+    if not isinstance(settings, ClassRules) or goals <= FULL_EFFORT_GOALS:
+        return settings
+    effort = {"generations": settings.generations, "sweeps": settings.sweeps}
+    shares = {name: -(-amount * FULL_EFFORT_GOALS // goals) for name, amount in effort.items()}
+    return settings.model_copy(update=shares)
+
+
+def _curve(found: Front) -> np.ndarray:
+    generations, volumes = hypervolume_curve(found.history, (0, 0))
+    return np.interp(np.arange(1, generations[-1] + 1), generations, volumes)
+
+
+def objectives(figures: pd.DataFrame) -> np.ndarray:
+    """(rules, 2): confidence and coverage, negated so as to be minimised."""
+    return -np.column_stack([figures["confidence"], figures["coverage"]])
+
+
+def front_hypervolume(figures: pd.DataFrame) -> float:
+    """The area of confidence × coverage under the rules, from (0, 0)."""
+    return hypervolume(objectives(figures), (0, 0))
+
+
+def correlation(figures: pd.DataFrame, wanted: np.ndarray) -> np.ndarray:
+    """Of matching the rule with being in the class (φ). Unlike F1, it is 0 for matching all."""
+    rate, share = wanted.mean(), figures["matched"].to_numpy() / len(wanted)
+    spread = np.sqrt(rate * (1 - rate) * share * (1 - share))
+    return rate * (figures["coverage"].to_numpy() - share) / np.maximum(spread, 1e-12)
+
+
+def recommended_set(fronts: Sequence[RuleFront]) -> ClassRuleSet:
+    rules = [
+        ClassRule(front.goal, front.rules[front.recommended], float(confidence))
+        for front in fronts
+        for confidence in [front.figures["confidence"].iloc[front.recommended]]
+    ]
+    return ClassRuleSet(tuple(sorted(rules, key=lambda rule: -rule.confidence)))

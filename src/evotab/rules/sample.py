@@ -1,0 +1,110 @@
+"""The part of a table that a search sees: all of it, unless the table is very long or wide."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evotab.rules.conditions import Column, Columns, OneOf
+from evotab.rules.settings import RuleSettings
+
+SCREENING_BINS = 5
+# So many classes, the largest, get sets of categories that are made to suit them.
+TAILORED_CLASSES = 8
+
+
+@dataclass(frozen=True)
+class Sample:
+    columns: Columns
+    rows: np.ndarray
+    """Positions in the table."""
+    labels: np.ndarray
+    """(rows,) class numbers."""
+    notes: list[str]
+
+
+def take_sample(
+    columns: Columns, labels: np.ndarray, settings: RuleSettings, rng: np.random.Generator
+) -> Sample:
+    """labels: (rows,) class numbers."""
+    rows, notes = np.arange(len(labels)), []
+    if len(rows) > settings.max_rows:
+        rows = _stratified(labels, settings.max_rows, rng)
+        columns = {name: column[rows] for name, column in columns.items()}
+        notes.append(
+            f"The search saw a sample of about {settings.max_rows:,} rows (max_rows). "
+            "The rules' figures are counted on all rows."
+        )
+    if len(columns) > settings.max_inputs:
+        notes.append(
+            f"The search saw the {settings.max_inputs} of {len(columns):,} inputs that tell most "
+            "about the classes when taken alone (max_inputs)."
+        )
+        columns = _most_telling(columns, labels[rows], settings.max_inputs)
+    return Sample(columns, rows, labels[rows], notes)
+
+
+def _stratified(labels: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """In proportion, but a rare class keeps up to half of an equal share."""
+    counts = np.bincount(labels)
+    floor = np.minimum(counts, -(-most // (2 * np.count_nonzero(counts))))
+    spare = counts - floor
+    quota = floor + spare * max(most - floor.sum(), 0) // max(spare.sum(), 1)
+    shuffled = rng.permutation(len(labels))
+    place_in_class = pd.Series(shuffled).groupby(labels[shuffled]).cumcount().to_numpy()
+    return np.sort(shuffled[place_in_class < quota[labels[shuffled]]])
+
+
+def _most_telling(columns: Columns, labels: np.ndarray, most: int) -> Columns:
+    """The classes take turns to pick, so that the inputs of a rare one are kept too."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    evidence = np.array([_association(column, labels) for column in columns.values()])
+    turn = np.argsort(np.argsort(-evidence, axis=0, kind="stable"), axis=0).min(axis=1)
+    names = list(columns)
+    return {names[i]: columns[names[i]] for i in np.sort(np.argsort(turn, kind="stable")[:most])}
+
+
+def _association(column: Column, labels: np.ndarray) -> np.ndarray:
+    """(classes,) χ² of the binned input against each class, in deviations above chance."""
+    if isinstance(column, np.ndarray):
+        ordered = np.sort(column)
+        edges = ordered[len(column) * np.arange(1, SCREENING_BINS) // SCREENING_BINS]
+        # Values equal to an edge get a bin of their own, or a mostly constant input has only one.
+        bins = np.searchsorted(edges, column, "left") + np.searchsorted(edges, column, "right")
+        bins[np.isnan(column)] = 2 * SCREENING_BINS
+    else:
+        bins = column.codes.astype(int) + 1
+    counts = _crossed(bins, labels)
+    counts = counts[counts.any(axis=1)]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(labels)
+    freedom = max(len(counts) - 1, 1)
+    return (((counts - expected) ** 2 / expected).sum(axis=0) - freedom) / np.sqrt(freedom)
+
+
+def _crossed(bins: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Counts of (bin, class)."""
+    shape = (bins.max() + 1, labels.max() + 1)
+    return np.bincount(bins * shape[1] + labels, minlength=np.prod(shape)).reshape(shape)
+
+
+def commonest(text: pd.Categorical, most: int) -> np.ndarray:
+    """The codes of the commonest categories."""
+    counts = np.bincount(text.codes[text.codes >= 0])
+    return np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
+
+
+def category_sets(name: str, text: pd.Categorical, labels: np.ndarray, most: int) -> list[OneOf]:
+    """Each category, the groups that are richest or poorest in a class, and their complements.
+
+    The best of all subsets for one class is among these groups, as in a decision tree's split.
+    """
+    codes = commonest(text, most)
+    counts = _crossed(text.codes.astype(int) + 1, labels)[codes + 1]
+    groups = [codes[[place]] for place in range(len(codes))]
+    for label in np.argsort(-counts.sum(axis=0), kind="stable")[:TAILORED_CLASSES]:
+        by_rate = codes[np.argsort(counts[:, label] / counts.sum(axis=1), kind="stable")]
+        for size in range(2, len(codes) // 2 + 1):
+            groups += [by_rate[:size], by_rate[-size:]]
+    names = text.categories.tolist()
+    distinct = dict.fromkeys(tuple(sorted(names[code] for code in group)) for group in groups)
+    return [OneOf(name, group, negated) for negated in (False, True) for group in distinct]
