@@ -1,4 +1,4 @@
-"""The boundary of the scikit-learn estimators: whatever they are given becomes one kind of frame."""
+"""The boundary of the estimators: whatever they are given becomes one kind of frame."""
 
 from typing import Any
 

@@ -4,8 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from evotab.tables.cells import Cells
+from evotab.tables.layout import find_layout
+from evotab.tables.limits import check_size
 from evotab.tables.settings import Generated, Table
+from evotab.tables.workbooks import typed_grid
 
 # A normal cluster: its size, its centre and its deviation along each axis.
 Blob = tuple[int, tuple[float, float], tuple[float, float]]
@@ -49,6 +54,15 @@ def generate(table: Table) -> pd.DataFrame:
             return feature_data(table.rows or 500, table.features, rng)
         case name:
             return shapes(str(name), table.rows, rng)
+
+
+def generated_cells(table: Table) -> Cells:
+    """The table as if it had been read from a file."""
+    check_size(
+        str(table.generate), table.rows or 0, table.features if table.generate == "kim" else 1
+    )
+    grid = typed_grid(f'The table "{table.generate}"', pa.Table.from_pandas(generate(table)))
+    return Cells(grid, find_layout(grid, None, ()), table)
 
 
 def heat_source(rows: int, rng: np.random.Generator) -> pd.DataFrame:

@@ -1,9 +1,35 @@
 """Reading a table as people save it."""
 
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from evotab.tables.cells import Cells, read_cells
+from evotab.tables.dates import iso_dates
+from evotab.tables.settings import Reading
 
-def read_table(path: Path | str, sheet: str | None = None) -> pd.DataFrame:
-    return pd.read_csv(path)
+
+def read_table(path: Path | str, sheet: str | None = None, **settings: Any) -> pd.DataFrame:
+    """The table in a text file, a workbook or a Parquet file, as the workflow reads it.
+
+    Columns hold numbers or text, with NaN for blanks. Dates become text such as 2024-01-31.
+    The keywords are the fields of `Reading`, such as `decimal=","` or `text=["batch"]`.
+    A bad cell in a column of numbers raises `UserError`, which is a `ValueError`.
+    """
+    cells = read_cells(path, Reading(sheet=sheet, **settings))
+    return pd.DataFrame({name: _plain(cells, name) for name in cells.names}, copy=False)
+
+
+def _plain(cells: Cells, name: str) -> pd.Series:
+    column = cells.column(name)
+    if column.kind == "text":
+        return column.values.astype("str")
+    if column.kind == "date":
+        # Dates that cannot be read for certain stay as they were typed.
+        unsure = column.problem is not None
+        return cells.labels(name).astype("str") if unsure else iso_dates(column.values.to_numpy())
+    values = column.checked().to_numpy()
+    whole = np.all((values % 1 == 0) & (np.abs(values) < 2**53))
+    return pd.Series(values.astype(np.int64) if whole else values)

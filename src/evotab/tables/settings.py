@@ -1,6 +1,5 @@
 """Which table a study uses, how it is read, and how its rows are split."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -82,13 +81,6 @@ class Table(Reading):
             raise ValueError("give either `file` or `generate`")
         return self
 
-    @property
-    def files(self) -> tuple[str, ...]:
-        return (self.file,) if self.file else ()
-
-    def with_files(self, rewrite: Callable[[str], str]) -> Self:
-        return self.model_copy(update={"file": rewrite(self.file)}) if self.file else self
-
 
 class Splitting(Settings):
     """How rows are held out. Validation rows are taken from the training rows by the same rule."""
@@ -102,7 +94,7 @@ class Splitting(Settings):
     group: str | None = None
     """A column such as a batch or a patient. Rows that share its value stay on one side."""
     time: bool | str = False
-    """Test on later rows than were trained on: a column of dates or numbers, or true for row order."""
+    """Test on later rows than those trained on: a column of dates, or true for row order."""
     test_file: str | None = None
     """A second file with the same columns, to test on."""
     test_sheet: str | None = None
@@ -125,15 +117,6 @@ class Splitting(Settings):
     @property
     def separate_test(self) -> bool:
         return bool(self.test_file or self.test_sheet)
-
-    @property
-    def files(self) -> tuple[str, ...]:
-        return (self.test_file,) if self.test_file else ()
-
-    def with_files(self, rewrite: Callable[[str], str]) -> Self:
-        if not self.test_file:
-            return self
-        return self.model_copy(update={"test_file": rewrite(self.test_file)})
 
 
 class Preparation(Settings):

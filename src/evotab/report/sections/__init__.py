@@ -1,10 +1,11 @@
 """What the report shows of a study, one subject a file."""
 
-# In the order of the page.
-SECTIONS = (
-    "data",
-    "scores",
-    "evolution",
-    "predictions",
-    "sweep",
-)
+# Each module with its heading, in the order of the page.
+SECTIONS = {
+    "data": "The data",
+    "scores": "Scores",
+    "evolution": "Did evolution help?",
+    "predictions": "Held-out predictions",
+    "classes": "Held-out predictions",
+    "sweep": "The sweep",
+}

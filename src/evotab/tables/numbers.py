@@ -1,0 +1,141 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, 45%, $12 and 3 kg."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# What stands for no value in a column of numbers, in lower case.
+BLANKS = (
+    *("", "na", "n/a", "n.a.", "n.a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none"),
+    *("missing", "-", "--", "---", "–", "—", "——", "/", "\\", "?", ".", "无", "缺失", "缺测"),
+)
+_MEASURE = (
+    r"(?:[kmµμunc]?(?:g|m|l|mol|s)|[kmg]?(?:pa|hz|wh?|j|v)|k?n|ma|h|hr|d|min|sec|days?|years?"
+    r"|bar|psi|rpm|r|pp[mb]|ntu|db|ft|lb|deg|t|ha|k?cal|u)(?:\^?-?[123]|[²³])?"
+)
+UNIT = rf"(?:(?:wt|vol|at|mol)?\.? ?%|‰|°[cf]?|℃|k|元|{_MEASURE}(?:[/·*. ]{_MEASURE})*)"
+
+_CURRENCY = "[$€£¥]"
+_WRITTEN = (
+    rf"^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?) ?"
+    r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ]*[\d.,])?(?:e[-+]?\d+)?)"
+    rf" ?(?P<after>(?:{_CURRENCY}|{UNIT})?)$"
+)
+# Meant as a number, though it cannot be read as one: <0.5, 0.12(2), 3 ± 1, 5*, inf.
+_ATTEMPT = (
+    r"^(?:[<>≤≥~≈]=? ?-?[\d.,]+|-?[\d.,]+ ?(?:\(|±|\+/?-|\*|[x×] ?10).*"
+    r"|[-+]?(?:inf|infinity|∞))$"
+)
+
+
+def _spelling(decimal: str, thousands: str) -> str:
+    in_threes = rf"[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+"
+    in_lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    whole = rf"(?:\d+|{in_threes}|{in_lakhs})"
+    return rf"^[-+]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?$"
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """One column's cells, read as numbers. Each array is (cells,)."""
+
+    values: np.ndarray
+    """NaN where a cell is blank or bad."""
+    bad: np.ndarray
+    attempted: np.ndarray
+    """The bad cells that were plainly meant as numbers."""
+    unit: str = ""
+    undecided: bool = False
+    """Whether the bad cells are ones like 1,234, which the decimal mark would settle."""
+
+
+def where(cells: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+
+
+def normalised(cells: pa.Array) -> pa.Array:
+    """Lower case, with full-width forms and special spaces made plain."""
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = pc.utf8_normalize(
+            pc.replace_substring_regex(cells, "(\\d)([⁰¹²³⁴-⁹⁻])", "\\1^\\2"), "NFKC"
+        )
+        cells = pc.replace_substring(pc.replace_substring_regex(cells, "[−–]", "-"), "’", "'")
+    return pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+
+
+def is_blank(cells: pa.Array) -> np.ndarray:
+    """cells: normalised."""
+    return pc.is_in(cells, pa.array(BLANKS)).to_numpy(zero_copy_only=False)
+
+
+def plain_numbers(cells: pa.Array, decimal: str = ".") -> np.ndarray | None:
+    """The quick way, for a column of nothing but bare numbers and empty cells."""
+    if decimal == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    try:
+        values = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    numbers = values.to_numpy(zero_copy_only=False)
+    return None if np.isinf(numbers).any() else numbers
+
+
+def decimal_mark(cells: pa.Array) -> str | None:
+    """The mark that most cells need, if any cell can be read with only one."""
+    return _vote(_fits(_split(normalised(cells))[0]))
+
+
+def parse_numbers(cells: pa.Array, decimal: str | None, fixed: bool = False) -> Numbers:
+    """decimal: the mark to go by where these cells do not settle it, or always if `fixed`."""
+    cells = normalised(cells)
+    digits, units = _split(cells)
+    fits = _fits(digits)
+    mark = decimal if fixed else _vote(fits) or decimal
+    good = fits[mark or "."].copy()
+    undecided = good & where(digits, ",") if mark is None else np.zeros(len(cells), dtype=bool)
+    good &= ~undecided
+    bare = pc.replace_substring_regex(digits, "[.' ]" if mark == "," else "[,' ]", "")
+    bare = pc.if_else(good, pc.replace_substring(bare, ",", "."), None)
+    values = bare.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    good &= np.isfinite(values)
+    unit = ""
+    if counts := pc.value_counts(units.filter(good & where(units, "."))).to_pylist():
+        unit = max(counts, key=lambda count: count["counts"])["values"]
+        has_unit = pc.equal(units, unit).to_numpy(zero_copy_only=False)
+        without = good & ~where(units, ".")
+        # Among 45% and 60%, a bare 0.5 may be 50%. And 5k among bare numbers is not 5.
+        if unit == "%":
+            without &= (np.abs(values) > 1) | (values == 0)
+        elif has_unit.sum() < without.sum():
+            has_unit[:], unit = False, ""
+        good &= has_unit | without
+    values[~good] = np.nan
+    bad = ~good & ~is_blank(cells)
+    attempted = bad & (fits["."] | fits[","] | where(cells, _ATTEMPT))
+    return Numbers(values, bad, attempted, unit, bool(undecided.any()))
+
+
+def _split(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Each cell's number with its sign, and its unit or currency."""
+    pieces = pc.extract_regex(cells, _WRITTEN).flatten()
+    sign, before, number, after = (piece.fill_null("") for piece in pieces)
+    join = pc.binary_join_element_wise
+    return join(sign, number, ""), join(before, after, "")
+
+
+def _fits(digits: pa.Array) -> dict[str, np.ndarray]:
+    return {mark: where(digits, spelling) for mark, spelling in _SPELLINGS.items()}
+
+
+def _vote(fits: dict[str, np.ndarray]) -> str | None:
+    points, commas = np.sum(fits["."] & ~fits[","]), np.sum(fits[","] & ~fits["."])
+    if not points and not commas:
+        return None
+    return "." if points >= commas else ","

@@ -1,0 +1,276 @@
+"""From a study's table settings to its dataset, with an account of what was decided."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from evotab.errors import UserError
+from evotab.tables import doubts, roles
+from evotab.tables.cells import Cells, Column, read_cells
+from evotab.tables.dataset import Dataset, is_skewed
+from evotab.tables.encoding import POOLED, OneHot, as_categories
+from evotab.tables.generated import default_targets, generated_cells
+from evotab.tables.labels import in_natural_order
+from evotab.tables.limits import FEWEST_ROWS, MOST_CLASSES, MOST_LABELS
+from evotab.tables.names import listed, quoted, rows_named
+from evotab.tables.settings import Splitting, Table
+from evotab.tables.targets import resolve_targets, settle_task
+
+
+@dataclass(frozen=True)
+class ColumnFacts:
+    name: str
+    kind: str
+    """number, text or date."""
+    role: str
+    """input, target, group, time or left out."""
+    blanks: int
+    reason: str
+    """Why it was left out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    dataset: Dataset
+    sheet: str | None
+    columns: list[ColumnFacts]
+    key: np.ndarray | None
+    """(rows,) each row's group, or its rank in time."""
+    test_rows: int
+    """How many of the last rows come from a separate test table."""
+    notes: list[str]
+    doubts: list[str]
+
+
+def prepare(table: Table, splitting: Splitting) -> Prepared:
+    if table.generate:
+        table = table.model_copy(
+            update={"targets": table.targets or default_targets(table.generate)}
+        )
+    cells = read_cells(table.file, table) if table.file else generated_cells(table)
+    targets, notes = _targets(cells, table)
+    kept, warnings = _rows_with_targets(cells, targets)
+    if kept.sum() < FEWEST_ROWS:
+        raise UserError(
+            f"{cells.source} has too few rows{' with a target' if targets else ''}: {kept.sum()}. "
+            f"Scores on fewer than {FEWEST_ROWS} would mean nothing."
+        )
+    columns = {name: targets.get(name) or cells.column(name) for name in cells.names}
+    facts = _assign_roles(cells, columns, targets, kept, table, splitting)
+    inputs = {fact.name: columns[fact.name] for fact in facts if fact.role == "input"}
+    frame = pd.DataFrame({name: c.checked() for name, c in (inputs | targets).items()}, copy=False)
+    frame, rows = frame if kept.all() else frame[kept], cells.rows[kept]
+    _check_columns(cells, frame, inputs, targets)
+    dataset = _dataset(frame, rows, targets, table)
+    if table.file:
+        used = (inputs | targets).values()
+        notes = [
+            *cells.notes,
+            *notes,
+            *(c.note for c in used if c.note),
+            *_input_notes(dataset, facts),
+        ]
+        dates = {n: columns[n].values.to_numpy()[kept] for n in _named(facts, roles.DATES)}
+        warnings = [*doubts.likely_leaks(dataset), *warnings, *doubts.extreme_rows(dataset)]
+        if not (splitting.time or splitting.group or splitting.separate_test):
+            warnings += doubts.follows_order(dataset, dates)
+    else:
+        notes = []
+    key = _key(cells, kept, splitting)
+    if splitting.separate_test:
+        test, test_numbers, set_aside = _test_table(frame, inputs, targets, table, splitting)
+        warnings += set_aside
+        dataset = _dataset(pd.concat([frame, test]), np.append(rows, test_numbers), targets, table)
+        key = None if key is None else np.append(key, key.max() + 1 + np.arange(len(test)))
+    if dataset.balanced:
+        notes.append(
+            "Every class weighs the same in fitting and choosing; `balanced: false` ends that."
+        )
+    warnings += doubts.small_classes(dataset)
+    return Prepared(
+        dataset, cells.grid.sheet, facts, key, len(dataset) - len(rows), notes, warnings
+    )
+
+
+def _targets(cells: Cells, table: Table) -> tuple[dict[str, Column], list[str]]:
+    if not table.targets:
+        return {}, ["No target was named, so the rows are only clustered."]
+    targets = resolve_targets(cells, table.targets)
+    task, notes = settle_task(cells, targets, table.task)
+    if task == "numbers":
+        return {t.name: cells.as_numbers(t.name) for t in targets}, notes
+    name = targets[0].name
+    if table.task == "auto":
+        # In a column of 0 and 1, a stray word is a bad cell and not a third class.
+        cells.column(name).checked()
+    return {name: cells.as_classes(name)}, notes
+
+
+def _rows_with_targets(cells: Cells, targets: dict[str, Column]) -> tuple[np.ndarray, list[str]]:
+    kept = np.ones(len(cells.rows), dtype=bool)
+    for column in targets.values():
+        kept &= column.checked().notna().to_numpy()
+    if kept.all():
+        return kept, []
+    count, rows = np.sum(~kept), rows_named(cells.rows[~kept])
+    return kept, [
+        f"{count:,} of the {len(kept):,} rows of {cells.source} have no target "
+        f"and were set aside: {rows}."
+    ]
+
+
+def _assign_roles(
+    cells: Cells,
+    columns: dict[str, Column],
+    targets: dict[str, Column],
+    kept: np.ndarray,
+    table: Table,
+    splitting: Splitting,
+) -> list[ColumnFacts]:
+    ignored, included = (set(map(cells.find, names)) for names in (table.ignore, table.include))
+    if both := ignored & (included | set(targets)):
+        raise UserError(f"{quoted(sorted(both))} cannot be both used and listed under `ignore`.")
+    keys = {"group": splitting.group, "time": splitting.time}
+    key_roles = {cells.find(name): role for role, name in keys.items() if isinstance(name, str)}
+    facts = []
+    for name, column in columns.items():
+        reason = None
+        if name in targets:
+            role = "target"
+        elif name in included:
+            role = "input"
+        elif name in key_roles:
+            role = key_roles[name]
+        else:
+            reason = "as asked" if name in ignored else _reason(column, kept)
+            role = "left out" if reason else "input"
+        blanks = int(np.sum(pd.isna(column.values.array)))
+        facts.append(ColumnFacts(name, column.kind, role, blanks, reason or ""))
+    if any(fact.role == "input" for fact in facts):
+        return facts
+    if not _named(facts, roles.COUNTS_UP):
+        left_out = listed(f'"{fact.name}" ({fact.reason})' for fact in facts if fact.reason)
+        fix = f" Left out: {left_out}. `include` puts a column back." if left_out else ""
+        raise UserError(f"{cells.source} has no column to use as an input.{fix}")
+    # With nothing else to go by, a column such as x = 1, 2, 3 is meant as the input.
+    return [
+        replace(f, role="input", reason="") if f.reason == roles.COUNTS_UP else f for f in facts
+    ]
+
+
+def _reason(column: Column, kept: np.ndarray) -> str | None:
+    """Run numbers show among all rows, and a column may be constant in just those that are kept."""
+    reason = roles.reason_to_leave_out(column)
+    if reason or column.problem or kept.all():
+        return reason
+    return roles.CONSTANT if column.values[kept].nunique() < 2 else None
+
+
+def _named(facts: list[ColumnFacts], reason: str) -> list[str]:
+    return [fact.name for fact in facts if fact.reason == reason]
+
+
+def _check_columns(
+    cells: Cells, frame: pd.DataFrame, inputs: dict[str, Column], targets: dict[str, Column]
+) -> None:
+    for name, column in inputs.items():
+        if column.kind == "text" and frame[name].nunique() > MOST_LABELS:
+            raise UserError(
+                f'{cells.source}: "{name}" is beyond the limit of {MOST_LABELS:,} categories. '
+                "Take it out of `include`."
+            )
+    for name, column in targets.items():
+        count, target = frame[name].nunique(), f'{cells.source}: the target "{name}"'
+        if count < 2:
+            raise UserError(f"{target} is the same in every row, so there is nothing to predict.")
+        if column.kind == "text" and count > min(MOST_CLASSES, len(frame) / 2):
+            raise UserError(
+                f"{target} has {count:,} classes in {len(frame):,} rows. The limit is "
+                f"{MOST_CLASSES}, with two rows each on average. If it holds amounts, set "
+                "`task: numbers`."
+            )
+
+
+def _dataset(
+    frame: pd.DataFrame, rows: np.ndarray, targets: dict[str, Column], table: Table
+) -> Dataset:
+    frame = frame.reset_index(drop=True)
+    for name in frame.select_dtypes(exclude="number"):
+        frame[name] = frame[name].astype("str") if name in targets else as_categories(frame[name])
+    dataset = Dataset(frame.drop(columns=list(targets)), frame[list(targets)], rows)
+    if not any(column.kind == "text" for column in targets.values()):
+        return dataset
+    dataset = replace(
+        dataset, classes=in_natural_order(dataset.targets.iloc[:, 0].unique().tolist())
+    )
+    return replace(
+        dataset, balanced=is_skewed(dataset.y) if table.balanced is None else table.balanced
+    )
+
+
+def _input_notes(dataset: Dataset, facts: list[ColumnFacts]) -> list[str]:
+    by_reason = defaultdict(list)
+    for fact in facts:
+        by_reason[fact.reason].append(fact.name)
+    by_reason.pop("", None)
+    notes = [
+        f"Left out: {quoted(names)} ({reason})."
+        + ("" if reason in ("as asked", roles.EMPTY) else " `include` puts a column back.")
+        for reason, names in by_reason.items()
+    ]
+    if roles.IDENTIFIER in by_reason:
+        notes.append(
+            "If rows that share an identifier belong together, name it as `group` under `splits`."
+        )
+    blanks = dataset.inputs.isna().sum()
+    if blanks.any():
+        counts = listed(f'"{name}" ({count:,})' for name, count in blanks[blanks > 0].items())
+        notes.append(f"Blanks are filled in from each split's training rows: {counts}.")
+    for name, column in dataset.inputs.select_dtypes("category").items():
+        if pooled := OneHot.fit(column).pooled:
+            notes.append(f'Rare categories of "{name}" are pooled as {POOLED}: {quoted(pooled)}.')
+    return notes
+
+
+def _key(cells: Cells, kept: np.ndarray, splitting: Splitting) -> np.ndarray | None:
+    typed = splitting.group or splitting.time
+    if not isinstance(typed, str):
+        return None
+    name = cells.find(typed)
+    values = (cells.labels(name) if splitting.group else cells.numbers(name))[kept]
+    if values.isna().any():
+        blank = rows_named(cells.rows[kept][values.isna()])
+        raise UserError(
+            f'{cells.source}, column "{name}" is blank in {blank}. '
+            "The splits go by that column, so fill it in."
+        )
+    return pd.factorize(values, sort=True)[0]
+
+
+def _test_table(
+    training: pd.DataFrame,
+    inputs: dict[str, Column],
+    targets: dict[str, Column],
+    table: Table,
+    splitting: Splitting,
+) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
+    """Its columns are read as the kinds that they have in the training table."""
+    path = splitting.test_file or table.file
+    if path is None:
+        raise UserError("`test_sheet` needs a workbook: give `test_file`.")
+    own = {"sheet": splitting.test_sheet, "encoding": None, "separator": None}
+    reading = table.model_copy(update={**own, "text": (), "numbers": ()})
+    cells = read_cells(path, reading, list(training))
+    columns = {
+        name: cells.as_labels(cells.find(name), column.values.cat.categories.tolist())
+        if column.kind == "text"
+        else cells.as_numbers(cells.find(name))
+        for name, column in (inputs | targets).items()
+    }
+    kept, warnings = _rows_with_targets(cells, {name: columns[name] for name in targets})
+    if not kept.any():
+        raise UserError(f"{cells.source} has no row with a target, so it cannot be tested on.")
+    frame = pd.DataFrame({name: column.checked() for name, column in columns.items()})
+    return frame[kept], cells.rows[kept], warnings
