@@ -1,0 +1,73 @@
+"""How a fit stays affordable on a large table or with a large network."""
+
+from dataclasses import dataclass
+
+from evotab.networks.description import Network
+from evotab.networks.settings import MARQUARDT, Training
+
+FITNESS_PRODUCTS = 1_000_000
+"""Rows × weights in one evaluation of a search's fitness."""
+FEWEST_FITNESS_ROWS = 500
+MARQUARDT_PRODUCTS = 200_000_000
+"""Rows × outputs × weights² in one step of Levenberg-Marquardt."""
+ROWS_A_WEIGHT = 20
+"""A sample with this many rows for each weight serves nearly as well as the whole table."""
+VALUES_IN_MEMORY = 10_000_000
+"""Rows × the inputs and units of one network in training."""
+ADAM_BATCH = 128
+ADAM_PRODUCTS = 2_000_000_000
+"""Rows × weights × epochs, where Adam stands in."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Training as it will really run."""
+
+    training: Training
+    rows: int
+    """The most rows to fit, and to validate on."""
+    notes: tuple[str, ...] = ()
+
+
+def fitness_rows(network: Network) -> int:
+    return max(FITNESS_PRODUCTS // network.size, FEWEST_FITNESS_ROWS)
+
+
+def values_a_row(network: Network) -> int:
+    return network.inputs + sum(network.widths)
+
+
+def affordable(training: Training, network: Network, rows: int) -> Recipe:
+    """The training that was asked for, unless it needs a sample of the rows or a cheaper step."""
+    most = max(VALUES_IN_MEMORY // values_a_row(network), 1000)
+    notes = []
+    if training.optimiser == MARQUARDT:
+        # Solving for the step costs as much as another weights / 3 rows.
+        fit = (MARQUARDT_PRODUCTS // network.size**2 - network.size // 3) // network.outputs
+        if fit >= min(rows, ROWS_A_WEIGHT * network.size):
+            most = min(most, fit)
+        else:
+            training = _adam_for(training, network, min(rows, most))
+            notes.append(
+                f"With {network.parameters:,} weights on this many rows, Levenberg-Marquardt "
+                f"would be slow, so Adam trained the network, for up to {training.epochs} epochs."
+            )
+    if rows > most:
+        notes.append(f"Training used a random sample of {most:,} of the training rows.")
+    return Recipe(training, most, tuple(notes))
+
+
+def _adam_for(training: Training, network: Network, rows: int) -> Training:
+    # Rounded, so that folds that differ by a row get the same recipe.
+    about = int(float(f"{rows:.1g}"))
+    epochs = max(ADAM_PRODUCTS // (about * network.size), 10)
+    return training.model_copy(
+        update={
+            "optimiser": "adam",
+            # Adam moves every weight by about its rate, and a unit feels the sum of those moves.
+            "rate": min(training.rate, 1 / network.inputs),
+            "batch": ADAM_BATCH,
+            "epochs": min(training.epochs, epochs),
+            "patience": training.patience or 20,
+        }
+    )

@@ -1,0 +1,102 @@
+"""The control for a search: training from random weights, with the work that the search used."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from evotab.networks.fitting import Batch, train
+from evotab.networks.records import BACKWARD, Trained, pad_curves
+from evotab.networks.settings import MARQUARDT, NetworkMethod, Training
+
+RATE_FACTORS = (0.3, 1, 3, 10, 30)
+TRIAL_SHARE = 0.08
+"""The share of the work that goes into trying each rate."""
+
+
+def control_of(method: NetworkMethod) -> NetworkMethod:
+    """The same network and optimiser, with early stopping. Adam, if the method trains none."""
+    training = method.train or Training(optimiser="adam")
+    return method.model_copy(
+        update={
+            "name": method.control,
+            "label": f"Equal-work control of {method.label or method.name}",
+            "search": None,
+            "fitness_epochs": 0,
+            "train": training.model_copy(update={"stopping": "early", "steps": None}),
+        }
+    )
+
+
+def spend(
+    batch: Batch, budgets: np.ndarray, rngs: Sequence[Generator], spread: float | None = None
+) -> Trained:
+    """Train one network on each problem, within its budget of row passes.
+
+    Whatever is chosen on the way is chosen on the validation rows, which are training rows.
+    """
+    if batch.training.optimiser == MARQUARDT:
+        return Trained.join(
+            [_restarts(batch, place, budgets[place], rng, spread) for place, rng in enumerate(rngs)]
+        )
+    weights = np.concatenate([batch.network.random_weights(1, rng, spread) for rng in rngs])
+    return _at_the_best_rate(batch, weights, budgets, rngs)
+
+
+def _restarts(
+    batch: Batch, place: int, budget: float, rng: Generator, spread: float | None
+) -> Trained:
+    """Levenberg-Marquardt has no rate and soon stops, so the work goes into fresh starts."""
+    rows, validation = batch.rows[place], batch.validation and batch.validation[place]
+    tries: list[Trained] = []
+    spent = 0
+    # Go on while one more try would end nearer to the budget.
+    while not tries or 0 < spent + spent / len(tries) / 2 < budget:
+        weights = batch.network.random_weights(1, rng, spread)
+        tries.append(train(batch.network, weights, rows, batch.training, rng, validation or None))
+        spent += tries[-1].work[0]
+    best = min(tries, key=lambda one: _merit(one)[0])
+    return replace(best, work=np.array([spent]))
+
+
+def _at_the_best_rate(
+    batch: Batch, weights: np.ndarray, budgets: np.ndarray, rngs: Sequence[Generator]
+) -> Trained:
+    """Try each rate briefly, then go on from the best trial with all the work that is left."""
+    held = [len(rows) for rows in batch.validation or ()] or 0
+    epoch = BACKWARD * np.array([len(rows) for rows in batch.rows]) + held
+
+    def run(start: np.ndarray, factors: np.ndarray, work: np.ndarray) -> Trained:
+        settings = [
+            batch.training.model_copy(update={"rate": batch.training.rate * factor, "epochs": n})
+            for factor, n in zip(factors, np.maximum(work // epoch, 1).astype(int), strict=True)
+        ]
+        return batch.train(start, rngs, settings)
+
+    trials = [run(weights, np.full(len(rngs), f), TRIAL_SHARE * budgets) for f in RATE_FACTORS]
+    choices = np.argmin([_merit(trial) for trial in trials], axis=0)
+    first = Trained.join([trials[choice][at : at + 1] for at, choice in enumerate(choices)])
+    spent = np.sum([trial.work for trial in trials], axis=0)
+    second = run(first.weights, np.take(RATE_FACTORS, choices), budgets - spent)
+
+    def whole(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        parts = zip(before, first.kept_epochs, after, strict=True)
+        return pad_curves([np.concatenate([head[:end], tail]) for head, end, tail in parts])
+
+    return Trained(
+        # A rate that was safe in its trial may yet diverge; the trial's weights then stand.
+        np.where(second.diverged[:, None], first.weights, second.weights),
+        whole(first.losses, second.losses),
+        whole(first.validation_losses, second.validation_losses),
+        spent + second.work,
+    )
+
+
+def _merit(trained: Trained) -> np.ndarray:
+    """(networks,): the validation loss or, on a table too small for one, the training loss."""
+    validation, fitting = (
+        trained.at_kept(trained.validation_losses),
+        trained.at_kept(trained.losses),
+    )
+    return np.nan_to_num(np.where(np.isnan(validation), fitting, validation), nan=np.inf)

@@ -1,0 +1,109 @@
+"""Fitted networks with their scaling: all that prediction needs, as plain data."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evotab.networks import kernel
+from evotab.networks.description import Network
+from evotab.networks.warp import Warp
+from evotab.tables.encoding import Encoder, Scaler
+
+VALUES_AT_ONCE = 2_000_000
+SMALLEST_SCORE = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Networks of one description."""
+
+    network: Network
+    weights: np.ndarray
+    """(networks, size)."""
+    shares: np.ndarray | None = None
+    """(networks, outputs): each one's part in the prediction. Without it, all count alike.
+    A network with one output may have a share in several targets."""
+    input_warp: Warp | None = None
+    output_warp: Warp | None = None
+
+    def outputs(self, encoded: np.ndarray) -> np.ndarray:
+        """(networks, rows, outputs)."""
+        inputs = self.input_warp.apply(encoded) if self.input_warp else encoded
+        outputs = kernel.outputs(self.network, self.weights, inputs)
+        return self.output_warp.invert(outputs) if self.output_warp else outputs
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "network": self.network.to_dict(),
+            "weights": self.weights.tolist(),
+            "shares": None if self.shares is None else self.shares.tolist(),
+            "input_warp": self.input_warp and self.input_warp.to_dict(),
+            "output_warp": self.output_warp and self.output_warp.to_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(
+            Network.from_dict(stored["network"]),
+            np.array(stored["weights"], dtype=np.float32),
+            None if stored["shares"] is None else np.array(stored["shares"], dtype=float),
+            stored["input_warp"] and Warp.from_dict(stored["input_warp"]),
+            stored["output_warp"] and Warp.from_dict(stored["output_warp"]),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class FittedNetworks:
+    """One network or an ensemble, from a table's own columns to its targets."""
+
+    encoder: Encoder
+    scaler: Scaler | None
+    """Of numeric targets. None for classes."""
+    groups: list[Group]
+
+    def shares(self, group: Group) -> np.ndarray:
+        """(networks, outputs) for that group."""
+        if group.shares is not None:
+            return group.shares
+        networks = sum(len(one.weights) for one in self.groups)
+        return np.full((len(group.weights), group.network.outputs), 1 / networks)
+
+    @property
+    def gives_scores(self) -> bool:
+        """Whether the outputs stand for classes, but have yet to be made to add up to 1."""
+        last = {group.network.activations[-1] for group in self.groups}
+        return self.scaler is None and last != {"softmax"}
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        """(rows, targets) in the targets' units, or (rows, classes) of probabilities."""
+        widest = max(len(group.weights) * group.network.outputs for group in self.groups)
+        step = max(VALUES_AT_ONCE // max(widest, len(self.encoder.names)), kernel.BLOCK)
+        predictions = np.zeros((len(frame), self.shares(self.groups[0]).shape[1]))
+        for start in range(0, len(frame), step):
+            encoded = self.encoder.transform(frame.iloc[start : start + step])
+            for group in self.groups:
+                weighted = group.outputs(encoded) * self.shares(group)[:, None, :]
+                predictions[start : start + step] += weighted.sum(axis=0)
+        if self.scaler is not None:
+            return self.scaler.inverse(predictions)
+        if self.gives_scores:
+            np.maximum(predictions, SMALLEST_SCORE, out=predictions)
+        predictions /= predictions.sum(axis=1, keepdims=True)
+        return predictions
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "encoder": self.encoder.to_dict(),
+            "scaler": self.scaler and self.scaler.to_dict(),
+            "groups": [group.to_dict() for group in self.groups],
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(
+            Encoder.from_dict(stored["encoder"]),
+            stored["scaler"] and Scaler.from_dict(stored["scaler"]),
+            [Group.from_dict(group) for group in stored["groups"]],
+        )

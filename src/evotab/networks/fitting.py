@@ -1,0 +1,151 @@
+"""Fitting a network is two calls: `start` finds its first weights, and `train` improves them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from evotab.errors import UserError
+from evotab.networks import kernel
+from evotab.networks.budget import VALUES_IN_MEMORY, affordable, fitness_rows, values_a_row
+from evotab.networks.description import Network
+from evotab.networks.fitted import FittedNetworks
+from evotab.networks.problem import Problem
+from evotab.networks.records import Rows, Trained
+from evotab.networks.settings import MARQUARDT, NetworkMethod, Training
+from evotab.search.minimise import minimise
+from evotab.tables.dataset import Dataset
+from evotab.tables.splits import Split
+
+One = TypeVar("One")
+
+DIVERGED = 100
+"""Training that ends at this many times its first loss has diverged, even if the loss is finite."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """The weights from which training starts, and what it took to find them."""
+
+    weights: np.ndarray
+    """(size,). NaN if no individual of a search had a finite loss."""
+    best_curve: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    mean_curve: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    evaluations: int = 0
+    work: int = 0
+    """Row passes."""
+    notes: tuple[str, ...] = ()
+
+
+def start(problem: Problem, rng: Generator) -> Start:
+    """The best individual of the method's search, or random weights if it has none."""
+    method, network = problem.method, problem.network
+    if method.search is None:
+        return Start(network.random_weights(1, rng, method.spread)[0])
+    rows = problem.rows(problem.fitting, fitness_rows(network))
+    losses, work = kernel.fitness(network, rows), 0
+
+    def fitness(genes: np.ndarray) -> np.ndarray:
+        nonlocal work
+        weights = network.expand(genes)
+        if method.fitness_epochs and method.train:
+            training = affordable(method.train, network, len(rows)).training
+            brief = training.model_copy(update={"epochs": method.fitness_epochs})
+            trained = train(network, weights, rows, brief, rng)
+            weights, work = trained.weights, work + int(trained.work.sum())
+        work += len(genes) * len(rows)
+        return losses(weights)
+
+    bound = np.full(network.parameters, method.bound, dtype=np.float32)
+    best = minimise(fitness, -bound, bound, method.search, rng)
+    weights = network.expand(best.genes[None])[0] * (1 if np.isfinite(best.error) else np.nan)
+    sampled = f"The search judged fitness on a random sample of {len(rows):,} training rows."
+    notes = (sampled,) if len(rows) < len(problem.fitting) else ()
+    return Start(weights, best.best_curve, best.mean_curve, best.evaluations, work, notes)
+
+
+def train(
+    network: Network,
+    weights: np.ndarray,
+    rows: Rows | Sequence[Rows],
+    settings: Training | Sequence[Training],
+    rng: Generator | Sequence[Generator],
+    validation: Rows | Sequence[Rows] | None = None,
+    masks: np.ndarray | None = None,
+) -> Trained:
+    """Train networks together. weights, masks: (networks, size).
+
+    Rows, settings and generators are given once for all, or one for each network. First-order
+    optimisers may be mixed, with one batch size. With validation rows, each network ends at
+    its best weights on them.
+    """
+    count = len(weights)
+    masks = np.broadcast_to(network.mask if masks is None else masks & network.mask, weights.shape)
+    weights, tables, recipes = weights * masks, _each(rows, count), _each(settings, count)
+    held, rngs = None if validation is None else _each(validation, count), _each(rng, count)
+    # These load TensorFlow, which a search or a prediction does without.
+    if recipes[0].optimiser == MARQUARDT:
+        from evotab.networks.training.marquardt import levenberg_marquardt
+
+        trained = levenberg_marquardt(network, weights, tables, held, masks, recipes[0])
+    else:
+        from evotab.networks.training.descent import descend
+
+        step = max(VALUES_IN_MEMORY // (max(map(len, tables)) * values_a_row(network)), 1)
+        batches = [
+            descend(network, weights[p], tables[p], held and held[p], masks[p], recipes[p], rngs[p])
+            for p in (slice(first, first + step) for first in range(0, count, step))
+        ]
+        trained = Trained.join(batches)
+    sound = trained.losses[np.arange(count), trained.epochs] <= DIVERGED * trained.losses[:, 0]
+    return replace(trained, weights=np.where(sound[:, None], trained.weights, np.float32(np.nan)))
+
+
+def _each(given: One | Sequence[One], count: int) -> list[One]:
+    return list(given) if isinstance(given, Sequence) else [given] * count
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Problems with one method and one description, ready to be trained together."""
+
+    network: Network
+    training: Training
+    rows: list[Rows]
+    validation: list[Rows] | None
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, problems: Sequence[Problem]) -> Self:
+        method, network = problems[0].method, problems[0].network
+        assert method.train is not None
+        recipe = affordable(method.train, network, max(len(one.fitting) for one in problems))
+        tables = [problem.tables(recipe.rows) for problem in problems]
+        validation = [held for _, held in tables if held] or None
+        return cls(network, recipe.training, [rows for rows, _ in tables], validation, recipe.notes)
+
+    def train(
+        self,
+        weights: np.ndarray,
+        rngs: Sequence[Generator],
+        settings: Sequence[Training] | None = None,
+    ) -> Trained:
+        """One network on each problem, from weights: (problems, size)."""
+        training = settings or self.training
+        return train(self.network, weights, self.rows, training, rngs, self.validation)
+
+
+def fit(
+    method: NetworkMethod, dataset: Dataset, split: Split, rng: Generator
+) -> tuple[FittedNetworks, Start]:
+    """Both calls, for one network on the split's training rows."""
+    problem = Problem.pose(method, dataset, split)
+    begun = start(problem, rng)
+    weights = begun.weights
+    if method.train is not None:
+        weights = Batch.of([problem]).train(weights[None], [rng]).weights[0]
+    if not np.isfinite(weights).all():
+        raise UserError("Training diverged. Lower the learning rate.")
+    return problem.fitted(weights), begun

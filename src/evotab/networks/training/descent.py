@@ -1,0 +1,213 @@
+"""First-order training of many networks at once, in one compiled loop."""
+
+import threading
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evotab.networks.description import Network
+from evotab.networks.records import BACKWARD, Rows, Trained, stack
+from evotab.networks.settings import Training
+from evotab.networks.training.backend import tf
+from evotab.networks.training.forward import forward, mean_loss
+from evotab.networks.training.optimisers import Moments, Rule, rule_of, update
+
+EPOCHS_A_CALL = 256
+SHUFFLED_A_CALL = 2_000_000
+"""The most row numbers that are drawn ahead."""
+
+_tracing = threading.Lock()
+
+
+class Table(NamedTuple):
+    """As `records.stack` returns it."""
+
+    inputs: Any
+    targets: Any
+    shares: Any
+
+
+class State(NamedTuple):
+    """The first axis of each is the network."""
+
+    weights: Any
+    moments: Moments
+    rate: Any
+    streak: Any
+    """Epochs in a row that lowered the loss or, if negative, raised it."""
+    loss: Any
+    kept: Any
+    """The weights to return."""
+    best: Any
+    """The least validation loss."""
+    waited: Any
+    epochs: Any
+    active: Any
+
+
+def descend(
+    network: Network,
+    weights: np.ndarray,
+    rows: Sequence[Rows],
+    validation: Sequence[Rows] | None,
+    masks: np.ndarray,
+    settings: Sequence[Training],
+    rngs: Sequence[np.random.Generator],
+) -> Trained:
+    """weights, masks: (networks, size). The settings may differ in all but the batch."""
+    count, sizes = len(weights), np.array([len(one) for one in rows])
+    batch = settings[0].batch if (settings[0].batch or np.inf) < sizes.max() else None
+    # Rounding the length up lets folds of nearly the same size share one compiled loop.
+    length = _rounded_up(sizes.max(), batch or 8)
+    held = [len(one) for one in validation or ()]
+    fixed = (
+        Table(*stack(rows, length)),
+        Table(*stack(validation, _rounded_up(max(held), 8))) if validation else None,
+        masks.astype(np.float32),
+        Rule(*np.array(list(map(rule_of, settings, sizes)), dtype=np.float32).T),
+    )
+    fixed = tf.nest.map_structure(lambda part: part if part is None else tf.constant(part), fixed)
+    state = _first_state(weights, settings)
+    span = int(np.clip(SHUFFLED_A_CALL // (count * length), 1, 32)) if batch else EPOCHS_A_CALL
+    curves: list[np.ndarray] = []
+    while np.any(state.active):
+        needed = min(span, max(one.epochs for one in settings) - len(curves) * span)
+        orders = _shuffle(rngs, sizes, (span, count, length), needed) if batch else None
+        with _tracing:
+            loop = _compiled(network, batch, span).get_concrete_function(state, *fixed, orders)
+        state, curve = loop(state, *fixed, orders)
+        curves.append(curve.numpy())
+    epochs = state.epochs.numpy().astype(np.int64)
+    losses, validation_losses = np.concatenate(curves)[: epochs.max() + 1].transpose(1, 2, 0)
+    work = epochs * BACKWARD * sizes + (epochs + 1) * np.array(held or 0)
+    kept = np.where(np.isfinite(state.loss)[:, None], state.kept, np.float32(np.nan))
+    return Trained(kept, losses, validation_losses, work)
+
+
+def _rounded_up(length: int, step: int) -> int:
+    return -(-length // step) * step
+
+
+def _first_state(weights: np.ndarray, settings: Sequence[Training]) -> State:
+    weights, zeros = weights.astype(np.float32), np.zeros(len(weights), dtype=np.float32)
+    state = State(
+        weights=weights,
+        moments=Moments(np.zeros_like(weights), np.zeros_like(weights), zeros),
+        rate=np.array([one.rate for one in settings], dtype=np.float32),
+        streak=zeros,
+        loss=zeros + np.nan,
+        kept=weights,
+        best=zeros + np.inf,
+        waited=zeros,
+        epochs=zeros,
+        active=zeros == 0,
+    )
+    return tf.nest.map_structure(tf.constant, state)
+
+
+def _shuffle(
+    rngs: Sequence[np.random.Generator], sizes: np.ndarray, shape: tuple[int, int, int], needed: int
+) -> tf.Tensor:
+    """(epochs, networks, rows): each epoch's order of the rows, with the padding last."""
+    orders = np.broadcast_to(np.arange(shape[2], dtype=np.int32), shape).copy()
+    for place, (rng, size) in enumerate(zip(rngs, sizes, strict=True)):
+        orders[:needed, place, :size] = rng.permuted(orders[:needed, place, :size], axis=1)
+    return tf.constant(orders)
+
+
+@lru_cache(maxsize=64)
+def _compiled(network: Network, batch: int | None, span: int) -> Any:
+    def epochs(state, table, validation, masks, rule, orders):  # type: ignore[no-untyped-def]
+        step = partial(_step, network, masks, rule)
+
+        def epoch(index: Any, state: State, curves: Any) -> tuple[Any, State, Any]:
+            loss, gradient = _loss_and_gradient(network, state.weights, table)
+            held = _loss(network, state.weights, validation) if validation else None
+            both = tf.stack([loss, loss * np.nan if held is None else held])
+            curves = tf.tensor_scatter_nd_update(
+                curves, [[index]], [tf.where(state.active, both, np.nan)]
+            )
+            state = _review(state, rule, loss, held)
+            if batch is None:
+                state = step(state, gradient, state.active)
+            else:
+                state = _batches(network, step, state, table, rule, orders[index], batch)
+            return index + 1, state, curves
+
+        curves = tf.fill((span, 2, masks.shape[0]), np.nan)
+        return tf.while_loop(
+            lambda index, state, _: (index < span) & tf.reduce_any(state.active),
+            epoch,
+            (0, state, curves),
+        )[1:]
+
+    return tf.function(epochs, jit_compile=True, autograph=False)
+
+
+def _loss(network: Network, weights: Any, table: Table) -> Any:
+    return mean_loss(network, forward(network, weights, table.inputs), table.targets, table.shares)
+
+
+def _loss_and_gradient(network: Network, weights: Any, table: Table) -> tuple[Any, Any]:
+    with tf.GradientTape() as tape:
+        tape.watch(weights)
+        loss = _loss(network, weights, table)
+    return loss, tape.gradient(loss, weights)
+
+
+def _review(state: State, rule: Rule, loss: Any, held: Any) -> State:
+    """Before an epoch: keep the best weights, adapt the rate, and decide who goes on."""
+    better = state.active if held is None else state.active & (held < state.best)
+    waited = tf.where(better, 0.0, state.waited + 1)
+    streak = tf.where(loss > state.loss, tf.minimum(state.streak, 0) - 1, state.streak)
+    streak = tf.where(loss < state.loss, tf.maximum(state.streak, 0) + 1, streak)
+    faster, slower = streak >= rule.speed_up_after, -streak >= rule.slow_down_after
+    factor = tf.where(faster, rule.rate_factor, tf.where(slower, 1 / rule.rate_factor, 1.0))
+    goes_on = (state.epochs < rule.epochs) & (waited < rule.waits) & (loss > rule.goal)
+    active = state.active & goes_on & (state.moments.steps < rule.steps) & tf.math.is_finite(loss)
+    return state._replace(
+        rate=state.rate * factor,
+        streak=tf.where(faster | slower, 0.0, streak),
+        loss=tf.where(state.active, loss, state.loss),
+        kept=tf.where(better[:, None], state.weights, state.kept),
+        best=state.best if held is None else tf.where(better, held, state.best),
+        waited=waited,
+        epochs=state.epochs + tf.cast(active, tf.float32),
+        active=active,
+    )
+
+
+def _step(
+    network: Network, masks: Any, rule: Rule, state: State, gradient: Any, moving: Any
+) -> State:
+    moving &= state.moments.steps < rule.steps
+    decay = rule.penalty[:, None] * network.connections.astype(np.float32) * state.weights
+    direction, moments = update(rule, state.moments, (gradient + decay) * masks, moving)
+    weights = state.weights - tf.where(moving[:, None], state.rate[:, None] * direction, 0.0)
+    return state._replace(weights=weights, moments=moments)
+
+
+def _batches(
+    network: Network, step: Any, state: State, table: Table, rule: Rule, order: Any, batch: int
+) -> State:
+    """One epoch of mini-batches. order: (networks, rows)."""
+    order = tf.transpose(tf.reshape(order, (order.shape[0], -1, batch)), (1, 0, 2))
+
+    def one(index: Any, weights: Any, moments: Moments) -> tuple[Any, Any, Moments]:
+        inputs, targets, shares = (
+            tf.gather(part, order[index], axis=part.shape.rank - 1, batch_dims=1) for part in table
+        )
+        # A shorter table's last batch is partly padding, or wholly.
+        real = tf.clip_by_value(rule.rows - tf.cast(index * batch, tf.float32), 0.0, batch)
+        shares *= (rule.rows / tf.maximum(real, 1.0))[:, None]
+        _, gradient = _loss_and_gradient(network, weights, Table(inputs, targets, shares))
+        now = state._replace(weights=weights, moments=moments)
+        moved = step(now, gradient, state.active & (real > 0))
+        return index + 1, moved.weights, moved.moments
+
+    _, weights, moments = tf.while_loop(
+        lambda index, *_: index < order.shape[0], one, (0, state.weights, state.moments)
+    )
+    return state._replace(weights=weights, moments=moments)

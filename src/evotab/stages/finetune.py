@@ -1,0 +1,53 @@
+"""Train from the evolved weights, and give random weights the same work as a control."""
+
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from evotab.evaluation.record import Outcome
+from evotab.networks.equal_work import control_of, spend
+from evotab.networks.fitting import Batch
+from evotab.networks.records import Trained
+from evotab.networks.settings import NetworkMethod
+from evotab.stages.job import Job
+from evotab.stages.network_runs import (
+    Run,
+    Slot,
+    all_blocks,
+    runs_of,
+    scored_network,
+    train_block,
+)
+
+
+def run(job: Job) -> Outcome:
+    methods = job.parse(list[NetworkMethod])
+    items = [(method, block) for method in methods for block in all_blocks(job, method)]
+    runs = list(chain.from_iterable(job.map(lambda item: _train(job, *item), items)))
+    trained = [method for method in methods if method.train]
+    controls = [control_of(method) for method in methods if method.control]
+    return Outcome(
+        methods=[scored_network(job, one, runs_of(one.name, runs)) for one in trained + controls]
+    )
+
+
+def _train(job: Job, method: NetworkMethod, block: list[Slot]) -> list[Run]:
+    with np.load(job.folder_of("initialize") / f"{method.name}.starts.npz") as starts:
+        weights = {slot.key: starts[f"weights-{slot.key}"] for slot in block}
+        work = {slot.key: float(starts[f"work-{slot.key}"]) for slot in block}
+
+    def from_starts(batch: Batch, slots: list[Slot], rngs: list[np.random.Generator]) -> Trained:
+        trained = batch.train(np.stack([weights[slot.key] for slot in slots]), rngs)
+        return replace(trained, work=trained.work + [work[slot.key] for slot in slots])
+
+    runs = train_block(job, method, block, from_starts) if method.train else []
+    budgets = work | {run.slot.key: run.values["work"] for run in runs}
+
+    def at_equal_work(batch: Batch, slots: list[Slot], rngs: list[np.random.Generator]) -> Trained:
+        return spend(batch, np.array([budgets[slot.key] for slot in slots]), rngs, method.spread)
+
+    if method.control:
+        scored = [slot for slot in block if len(slot.split.test)]
+        runs += train_block(job, control_of(method), scored, at_equal_work)
+    return runs

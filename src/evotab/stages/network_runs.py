@@ -1,0 +1,199 @@
+"""What the three network stages share: dealing runs into blocks, and recording them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from evotab.evaluation.record import Method, Score
+from evotab.evaluation.scoring import Fit
+from evotab.files import write_text
+from evotab.networks.budget import VALUES_IN_MEMORY
+from evotab.networks.fitted import FittedNetworks
+from evotab.networks.fitting import Batch
+from evotab.networks.problem import Problem
+from evotab.networks.records import Trained, pad_curves
+from evotab.networks.settings import MARQUARDT, NetworkMethod
+from evotab.stages.job import Job
+from evotab.stages.saving import saved_files
+from evotab.stages.scored import scored_method
+from evotab.tables.splits import Split
+
+LARGEST_BLOCK = 32
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One network to fit."""
+
+    split: Split
+    seed: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.split.number}-{self.seed}"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One fitted network."""
+
+    method: str
+    slot: Slot
+    fitted: FittedNetworks
+    values: dict[str, float]
+    """Metrics of the fit itself, such as its work."""
+    curves: dict[str, np.ndarray] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.fitted.groups[0].weights[0]
+
+
+def slots(job: Job, method: NetworkMethod) -> list[Slot]:
+    return [Slot(split, seed) for split in job.splits for seed in range(method.seeds)]
+
+
+def final_slots(job: Job) -> list[Slot]:
+    """The network that is fitted on all rows and saved, if any."""
+    return [Slot(job.whole, 0)] if job.save_models else []
+
+
+def blocks(job: Job, method: NetworkMethod, wanted: list[Slot]) -> list[list[Slot]]:
+    """First-order training gains from company; Levenberg-Marquardt takes one network at a time."""
+    size = int(np.clip(VALUES_IN_MEMORY // (4 * job.dataset.inputs.size), 1, LARGEST_BLOCK))
+    if method.train and method.train.optimiser == MARQUARDT:
+        size = 1
+    return [wanted[first : first + size] for first in range(0, len(wanted), size)]
+
+
+def all_blocks(job: Job, method: NetworkMethod) -> list[list[Slot]]:
+    """The saved network has a block of its own, so that saving it changes no score."""
+    return blocks(job, method, slots(job, method)) + blocks(job, method, final_slots(job))
+
+
+def train_block(
+    job: Job,
+    method: NetworkMethod,
+    block: Sequence[Slot],
+    fit: Callable[[Batch, list[Slot], list[np.random.Generator]], Trained],
+) -> list[Run]:
+    """Fit the slots, a batch for each shape: text columns may encode differently on each split."""
+    alike = defaultdict(list)
+    for slot in block:
+        problem = Problem.pose(method, job.dataset, slot.split)
+        alike[problem.network, problem.validates].append((slot, problem))
+    runs = {}
+    for pairs in alike.values():
+        chosen, batch = [slot for slot, _ in pairs], Batch.of([problem for _, problem in pairs])
+        trained = fit(batch, chosen, [job.rng(method.name, s.key, "train") for s in chosen])
+        for place, (slot, problem) in enumerate(pairs):
+            one = trained[place : place + 1]
+            values, curves = _measured(one)
+            fitted = problem.fitted(one.weights[0])
+            runs[slot.key] = Run(method.name, slot, fitted, values, curves, batch.notes)
+    return [runs[slot.key] for slot in block]
+
+
+def _measured(one: Trained) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+    values = {"loss": one.at_kept(one.losses)[0], "epochs": one.epochs[0], "work": one.work[0]}
+    curves = {"training_loss": one.losses[0, : one.epochs[0] + 1]}
+    if np.isfinite(one.validation_losses[0, 0]):
+        values["validation_loss"] = one.at_kept(one.validation_losses)[0]
+        curves["validation_loss"] = one.validation_losses[0, : one.epochs[0] + 1]
+    if one.diverged[0]:
+        values["epochs"] = np.nan
+    return values, curves
+
+
+def runs_of(name: str | None, results: Iterable[object]) -> list[Run]:
+    """That method's runs, out of all that a stage's work returned."""
+    return [run for run in results if isinstance(run, Run) and run.method == name]
+
+
+def tested(runs: Sequence[Run]) -> list[Run]:
+    return [run for run in runs if len(run.slot.split.test)]
+
+
+def fitting_record(method: NetworkMethod, runs: Sequence[Run]) -> Method:
+    """How the fitting went: its own metrics, and its mean curves."""
+    runs = tested(runs)
+    sound = [run for run in runs if np.isfinite(run.weights).all()]
+    names = dict.fromkeys(name for run in sound for name in run.curves)
+    return Method(
+        name=method.name,
+        label=method.label or method.name,
+        parameters=method.model_dump(mode="json", exclude={"name", "label"}),
+        scores=_scores(runs),
+        curves={
+            name: _mean_curve([run.curves[name] for run in sound if name in run.curves])
+            for name in names
+        },
+        notes=list(runs[0].notes),
+    )
+
+
+def _scores(runs: Sequence[Run]) -> list[Score]:
+    splits = [run.slot.split for run in runs]
+    table = pd.DataFrame([run.values for run in runs], dtype=float)
+    by_repeat = table.groupby(np.array([split.repeat for split in splits])).mean()
+    by_split = table.groupby(np.array([split.number for split in splits])).mean()
+    overlap = float(np.mean([len(split.test) / len(split.train) for split in splits]))
+    return [
+        Score(
+            metric=metric,
+            split="train",
+            values=by_repeat[metric].tolist(),
+            by_split=by_split[metric].tolist(),
+            overlap=overlap,
+        )
+        for metric in table
+    ]
+
+
+def _mean_curve(curves: list[np.ndarray]) -> list[float]:
+    """A run that has stopped keeps its last value."""
+    return pd.DataFrame(pad_curves(curves).T, dtype=float).ffill().mean(axis=1).tolist()
+
+
+def scored_network(
+    job: Job, method: NetworkMethod, runs: Sequence[Run], files: dict[str, str] | None = None
+) -> Method:
+    """Predict with every run, score the method, and save its networks."""
+    record, files = fitting_record(method, runs), dict(files or {})
+    precision = np.float32 if job.dataset.classes else float
+    fits = [
+        Fit(run.slot.split, run.fitted.predict(job.dataset.inputs).astype(precision), run.slot.seed)
+        for run in tested(runs)
+    ]
+    if np.isfinite(runs[0].weights).all():
+        files |= _first_run(job, runs[0])
+    for final in runs[len(fits) :]:
+        if np.isfinite(final.weights).all():
+            files |= saved_files(job, method.name, final.fitted, fits)
+        else:
+            record.notes.append("The fit on all rows diverged, so no model was saved.")
+    return scored_method(
+        job,
+        method.name,
+        method.label,
+        fits,
+        parameters=record.parameters,
+        scores=record.scores,
+        curves=record.curves,
+        files=files,
+        notes=record.notes,
+    )
+
+
+def _first_run(job: Job, run: Run) -> dict[str, str]:
+    """The network of the first split and its own curves, which figures show as an example."""
+    network = job.output(f"{run.method}.network.json")
+    write_text(network, json.dumps(run.fitted.to_dict()))
+    history = job.output(f"{run.method}.history.csv")
+    write_text(history, pd.DataFrame(run.curves).to_csv(index=False, lineterminator="\n"))
+    return {"network": network.name, "history": history.name}
