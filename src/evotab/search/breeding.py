@@ -10,7 +10,10 @@ from evotab.search.genes import Genome
 Fitness = Callable[[np.ndarray], np.ndarray]
 """(population, genes) -> (population,) or (population, objectives), all minimised."""
 Violation = Callable[[np.ndarray], np.ndarray]
-"""(population, genes) -> (population,): how far each breaks the constraints, or 0."""
+"""(population, genes) -> (population,): how far each breaks the constraints, or 0.
+
+A search calls it right after the fitness and on the same genes, so the two can share work.
+"""
 
 
 def evaluate(fitness: Fitness, genes: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from evotab.search.breeding import (
     with_start,
 )
 from evotab.search.genes import Genome
-from evotab.search.pareto import Archive, copies
+from evotab.search.pareto import Archive, originals
 from evotab.search.results import Front
 from evotab.search.settings import NSGA2, Pareto, Treatment
 from evotab.search.treatments import best_first
@@ -57,15 +57,21 @@ def survival_order(
 ) -> tuple[np.ndarray, int]:
     """The rows, the best first, and how many of the first are solutions.
 
-    After the ranked rows come their copies, which would otherwise fill a population of discrete
-    genes; then rows that break the constraints, the lesser breach first; then failures.
+    After the ranked rows come their copies, those of solutions first: ranked with the rest, they
+    would fill a population of discrete genes. Then come the rows that break the constraints, the
+    lesser breach first, and last those whose evaluation failed.
     """
     setback = breach
     if not np.isfinite(objectives).all():
         setback = np.where(np.isfinite(objectives).all(axis=1), breach, np.inf)
     sound = np.flatnonzero(setback == 0)
-    repeated = copies(objectives[sound])
-    ranked = sound[~repeated]
-    order, leaders = best_first(objectives[ranked], treatment) if len(ranked) else (ranked, 0)
     unsound = setback.argsort(kind="stable")[len(sound) :]
-    return np.concatenate((ranked[order], sound[repeated], unsound)), leaders
+    if not len(sound):
+        return unsound, 0
+    firsts = sound[originals(objectives[sound])]
+    ranked, copied = sound[firsts == sound], firsts != sound
+    order, leaders = best_first(objectives[ranked], treatment)
+    merit = np.empty(len(objectives), dtype=np.intp)
+    merit[ranked[order]] = np.maximum(np.arange(len(order)), leaders - 1)
+    copies = sound[copied][merit[firsts[copied]].argsort(kind="stable")]
+    return np.concatenate((ranked[order], copies, unsound)), leaders

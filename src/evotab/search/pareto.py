@@ -17,7 +17,7 @@ def non_dominated(objectives: np.ndarray) -> np.ndarray:
         rows = rows[moocore.is_nondominated(objectives[rows], keep_weakly=True)]
     elif len(rows) > 1:
         rows = rows[[objectives[rows].argmin()]]
-    rows = rows[~copies(objectives[rows])]
+    rows = rows[originals(objectives[rows]) == np.arange(len(rows))]
     return rows[np.lexsort(objectives[rows].T[::-1])]
 
 
@@ -26,9 +26,9 @@ def dominates(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (first <= second).all(axis=-1) & (first < second).any(axis=-1)
 
 
-def copies(objectives: np.ndarray) -> np.ndarray:
-    """Which rows repeat an earlier one."""
-    return _repeats(np.ascontiguousarray(objectives, dtype=float), np.lexsort(objectives.T))
+def originals(objectives: np.ndarray) -> np.ndarray:
+    """For each row, the first that equals it."""
+    return _originals(np.ascontiguousarray(objectives, dtype=float), np.lexsort(objectives.T))
 
 
 def ranks(objectives: np.ndarray) -> np.ndarray:
@@ -130,14 +130,15 @@ def thin(objectives: np.ndarray, count: int) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _repeats(objectives: np.ndarray, order: np.ndarray) -> np.ndarray:
-    repeated = np.zeros(len(order), np.bool_)
+def _originals(objectives: np.ndarray, order: np.ndarray) -> np.ndarray:
+    first = np.arange(len(order))
     for place in range(1, len(order)):
         same = True
         for column in range(objectives.shape[1]):
             same &= objectives[order[place], column] == objectives[order[place - 1], column]
-        repeated[order[place]] = same
-    return repeated
+        if same:
+            first[order[place]] = first[order[place - 1]]
+    return first
 
 
 @njit(cache=True, nogil=True)

@@ -126,3 +126,47 @@ class NSGA2(Settings):
     """Return every non-dominated point that was seen, not only those of the last generation."""
     treatment: Treatment = Pareto()
     """How the objectives rank a population. All but Pareto return a single solution."""
+
+
+class ParetoDE(Settings):
+    """Abbass's Pareto differential evolution."""
+
+    population: int = Field(25, ge=3, le=100_000)
+    """Children in a generation (recalled)."""
+    generations: int = Field(12, ge=1, le=1_000_000)
+    """The first counts too, so a search makes population × generations evaluations (ours)."""
+    crossover: Share = 0.1
+    """The chance that a gene moves along the difference of two parents; one always does (ours)."""
+    mutation: Share = 0.02
+    """The chance that a gene gets a standard normal step (ours)."""
+    entry: Literal["undominated", "dominating"] = "undominated"
+    """Which children live. As recalled from Abbass, only those that dominate their main parent;
+    but then the front can never grow, so by default all that nothing dominates do."""
+
+
+ProblemName = Literal["zdt1", "zdt2", "zdt3", "dtlz2"]
+
+
+class Comparison(Settings):
+    """Treatments of several objectives, on the same problems at the same evaluations."""
+
+    problems: tuple[ProblemName, ...] = Field(("zdt1", "zdt2", "zdt3"), min_length=1)
+    """The front of zdt1 is convex, of zdt2 concave, of zdt3 broken. dtlz2 has three objectives."""
+    treatments: tuple[Literal["pareto", "scalarised", "lexicographic"], ...] = Field(
+        ("pareto", "scalarised", "lexicographic"), min_length=1
+    )
+    """Each is a method of the study, under this name."""
+    solutions: int = Field(10, ge=2, le=1000)
+    """The most that a treatment may offer. Those that find one a search get this many searches."""
+    population: int = Field(50, ge=2, le=100_000)
+    """Individuals in a generation."""
+    generations: int = Field(100, ge=1, le=100_000)
+    """For each solution. The Pareto treatment's one search gets `solutions` times as many."""
+    runs: int = Field(10, ge=1, le=1000)
+    """Independent repeats of it all."""
+
+    @model_validator(mode="after")
+    def _lists_each_once(self) -> Self:
+        if any(len(set(names)) < len(names) for names in (self.problems, self.treatments)):
+            raise ValueError("list each problem and each treatment once")
+        return self

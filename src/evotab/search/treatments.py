@@ -39,9 +39,12 @@ def _by_priority(objectives: np.ndarray, treatment: Lexicographic) -> np.ndarray
     if sorted(priority) != numbers:
         raise UserError(f"The treatment's priority must list each of {numbers} once.")
     columns = [objectives[:, number - 1] for number in priority]
-    tied, keys = np.ones(len(objectives), dtype=bool), []
+    tied, keys, anchors = np.ones(len(objectives), dtype=bool), [], []
     for values in columns[:-1]:
-        excess = np.maximum(values - values[tied].min() - treatment.tolerance, 0)
+        anchors.append(np.where(tied, values, np.inf).argmin())
+        excess = np.maximum(values - (values[anchors[-1]] + treatment.tolerance), 0)
         tied &= excess == 0
         keys.append(excess)
-    return np.lexsort([*keys, columns[-1], *columns[:-1]][::-1])
+    order = np.lexsort([*keys, columns[-1], *columns[:-1]][::-1])
+    # The rows that hold the best values must survive, or the ties would creep away from them.
+    return np.array(list(dict.fromkeys([order[0], *anchors, *order.tolist()])))

@@ -1,0 +1,70 @@
+"""The treatments of objectives, side by side on a problem whose front is known."""
+
+from itertools import product
+from math import comb
+
+import numpy as np
+from numpy.random import Generator
+
+from evotab.search.nsga2 import nsga2
+from evotab.search.pareto import hypervolume, thin
+from evotab.search.problems import Problem
+from evotab.search.settings import NSGA2, Comparison, Lexicographic, Pareto, Scalarised, Treatment
+
+REFERENCE = 1.1
+
+
+def offer(
+    problem: Problem, kind: str, settings: Comparison, rng: Generator
+) -> tuple[np.ndarray, int]:
+    """The objectives of the solutions that a treatment offers, and the evaluations it made."""
+    treatments = preferences(kind, np.ptp(problem.true_front(), axis=0), settings.solutions)
+    generations = settings.generations * settings.solutions // len(treatments)
+    searches = [
+        NSGA2(population=settings.population, generations=generations, treatment=treatment)
+        for treatment in treatments
+    ]
+    fronts = [nsga2(problem.fitness, problem.genome, search, rng) for search in searches]
+    found = np.concatenate([front.objectives for front in fronts])
+    # More points cover a front better whatever their source, so all offer the same number.
+    return found[thin(found, settings.solutions)], sum(front.evaluations for front in fronts)
+
+
+def preferences(kind: str, spans: np.ndarray, count: int) -> list[Treatment]:
+    """One treatment a search. Weights and tolerances get the true front's extent as a gift."""
+    if kind == "scalarised":
+        weights = _even_weights(len(spans), count) / spans
+        return [Scalarised(weights=tuple(row)) for row in weights]
+    if kind == "lexicographic":
+        # With two objectives, tolerances of one order of priority reach the whole front.
+        turns = range(1 if len(spans) == 2 else len(spans))
+        orders = [np.roll(np.arange(len(spans)), turn) for turn in turns]
+        treatments: list[Treatment] = []
+        for index, share in enumerate(np.linspace(0, 1, count)):
+            order = orders[index % len(orders)]
+            priority = tuple((order + 1).tolist())
+            treatments.append(Lexicographic(priority=priority, tolerance=share * spans[order[0]]))
+        return treatments
+    return [Pareto()]
+
+
+def _even_weights(objectives: int, count: int) -> np.ndarray:
+    """That many points of the coarsest lattice on the simplex that has enough."""
+    steps = next(n for n in range(1, count) if comb(n + objectives - 1, n) >= count)
+    cells = product(range(steps + 1), repeat=objectives - 1)
+    lattice = np.array([(*cell, steps - sum(cell)) for cell in cells if sum(cell) <= steps])
+    return lattice[thin(lattice, count)] / steps
+
+
+def quality(found: np.ndarray, true_front: np.ndarray) -> dict[str, float]:
+    """Measures of the solutions, with each objective scaled to [0, 1] on the true front."""
+    low, spans = true_front.min(axis=0), np.ptp(true_front, axis=0)
+    found, true_front = (found - low) / spans, (true_front - low) / spans
+    reference = np.full(len(spans), REFERENCE)
+    gaps = np.linalg.norm(true_front[:, None] - found, axis=2)
+    return {
+        "hypervolume": hypervolume(found, reference) / hypervolume(true_front, reference),
+        "igd": float(gaps.min(axis=1).mean()),
+        "largest_gap": float(gaps.min(axis=1).max()),
+        "distance_to_front": float(gaps.min(axis=0).mean()),
+    }

@@ -1,0 +1,103 @@
+"""Tune a neural and a PID controller for a simulated plant."""
+
+from dataclasses import asdict
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from evotab.control.loop import controller, respond
+from evotab.control.plant import SampledPlant, least_undershoot, sample
+from evotab.control.settings import Control
+from evotab.control.tuning import TEST_STEPS, TUNING_STEPS, covered, perform, tune
+from evotab.evaluation.record import Method, Outcome, Score
+from evotab.networks.description import Network
+from evotab.search.pareto import knee, thin
+from evotab.search.results import Front
+from evotab.stages.job import Job
+
+LABELS = {"neural": "Neural controller", "pid": "PID controller"}
+CONTROLLERS_KEPT = 100
+
+
+def run(job: Job) -> Outcome:
+    settings = job.parse(Control)
+    plant = sample(settings)
+    networks = {"neural": controller(settings.hidden), "pid": controller(0)}
+    items = list(product(networks, range(settings.runs)))
+
+    def work(item: tuple[str, int]) -> Front:
+        return tune(plant, networks[item[0]], settings, job.rng(*item))
+
+    fronts = iter(job.map(work, items))
+    methods = [
+        _record(job, name, network, [next(fronts) for _ in range(settings.runs)], plant, settings)
+        for name, network in networks.items()
+    ]
+    facts = {"duration": plant.times[-1], "limit": abs(settings.effort * plant.input_unit)}
+    if plant.zero and settings.speed == "settling":
+        times = plant.times[1:]
+        bound = {"undershoot": least_undershoot(plant.zero, times, settings.band), "time": times}
+        pd.DataFrame(bound).to_csv(job.output("bound.csv"), index=False)
+    return Outcome(methods=methods, facts=facts)
+
+
+def _record(
+    job: Job,
+    name: str,
+    network: Network,
+    fronts: list[Front],
+    plant: SampledPlant,
+    settings: Control,
+) -> Method:
+    volumes: dict[str, list[float]] = {"train": [], "test": []}
+    tables = []
+    for number, front in enumerate(fronts, start=1):
+        weights = front.genes[thin(front.objectives, CONTROLLERS_KEPT)]
+        tuned = perform(plant, network, weights, TUNING_STEPS, settings)
+        tested = perform(plant, network, weights, TEST_STEPS, settings)
+        volumes["train"].append(covered(tuned, plant, settings))
+        volumes["test"].append(covered(tested, plant, settings))
+        columns = {f"weight {place + 1}": column for place, column in enumerate(weights.T)}
+        tables.append(pd.DataFrame({"run": number, **asdict(tuned), **columns}))
+    files = {"front": f"{name}.front.csv"}
+    pd.concat(tables).to_csv(job.output(files["front"]), index=False)
+
+    # The figures show a typical run of those that found something, not the best one.
+    solved = [index for index in np.argsort(volumes["train"]) if len(fronts[index].genes)]
+    if solved:
+        typical = solved[len(solved) // 2]
+        files["responses"] = f"{name}.responses.csv"
+        responses = _responses(fronts[typical], network, plant, settings).assign(run=typical + 1)
+        responses.to_csv(job.output(files["responses"]), index=False)
+    notes = []
+    if failed := len(fronts) - len(solved):
+        notes.append(
+            f"In {failed} of {len(fronts)} runs no controller kept to the limits, which scores 0. "
+            "Raise `duration`, `undershoot`, `overshoot`, `effort` or `search.generations`."
+        )
+    spent = [float(front.evaluations) for front in fronts]
+    return Method(
+        name=name,
+        label=LABELS[name],
+        parameters=settings.model_dump(mode="json"),
+        scores=[
+            *(Score(metric="hypervolume", split=side, values=v) for side, v in volumes.items()),
+            Score(metric="evaluations", split="train", values=spent),
+        ],
+        files=files,
+        notes=notes,
+    )
+
+
+def _responses(
+    front: Front, network: Network, plant: SampledPlant, settings: Control
+) -> pd.DataFrame:
+    """To a step of 1, for the two ends of the front and its knee."""
+    picks = {"least undershoot": 0, "compromise": knee(front.objectives), "fastest": -1}
+    weights = front.genes[list(picks.values())]
+    responses = respond(plant, network, weights, np.ones(1), settings.effort)
+    return pd.concat(
+        pd.DataFrame({"controller": pick, "time": plant.times, "output": y[0], "input": u[0]})
+        for pick, y, u in zip(picks, responses.outputs, responses.inputs, strict=True)
+    )

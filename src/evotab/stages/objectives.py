@@ -1,0 +1,58 @@
+"""Compare the treatments of several objectives on test problems."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from evotab.evaluation.record import Method, Outcome, Score
+from evotab.search.comparison import offer, quality
+from evotab.search.problems import PROBLEMS
+from evotab.search.settings import Comparison
+from evotab.stages.job import Job
+
+LABELS = {"pareto": "Pareto", "scalarised": "Weighted sums", "lexicographic": "Lexicographic"}
+
+
+def run(job: Job) -> Outcome:
+    settings = job.parse(Comparison)
+    runs = range(settings.runs)
+    items = list(product(settings.treatments, settings.problems, runs))
+
+    def work(item: tuple[str, str, int]) -> tuple[np.ndarray, int]:
+        kind, problem, _ = item
+        return offer(PROBLEMS[problem], kind, settings, job.rng(*item))
+
+    offers = dict(zip(items, job.map(work, items), strict=True))
+    truths = {problem: PROBLEMS[problem].true_front() for problem in settings.problems}
+    pd.concat(_table(front).assign(problem=problem) for problem, front in truths.items()).to_csv(
+        job.output("true-fronts.csv"), index=False
+    )
+
+    methods = []
+    for kind in settings.treatments:
+        scores, tables = [], []
+        for problem, truth in truths.items():
+            found = [offers[kind, problem, number] for number in runs]
+            measured = [quality(points, truth) | {"evaluations": spent} for points, spent in found]
+            scores += [
+                Score(metric=metric, target=problem, split="all", values=values)
+                for metric, values in pd.DataFrame(measured).to_dict("list").items()
+            ]
+            tables += [_table(found[n][0]).assign(problem=problem, run=n + 1) for n in runs]
+        solutions = job.output(f"{kind}.solutions.csv")
+        pd.concat(tables).to_csv(solutions, index=False)
+        methods.append(
+            Method(
+                name=kind,
+                label=LABELS[kind],
+                parameters=settings.model_dump(mode="json", exclude={"treatments"}),
+                scores=scores,
+                files={"solutions": solutions.name},
+            )
+        )
+    return Outcome(methods=methods, facts={"shapes": {p: PROBLEMS[p].shape for p in truths}})
+
+
+def _table(objectives: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(objectives).rename(columns=lambda column: f"f{column + 1}")

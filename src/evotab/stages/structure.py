@@ -1,0 +1,139 @@
+"""Search for a network's size and shape, on each split."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evotab.errors import UserError
+from evotab.evaluation.record import Method, Outcome, Score
+from evotab.evaluation.scoring import Fit
+from evotab.networks.fitted import FittedNetworks
+from evotab.networks.records import pad_curves
+from evotab.networks.structure.architecture import evolve_architecture
+from evotab.networks.structure.mpann import mpann
+from evotab.networks.structure.settings import ArchitectureSearch, Mpann, StructureMethod
+from evotab.stages.job import Job
+from evotab.stages.saving import saved_files
+from evotab.stages.scored import scored_method
+from evotab.tables.dataset import Dataset, class_weights
+from evotab.tables.splits import Split
+
+
+@dataclass(frozen=True)
+class Found:
+    """What one search found on one split."""
+
+    fitted: FittedNetworks
+    fit: Fit
+    table: list[dict[str, Any]]
+    """Its rows of the method's CSV file."""
+    curves: dict[str, np.ndarray]
+    notes: list[str]
+
+
+def run(job: Job) -> Outcome:
+    methods = job.parse(list[StructureMethod])
+    dataset, splits = job.dataset, [*job.splits, *[job.whole] * job.save_models]
+    if not all(len(split.validation) and len(split.fitting) for split in splits):
+        return Outcome(notes=["No network size was searched for: that needs validation rows."])
+
+    def work(item: tuple[StructureMethod, Split]) -> Found:
+        method, split = item
+        rng = job.rng(method.name, split.number)
+        if isinstance(method, Mpann):
+            return _sizes(method, dataset, split, rng)
+        return _architecture(method, dataset, split, rng)
+
+    found = iter(job.map(work, list(product(methods, splits))))
+    return Outcome(methods=[_record(job, one, [next(found) for _ in splits]) for one in methods])
+
+
+def _sizes(method: Mpann, dataset: Dataset, split: Split, rng: np.random.Generator) -> Found:
+    sizes = mpann(method, dataset, split, rng)
+    sides = {"train": split.fitting, "validation": split.validation, "test": split.test}
+    table = []
+    for place, fitted in enumerate(sizes.networks):
+        predictions = fitted.predict(dataset.inputs)
+        errors = {side: _error(dataset, predictions, rows) for side, rows in sides.items()}
+        table.append({"units": sizes.units[place], **errors, "chosen": place == sizes.chosen})
+    chosen = sizes.networks[sizes.chosen]
+    return Found(chosen, Fit(split, chosen.predict(dataset.inputs)), table, {}, sizes.notes)
+
+
+def _error(dataset: Dataset, predictions: np.ndarray, rows: np.ndarray) -> float:
+    """The error rate, or the RMSE: with several targets, in their standard deviations."""
+    if not len(rows):
+        return np.nan
+    true = dataset.y[rows]
+    if dataset.classes:
+        weights = class_weights(true) if dataset.balanced else None
+        return float(np.average(predictions[rows].argmax(axis=1) != true, weights=weights))
+    spread = dataset.y.std(axis=0) if true.shape[1] > 1 else np.ones(1)
+    return float(
+        np.sqrt(np.square((predictions[rows] - true) / np.where(spread, spread, 1)).mean())
+    )
+
+
+def _architecture(
+    method: ArchitectureSearch, dataset: Dataset, split: Split, rng: np.random.Generator
+) -> Found:
+    winner = evolve_architecture(method, dataset, split, rng)
+    row = {
+        "layers": winner.design.layers,
+        "optimiser": winner.design.optimiser,
+        "rate": winner.design.rate,
+        "fitness": winner.search.error,
+        "designs_trained": winner.trained,
+    }
+    curves = {"best_fitness": winner.search.best_curve, "mean_fitness": winner.search.mean_curve}
+    fit = Fit(split, winner.fitted.predict(dataset.inputs))
+    return Found(winner.fitted, fit, [row], curves, winner.notes)
+
+
+def _record(job: Job, method: StructureMethod, found: list[Found]) -> Method:
+    scored = found[: len(job.splits)]
+    fits = [one.fit for one in scored]
+    if all(fit.diverged for fit in fits):
+        raise UserError(f'Every network of "{method.name}" diverged. Lower its learning rates.')
+
+    role = "sizes" if isinstance(method, Mpann) else "designs"
+    table = job.output(f"{method.name}.{role}.csv")
+    names = [*(split.number for split in job.splits), "all rows"]
+    pd.DataFrame(
+        {"split": name, **row} for name, one in zip(names, found, strict=False) for row in one.table
+    ).to_csv(table, index=False)
+    files = {role: table.name}
+    if job.save_models and not found[-1].fit.diverged:
+        files |= saved_files(job, method.name, found[-1].fitted, fits)
+
+    units = pd.Series([sum(one.fitted.groups[0].network.widths[:-1]) for one in scored])
+    by_repeat = units.groupby([split.repeat for split in job.splits]).mean()
+    size = Score(
+        metric="hidden_units",
+        split="train",
+        values=by_repeat.tolist(),
+        by_split=units.tolist(),
+        overlap=float(np.mean([len(split.test) / len(split.train) for split in job.splits])),
+    )
+    return scored_method(
+        job,
+        method.name,
+        method.label,
+        fits,
+        parameters=method.model_dump(mode="json"),
+        scores=[size],
+        curves={
+            name: _mean_curve([one.curves[name] for one in scored]) for name in found[0].curves
+        },
+        files=files,
+        notes=list(dict.fromkeys(note for one in found for note in one.notes)),
+    )
+
+
+def _mean_curve(curves: list[np.ndarray]) -> list[float]:
+    """A search that stopped at its goal keeps its last value."""
+    table = pd.DataFrame(pad_curves(curves)).replace(np.inf, np.nan)
+    return table.ffill(axis=1).mean().tolist()
