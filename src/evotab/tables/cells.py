@@ -163,14 +163,12 @@ class Cells:
             for name, place in self.layout.places.items()
         ]
         cells = pa.concat_arrays([part.combine_chunks() for part in sample])
-        separator = self.grid.separator
-        if separator == ";" and not (mark := numbers.decimal_mark(cells)):
+        if mark := numbers.decimal_mark(cells):
+            return mark
+        # Semicolons separate cells where the comma is the decimal mark, and commas where it isn't.
+        if self.grid.separator == ";":
             return "," if numbers.where(cells, r"\d,\d").any() else "."
-        return (
-            mark
-            if separator == ";"
-            else numbers.decimal_mark(cells) or {",": "."}.get(separator or "")
-        )
+        return "." if self.grid.separator == "," else None
 
     def _measured(self, name: str, forced: bool) -> Column:
         """As numbers or dates if most cells are, or if `forced`. Otherwise as labels."""

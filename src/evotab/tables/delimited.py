@@ -18,11 +18,13 @@ from evotab.tables.grid import Grid
 from evotab.tables.limits import check_size
 from evotab.tables.settings import Reading
 
-# Left to choose among all code pages, the detector mistakes Western European text for others.
-ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "gb18030", "cp950", "cp932", "cp949", "cp1251"),
-]
+# Left to choose among all code pages, the detector reads °C as Korean and 温度 as Big5. So each
+# is offered only for a file with so many bytes beyond ASCII in a row, as its script's words have.
+ENCODINGS = {
+    0: ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"],
+    2: ["gb18030"],
+    4: ["cp932", "cp1251"],
+}
 SEPARATORS = [",", ";", "\t", "|", " ", "，"]
 SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 20_000
 BATCH_CELLS = 200_000
@@ -58,7 +60,14 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
 
 
 def _encoding(content: bytes, path: Path) -> str:
-    matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
+    beyond_ascii = b"" if content.isascii() else content
+    offered = [
+        encoding
+        for run, encodings in ENCODINGS.items()
+        if re.search(rb"[\x80-\xff]" * run, beyond_ascii)
+        for encoding in encodings
+    ]
+    matches = charset_normalizer.from_bytes(content, cp_isolation=offered, threshold=1)
     if not matches:
         raise _not_a_table(path)
     possible = [encoding for match in matches for encoding in match.could_be_from_charset]
@@ -89,7 +98,8 @@ def _sample(head: list[str], path: Path) -> str:
 
 
 def _separator(sample: str) -> str:
-    present = [separator for separator in SEPARATORS if separator in sample]
+    # Spaces in a name or a title alone do not make a separator.
+    present = [mark for mark in SEPARATORS if sample.count(mark) > sample.count("\n") // 2]
     dialect = clevercsv.Detector().detect(sample, delimiters=present) if present else None
     # A file of one column has no separator, so give it one that never occurs.
     return dialect.delimiter if dialect and dialect.delimiter else "\x1f"
@@ -121,7 +131,7 @@ def _columns(
     batches: list[list[pa.Array]] = []
     lengths = [np.zeros(0, dtype=int)]
     width = 1
-    while rows := list(islice(records, max(200, BATCH_CELLS // width))):
+    while rows := list(islice(records, max(200, BATCH_CELLS // width) if batches else 200)):
         batch = pa.array(rows, pa.list_(pa.string()))
         offsets = batch.offsets.to_numpy()
         lengths.append(np.diff(offsets))

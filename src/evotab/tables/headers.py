@@ -152,8 +152,13 @@ def _under(head: Head, position: int, alone: bool = False) -> Header:
     """The header whose lowest row of names is that one."""
     names = head.cells[position]
     below = head.cells.get(position + 1)
-    # A few markers of blanks are data. A rule under every name is not.
-    has_units = below and _is_units(below) and not head.recurring(position + 1)
+    # A size such as M or L looks like a unit too, but it recurs or stands among text.
+    has_units = (
+        below
+        and _is_units(below)
+        and not head.recurring(position + 1)
+        and any(below[place] for place in head.numeric)
+    )
     units = position + 1 if has_units else None
     start = (units or position) + 1
     if not alone and _holds_groups(head, position - 1):

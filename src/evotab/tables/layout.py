@@ -145,26 +145,26 @@ def _foot(grid: Grid, head: Head, body: np.ndarray) -> tuple[list[int], list[int
     unsure: list[int] = []
     for position, row in reversed(tail.items()):
         place, label = next((i, folded(cell)) for i, cell in enumerate(row) if cell)
-        wordy = is_word(label) and not any(map(is_value, row))
         if not is_value(label) and (_SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label)):
             if pc.sum(pc.equal(grid.columns[place], row[place])).as_py() not in (0, 1):
                 break
             unsure.append(position)
             if _SUMMARY.fullmatch(label) or place in head.numeric or summaries:
                 summaries, unsure = summaries + unsure, []
-        elif unsure:
-            break
-        elif (wordy and sum(map(bool, row)) == 1 < head.width) or (
-            head.numeric
-            and is_word(label)
-            and (_REMARK.match(label) or position >= apart)
-            and (wordy or head.spaced)
-            and head.values(row) <= len(head.numeric) / 2
-        ):
+        elif not unsure and is_word(label) and _is_remark(head, row, label, position >= apart):
             remarks.append(position)
         else:
             break
     return summaries, remarks
+
+
+def _is_remark(head: Head, row: list[str], label: str, set_apart: bool) -> bool:
+    """label: the row's first cell, which is a word."""
+    if sum(map(bool, row)) == 1:
+        return head.width > 1
+    # Split at its blanks, a remark may have a number among its words.
+    wordy = head.values(row) <= len(head.numeric) / 2 if head.spaced else not head.values(row)
+    return bool(head.numeric and wordy and (set_apart or _REMARK.match(label)))
 
 
 def _align(

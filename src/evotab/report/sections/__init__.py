@@ -7,5 +7,6 @@ SECTIONS = {
     "evolution": "Did evolution help?",
     "predictions": "Held-out predictions",
     "classes": "Held-out predictions",
+    "quadratic": "The quadratic response surface",
     "sweep": "The sweep",
 }

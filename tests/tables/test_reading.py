@@ -1,0 +1,398 @@
+"""A table reads the same however it was saved, or the message names the cause."""
+
+import datetime as dt
+import io
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from evotab import read_table
+from evotab.errors import UserError
+from evotab.tables import limits
+from evotab.tables.cells import read_cells
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+HEADER = "site,depth,flow,yield\n"
+BODY = "".join(
+    f"{['north', 'south', 'east'][i % 3]},{i * 7 % 11}.5,{1000 + 137 * i}.25,{i * 5 % 13}\n"
+    for i in range(12)
+)
+CLEAN = pd.read_csv(io.StringIO(HEADER + BODY))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8", name="table.csv"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return save
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def save(merges=(), **sheets):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+        for cells in merges:
+            sheet.merge_cells(cells)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return save
+
+
+def one_column(saved, cells, separator="\t", **options):
+    lines = [f'row{separator}"{cell}"' for cell in cells]
+    return read_table(saved("\n".join([f"name{separator}value", *lines])), **options)["value"]
+
+
+@pytest.mark.parametrize("twin", sorted(SAMPLES.glob("clean/*")), ids=lambda path: path.stem)
+def test_each_sample_reads_as_its_clean_twin(twin):
+    assert_frame_equal(read_table(SAMPLES / twin.stem), pd.read_csv(twin))
+
+
+TEXTS = {
+    "windows": (HEADER + BODY).replace("\n", "\r\n"),
+    "old mac": (HEADER + BODY).replace("\n", "\r"),
+    "doubled line ends": (HEADER + BODY).replace("\n", "\r\r\n"),
+    "no last line end": HEADER + BODY.strip(),
+    "tabs": (HEADER + BODY).replace(",", "\t"),
+    "bars": (HEADER + BODY).replace(",", "|"),
+    "aligned": (HEADER + BODY).replace(",", "    ").replace("\n", " \n  "),
+    "aligned with title": "Results of May\n\n" + (HEADER + BODY).replace(",", "  "),
+    "aligned with note": (HEADER + BODY).replace(",", " ") + "* mean of 3 runs on each day\n",
+    "commented header": "# " + (HEADER + BODY).replace(",", " "),
+    "padded": (HEADER + BODY).replace(",", ", "),
+    "full-width commas": (HEADER + BODY).replace(",", "，"),
+    "decimal commas": (HEADER + BODY).replace(",", ";").replace(".", ","),
+    "tabs and decimal commas": (HEADER + BODY).replace(",", "\t").replace(".", ","),
+    "declared separator": "sep=;\n" + (HEADER + BODY).replace(",", ";"),
+    "closing separators": (HEADER + BODY).replace("\n", ",\n") + ",,,,\n",
+    "title": "Table 2. Yields, by site\n\n" + HEADER + BODY,
+    "title just above": "Yields,,,\n" + HEADER + BODY,
+    "details": "Operator,Li\nTemperature,25\nDate,2024-01-05\n" + HEADER + BODY,
+    "long preamble": "".join(f"setting {i}: on\n" for i in range(8)) + HEADER + BODY,
+    "comments": "# made by hand\n" + HEADER + BODY.replace("\n", "\n# checked\n", 1),
+    "fence": f"```csv\n{HEADER}{BODY}```\n",
+    "markdown": "".join(
+        f"| {line.replace(',', ' | ')} |\n"
+        for line in (HEADER + "---,---,---,---\n" + BODY).splitlines()
+    ),
+    "units": HEADER + ",m,m³/d,(t/ha)\n" + BODY,
+    "header again": HEADER + BODY.replace("\n", "\n" + HEADER, 1),
+    "total": HEADER + BODY + "Total,1,2,3\n",
+    "statistics": HEADER + BODY + "\nMean,1,2,3\nSD,1,2,3\nMax,1,2,3\n* in 2024\n",
+    "mean and spread": HEADER + BODY + "Mean ± SD,1 ± 2,2 ± 1,3 ± 1\n",
+    "chinese mean": HEADER + BODY + "平均值,1,2,3\n",
+    "spellings": HEADER + BODY.replace("south", " South.", 1).replace("east", "ｅａｓｔ", 1),
+}
+
+
+@pytest.mark.parametrize("form", TEXTS)
+def test_text_reads_the_same_in_any_form(saved, form):
+    assert_frame_equal(read_table(saved(TEXTS[form])), CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("utf-8", "window (m²),b,c,d"),
+        ("utf-8-sig", "温度,b,c,d"),
+        ("utf-16", "温度,b,c,d"),
+        ("utf-16-le", "Öl,b,c,d"),
+        ("cp1252", "Größe,Öltemperatur °C,c,d"),
+        ("cp1252", "site,Température,débit,d"),
+        ("cp1252", "site,T (°C),c,d"),
+        ("cp1252", "site,area (m²),size (µm),d"),
+        ("gbk", "地点,温度,压力,得率"),
+        ("gbk", "site,温度,c,d"),
+        ("gbk", "样品,温度/℃,pH值,得率(%)"),
+        ("cp932", "サンプル,温度,圧力,収率の平均"),
+        ("cp1251", "место,температура,давление,выход"),
+    ],
+)
+def test_common_encodings(saved, encoding, names):
+    assert list(read_table(saved(f"{names}\n{BODY}", encoding))) == names.split(",")
+
+
+def test_a_named_encoding_is_obeyed(saved):
+    path = saved("łąka,b,c,d\n" + BODY, "cp1250")
+    assert read_table(path, encoding="cp1250").columns[0] == "łąka"
+    with pytest.raises(UserError, match="cannot be read as utf-8"):
+        read_table(path, encoding="utf-8")
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "ods", "parquet"])
+def test_other_formats(tmp_path, ending):
+    path = tmp_path / f"table.{ending}"
+    if ending == "parquet":
+        CLEAN.astype({"site": "category"}).set_axis(np.arange(12) ** 2).to_parquet(path)
+    else:
+        CLEAN.to_excel(path, index=False)
+    assert_frame_equal(read_table(path), CLEAN)
+
+
+def test_text_saved_under_a_workbooks_name(saved):
+    assert_frame_equal(read_table(saved(TEXTS["tabs"], name="export.xls")), CLEAN)
+
+
+def test_the_sheet_with_the_table_is_found_or_named(workbook):
+    path = workbook(about=[["Read me"], ["by", "Li"]], runs=[list(CLEAN), *CLEAN.values.tolist()])
+    assert_frame_equal(read_table(path), CLEAN)
+    assert read_cells(path).grid.sheet == "runs"
+    assert_frame_equal(read_table(path, "RUNS"), CLEAN)
+    with pytest.raises(UserError, match=r'no sheet "run"\. Did you mean "runs"'):
+        read_table(path, "run")
+
+
+def test_merged_cells(workbook):
+    rows = [["site", "inlet", None, "outlet"], [None, "T", "p", "T"], *CLEAN.values.tolist()]
+    cells = read_cells(workbook(["A1:A2", "B1:C1", "A3:A4"], runs=rows))
+    assert cells.names == ["site", "inlet T", "inlet p", "outlet T"]
+    assert cells.labels("site").tolist()[:3] == ["north", "north", "east"]
+    assert cells.find("P") == "inlet p"
+    with pytest.raises(UserError, match='could be "inlet T", "outlet T"'):
+        cells.find("T")
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("site,inlet,,outlet\n,T,p,T\n", ["site", "inlet T", "inlet p", "outlet T"]),
+        ("site,size,,mass\n,min,max,\n", ["site", "size min", "size max", "mass"]),
+        (",inputs,,output\nsite,a,b,c\n", ["site", "inputs a", "inputs b", "output c"]),
+        ("site,COD,COD,COD (2)\n", ["site", "COD", "COD (3)", "COD (2)"]),
+        (",a,b,c\n", ["x1", "a", "b", "c"]),
+        ("site,2021,2022,total\n", ["site", "2021", "2022", "total"]),
+        ("site,1h,2h,3h\n", ["site", "1h", "2h", "3h"]),
+        ("g,h,k,m\n", ["g", "h", "k", "m"]),
+        ('site,"depth\n(m)",b,c\n', ["site", "depth (m)", "b", "c"]),
+        ("", ["x1", "x2", "x3", "x4"]),
+    ],
+)
+def test_headers(saved, header, names):
+    assert_frame_equal(read_table(saved(header + BODY)), CLEAN.set_axis(names, axis=1))
+
+
+def test_wavelengths_are_names(saved):
+    table = pd.DataFrame(np.random.default_rng(0).random((12, 6)), columns=range(400, 412, 2))
+    assert list(read_table(saved(table.to_csv(index=False)))) == list(map(str, table))
+
+
+def test_the_header_can_be_named(saved):
+    path = saved("site,1,5,2\n" + BODY)
+    assert list(read_table(path, header=1)) == ["site", "1", "5", "2"]
+    assert len(read_table(saved(HEADER + BODY), header=0, text=["x2", "x3", "x4"])) == 13
+
+
+def test_row_names_without_a_header_cell(saved):
+    lines = [f"{number},{line}" for number, line in enumerate(BODY.splitlines(True), start=1)]
+    assert_frame_equal(read_table(saved(HEADER + "".join(lines)))[list(CLEAN)], CLEAN)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dose\n1.5\n2.5\n4.0\n",
+        "COD in\n1.5\n2.5\n4.0\n",
+        "colour,size\nred,small\nblue,large\nred,large\n",
+        "a,b\n1,2\n",
+        "name,a\nfirst one,2\nsecond one,3\n",
+        "a,b,c\n,,1\n1,2,3\n4,5,6\n7,8,\n",
+        "a,b,c\n1,2,3\n4,5,6\n7,8,9\n7,,\n",
+        "grade,a\nGood,1\nAverage,2\nGood,3\nAverage,4\n",
+        "name,a\nAnn,1\nBo,2\nMax,4\n",
+        "size,a\nM,\nL,2\nS,4\nXL,5\n",
+    ],
+)
+def test_small_and_sparse_tables_lose_no_row(saved, text):
+    assert_frame_equal(read_table(saved(text)), pd.read_csv(io.StringIO(text)))
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,234.5", "12", "1,000,000"], [1234.5, 12, 1e6]),
+        (["1.234,5", "12,25", "1.000"], [1234.5, 12.25, 1000]),
+        (["1\u00a0234,5", "2'500", "0,125"], [1234.5, 2500, 0.125]),
+        (["45%", "7.5 %", "0"], [45, 7.5, 0]),
+        (["$1,200.50", "-$3", "$4"], [1200.5, -3, 4]),
+        (["12 kg", "3.5kg", "4"], [12, 3.5, 4]),
+        (["−1.5", "１２．５", "+1E3"], [-1.5, 12.5, 1000]),
+        (["1", "n/a", "/", "NULL", "—", "2"], [1, *[np.nan] * 4, 2]),
+    ],
+)
+def test_spellings_of_numbers(saved, cells, values):
+    np.testing.assert_array_equal(one_column(saved, cells), values)
+
+
+@given(
+    st.lists(st.integers(-(10**11), 10**11), min_size=3, max_size=8),
+    st.sampled_from([",.", ".,", " ,", "'."]),
+)
+@settings(max_examples=40, derandomize=True, deadline=None)
+def test_any_formatted_number_comes_back(tmp_path_factory, cents, marks):
+    path = tmp_path_factory.mktemp("numbers") / "table.csv"
+    cells = [f"{cent / 100:,.2f}".translate(str.maketrans(",.", marks)) for cent in cents]
+    pd.DataFrame({"name": "row", "value": cells}).to_csv(path, index=False)
+    assert read_table(path)["value"].tolist() == [cent / 100 for cent in cents]
+
+
+def test_an_ambiguous_comma_is_settled_by_the_file_or_the_user(saved):
+    cells = ["1,234", "2,500", "7,125"]
+    with pytest.raises(UserError, match=r'row 2, column "value": "1,234" could .* `decimal`'):
+        one_column(saved, cells)
+    assert one_column(saved, cells, decimal=",")[0] == one_column(saved, cells, ";")[0] == 1.234
+    assert one_column(saved, cells, decimal=".")[0] == one_column(saved, cells, ",")[0] == 1234
+    assert read_table(saved("a;b\n1.234;0,5\n2.500;1,5\n"))["a"].tolist() == [1234, 2500]
+
+
+def test_a_workbooks_own_numbers_keep_their_point(workbook):
+    rows = [["a", "b", "c"], [1.234, "0,5", 0.4], ["2,5", "1,5", "45%"], [3.125, "7", 0.5]]
+    table = read_table(workbook(runs=rows))
+    assert table.to_dict("list") == {
+        "a": [1.234, 2.5, 3.125],
+        "b": [0.5, 1.5, 7],
+        "c": [0.4, 0.45, 0.5],
+    }
+
+
+@pytest.mark.parametrize("cell", ["0.12(2)", "<0.5", "inf", "1e999", "#REF!", "ND", "5k", "1.2.3"])
+@pytest.mark.parametrize("row", [2, 7, 13])
+def test_a_bad_cell_is_named(saved, cell, row):
+    table = CLEAN[["site", "depth"]].astype(str)
+    table.loc[row - 2, "depth"] = cell
+    path = saved(table.to_csv(index=False))
+    with pytest.raises(UserError) as error:
+        read_table(path)
+    assert f'table.csv, row {row}, column "depth": "{cell}"' in str(error.value)
+    assert read_table(path, blanks=[cell])["depth"].isna().sum() == 1
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["0.12(2)", "0.15(3)", "0.2(1)"],
+        ["1.5 ± 0.1", "2 ± 0.3", "4 ± 1"],
+        ["<0.5"] * 6 + ["0.7"],
+        ["ND"] * 9 + ["0.7", "0.9", "1.4"],
+        ["45%", "60%", "0.5"],
+        ["5 kg", "6 kg", "300 g"],
+    ],
+)
+def test_numbers_never_silently_become_categories(saved, cells):
+    with pytest.raises(UserError, match='column "value"'):
+        one_column(saved, cells)
+
+
+def test_an_error_in_a_workbook_is_not_a_blank(workbook):
+    with pytest.raises(UserError, match='row 3, column "b": "#REF!"'):
+        read_table(workbook(runs=[["a", "b"], [1, 2], [3, "#REF!"], [5, 6], [7, 8]]))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["01", "02", "10"],
+        ["NA", "EU", "APAC"],
+        ["None", "Mild", "Severe"],
+        ["+", "-", "+"],
+        ["AA", "Aa", "aa"],
+        ["<30", "30-50", ">50"],
+        ["1:10", "1:20", "1:30"],
+        ["1st", "2nd", "3rd"],
+    ],
+)
+def test_categories_stay_as_typed(saved, cells):
+    assert one_column(saved, cells * 2).tolist() == cells * 2
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%Y",
+        "%Y/%m/%d",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%d-%b-%y",
+        "%m/%d/%y",
+    ],
+)
+def test_spellings_of_dates(saved, spelling):
+    days = [dt.date(2024, 1, 2), dt.date(2024, 3, 25), dt.date(2023, 12, 1)]
+    assert one_column(saved, [day.strftime(spelling) for day in days]).tolist() == list(
+        map(str, days)
+    )
+
+
+def test_times_and_chinese_dates(saved):
+    assert one_column(saved, ["2024年1月2日", "2024年11月25日"]).tolist() == [
+        "2024-01-02",
+        "2024-11-25",
+    ]
+    cells = ["1/2/2024 1:30 PM", "1/25/2024 9:05 AM"]
+    assert one_column(saved, cells).tolist() == ["2024-01-02 13:30:00", "2024-01-25 09:05:00"]
+
+
+def test_ambiguous_dates_are_not_guessed(saved):
+    cells = ["01/02/2024", "03/04/2024"]
+    assert one_column(saved, cells, day_first=True)[0] == "2024-02-01"
+    assert one_column(saved, cells).tolist() == cells
+    with pytest.raises(UserError, match="day_first"):
+        read_cells(saved("when,a\n01/02/2024,1\n03/04/2024,2\n")).numbers("when")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        (" \n,,\n", "is empty"),
+        (HEADER, "no rows of data"),
+        (HEADER + BODY + "north,1,5,2,3\n" + BODY, "row 14 has 5 cells"),
+        (HEADER + BODY + '"north,1,2,3\n' + BODY, "row 14: a quotation mark"),
+        ("a b c\n1 2 3\n4 6\n7 8 9\n1 2 3\n", "row 3 has 2 cells"),
+        ("<html><table></table></html>", "is not delimited text"),
+        ("PK\x03\x04 cut short", "cannot be read as a workbook"),
+    ],
+)
+def test_what_is_no_table_is_refused(saved, text, message):
+    with pytest.raises(UserError, match=message):
+        read_table(saved(text))
+
+
+def test_a_missing_file_gets_a_suggestion(saved):
+    with pytest.raises(UserError, match=r'Did you mean "table\.csv"'):
+        read_table(saved(BODY).with_name("tabel.csv"))
+
+
+@pytest.mark.parametrize("limit", ["MOST_ROWS", "MOST_COLUMNS", "MOST_CELLS"])
+def test_limits(saved, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 3)
+    with pytest.raises(UserError, match="beyond the limit of 3 "):
+        read_table(saved(HEADER + BODY * 10))
+
+
+def test_cells_come_as_typed_and_only_used_columns_are_parsed(saved):
+    cells = read_cells(saved("Title\n\nid;class;x;other\n007;NA; 1,50;<5\n"), names=["X", "class"])
+    assert cells.typed.iloc[0].tolist() == ["007", "NA", " 1,50", "<5"]
+    assert cells.rows.tolist() == [4]
+    assert cells.numbers("X").tolist() == [1.5]
+    assert cells.labels("class", known=["NA", "other"]).tolist() == ["NA"]
+
+
+def test_known_labels_survive_a_spreadsheet(workbook):
+    cells = read_cells(workbook(runs=[["code", "x"], [1, 2], ["b", 3], ["new", 4]]))
+    assert cells.labels("code", known=["01", "B", "02"]).tolist()[::2] == ["01", "new"]
