@@ -1,8 +1,11 @@
 """The base of every settings record."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic_core import PydanticCustomError
+
+from evotab.errors import suggestion
 
 # Names of studies and methods become file names, on every system.
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]{0,79}$")]
@@ -19,6 +22,15 @@ class Settings(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_every_key(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                context = {"key": key, "hint": suggestion(str(key), cls.model_fields)}
+                raise PydanticCustomError("unknown_key", 'no setting "{key}". {hint}', context)
+        return given
 
 
 class Named(Settings):

@@ -15,6 +15,7 @@ LABELS = {
     "log_loss": "Log loss",
     "error": "Error rate",
 }
+HIGHER_IS_BETTER = ("r2", "accuracy", "balanced_accuracy", "f1", "auc", "recall")
 SMALLEST_PROBABILITY = 1e-7
 
 

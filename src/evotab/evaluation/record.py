@@ -1,15 +1,17 @@
 """What a stage says of its work: the contents of record.json."""
 
+import json
 import math
 import statistics
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from evotab.files import write_text
+from evotab.files import checksum, write_text
 
 RECORD = "record.json"
+PLAN = ".plan.json"
 
 # JSON has no NaN: it is written as null, and read back here.
 Number = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
@@ -24,7 +26,7 @@ class Score(Stored):
 
     metric: str
     values: list[Number]
-    """One a run: a repeat of the splits, a seed or a generated set, in one order for all methods."""
+    """One a run (a repeat of the splits, a seed, a generated set), in one order for all."""
     target: str = ""
     split: str = "test"
     """The rows that were scored: train, test or all."""
@@ -84,6 +86,8 @@ class Record(Outcome):
     format: int = 1
     study: str
     stage: str
+    fingerprint: str = ""
+    """Of all that the results depend on: settings, data, code, libraries and earlier stages."""
     parameters: Any
     provenance: dict[str, str]
     """Code version, table checksum, seed and library versions."""
@@ -96,3 +100,30 @@ class Record(Outcome):
     @classmethod
     def open(cls, folder: Path) -> Self:
         return cls.model_validate_json((folder / RECORD).read_bytes())
+
+
+def record_hash(folder: Path) -> str:
+    return checksum(folder / RECORD)
+
+
+def planned_jobs(results: Path) -> dict[Path, str]:
+    """The folder and fingerprint of each job that the latest config asks for."""
+    if not (results / PLAN).is_file():
+        return {}
+    plan = json.loads((results / PLAN).read_bytes())
+    return {results / folder: fingerprint for folder, fingerprint in plan.items()}
+
+
+def current_record(folder: Path, fingerprint: str) -> Record | None:
+    """The folder's record, if it is whole and comes from that very job."""
+    try:
+        record = Record.open(folder)
+    except (FileNotFoundError, ValidationError):
+        return None
+    return record if record.fingerprint == fingerprint else None
+
+
+def current_records(results: Path) -> dict[Path, Record]:
+    """The finished stages of the latest config, by folder. Leftovers of others are not here."""
+    planned = planned_jobs(results).items()
+    return {folder: found for folder, mark in planned if (found := current_record(folder, mark))}

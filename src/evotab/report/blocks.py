@@ -35,7 +35,7 @@ class Text:
     text: str
     """Plain text: no markup is read from it."""
     role: str = "body"
-    """body: shown in place. answer: also opens the report. method: joins the methods paragraph."""
+    """body: shown in place. answer, doubt: also open the report. method: the methods paragraph."""
 
 
 Block = Chart | Table | Text

@@ -1,12 +1,15 @@
 """A study's finished stages, as the report's sections read them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 
+from evotab.config.variants import variant_names
 from evotab.evaluation.record import Method, Record
 
 if TYPE_CHECKING:
@@ -20,6 +23,32 @@ class StudyResults:
     folder: Path
     records: dict[str, Record]
     """By stage, in the order of the pipeline. A stage that the study lacks is absent."""
+    variants: tuple[Self, ...] = ()
+    """Those of a sweep, which has no stages of its own."""
+
+    @classmethod
+    def open(cls, study: "Study", results: Path, sources: Sequence[str]) -> Self:
+        """sources: the folders of finished jobs, as STUDY/STAGE, of this study and others."""
+
+        def of(name: str, variants: tuple[Self, ...] = ()) -> Self:
+            own = [Path(source) for source in sources if Path(source).parent.name == name]
+            records = {source.name: Record.open(results / source) for source in own}
+            return cls(study.model_copy(update={"name": name}), results / name, records, variants)
+
+        names = variant_names(study.name, study.sweep.values) if study.sweep else []
+        return of(study.name, tuple(of(name) for name in names))
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What the prepare stage found out about the table."""
+        return self.records["prepare"].facts if "prepare" in self.records else {}
+
+    @property
+    def main_metric(self) -> str:
+        """The metric by which predictors are ranked. It follows from the table alone."""
+        if not self.dataset.classes:
+            return "rmse"
+        return "balanced_accuracy" if self.dataset.balanced else "accuracy"
 
     @cached_property
     def dataset(self) -> "Dataset":
@@ -47,3 +76,11 @@ class StudyResults:
 
     def predictions(self, method: Method) -> pd.DataFrame:
         return pd.read_parquet(self.file(method, "predictions"))
+
+    def first_predictions(self, method: Method) -> pd.DataFrame:
+        """Each held-out row once, in the table's order: the first repeat and seed that held up."""
+        table = self.predictions(method)
+        table = table[table[f"{self.dataset.targets.columns[0]} (predicted)"].notna()]
+        table = table[~table.isin([np.inf, -np.inf]).any(axis=1)]
+        run = table[["repeat", "seed"]]
+        return table[(run == run.iloc[0]).all(axis=1)].sort_values("row", kind="stable")

@@ -8,5 +8,8 @@ SECTIONS = {
     "predictions": "Held-out predictions",
     "classes": "Held-out predictions",
     "quadratic": "The quadratic response surface",
+    "networks": "The networks",
+    "network_curves": "The networks",
+    "network_examples": "The networks",
     "sweep": "The sweep",
 }

@@ -1,0 +1,50 @@
+"""The evotab command. Each subcommand imports what it needs as it runs, so that --help is quick."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evotab.cli.check import check
+from evotab.cli.optimize import optimize
+from evotab.cli.predict import predict
+from evotab.cli.run import run
+from evotab.cli.tracking import figures, track
+from evotab.errors import UserError
+
+app = typer.Typer(
+    help="Evolutionary learning on tables: networks, rules and clusters.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def inspect(
+    file: Annotated[Path, typer.Argument(help="A table: delimited text, a workbook or Parquet.")],
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+) -> None:
+    """Show how a table is read: rows, columns, kinds and blanks."""
+    from evotab.cli.inspect import inspect
+
+    inspect(file, sheet)
+
+
+for command in (inspect, run, predict, optimize, check, track, figures):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A console that lacks a character of a column's name must not end the run.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        app()
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else str(error))

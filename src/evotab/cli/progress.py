@@ -1,0 +1,105 @@
+"""Running the workflow while telling a person how it goes, and how it ended."""
+
+import sys
+import threading
+import time
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from evotab.config.loading import load_config
+from evotab.errors import UserError
+from evotab.evaluation.record import Record, current_record, current_records
+from evotab.pipeline.launch import WORKFLOW_LOG, run_workflow
+from evotab.pipeline.plan import Plan, make_plan
+from evotab.pipeline.stages import ALL_STAGES
+from evotab.pipeline.workflow import RESULTS, failures
+from evotab.stages.order import LOG
+from evotab.tracking.follower import follower
+
+SECONDS_BETWEEN_LOOKS = 0.25
+
+
+def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
+    plan = make_plan(load_config([config]), workdir)
+    results = workdir / RESULTS
+    console = Console(file=sys.stdout, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    progress = Progress(plan, results, console)
+    progress.start()
+    try:
+        succeeded = run_workflow(config, workdir, cores)
+    finally:
+        progress.stop()
+    follower(workdir).finish()
+    if not succeeded:
+        raise UserError(_what_failed(plan, results, progress))
+    for study, sentences in Record.open(results / "report").facts["summary"].items():
+        console.print(f"\n{study}", style="bold")
+        for sentence in sentences:
+            console.print(f"  {sentence}")
+    console.print(f"\nReport:   {results / 'report.html'}\nSettings: {config}")
+
+
+def _what_failed(plan: Plan, results: Path, progress: "Progress") -> str:
+    log = results / WORKFLOW_LOG
+    lines = [
+        f"{progress.title(folder)} failed: {cause}"
+        for folder, cause in failures(plan, results).items()
+    ]
+    if not lines:
+        said = log.read_text(encoding="utf-8").splitlines()
+        faults = [line.strip() for line in said if "[Errno" in line or "[WinError" in line]
+        lines = [f"The run stopped. {faults[-1] if faults else ''}".strip(), f"Its log is {log}"]
+    if current_records(results):
+        lines.append("The finished stages are kept; the same command goes on from there.")
+    return "\n".join(lines)
+
+
+class Progress(threading.Thread):
+    """Follows the jobs by the files that they write."""
+
+    def __init__(self, plan: Plan, results: Path, console: Console) -> None:
+        super().__init__(daemon=True)
+        self.plan, self.results, self.console = plan, results, console
+        self.began = time.time()
+        self.stopping = threading.Event()
+        self.waiting = [f for f in plan if not f.startswith("papers/") and not self._is_done(f)]
+        self.total = len(self.waiting)
+
+    def title(self, folder: str) -> str:
+        order = self.plan[folder].order
+        several = len({job.order.study for job in self.plan.values()} - {""}) > 1
+        study = f" ({order.study})" if several and order.study else ""
+        return f"{ALL_STAGES[order.stage].doing}{study}"
+
+    def run(self) -> None:
+        with self.console.status("Starting") as status:
+            while not self.stopping.wait(SECONDS_BETWEEN_LOOKS):
+                self._announce()
+                running = [self.title(folder) for folder in self.waiting if self._has_begun(folder)]
+                status.update(Text(", ".join(running) or "Working"))
+            self._announce()
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self.join()
+
+    def _announce(self) -> None:
+        for folder in [folder for folder in self.waiting if self._is_done(folder)]:
+            self.waiting.remove(folder)
+            count = f"{self.total - len(self.waiting)}/{self.total}"
+            self.console.print(f"[{count}] {self.title(folder)}: done at {self._seconds():.0f} s")
+            if self.plan[folder].order.stage == "prepare":
+                for note in Record.open(self.results / folder).notes:
+                    self.console.print(f"      {note}")
+
+    def _seconds(self) -> float:
+        return time.time() - self.began
+
+    def _is_done(self, folder: str) -> bool:
+        return bool(current_record(self.results / folder, self.plan[folder].fingerprint))
+
+    def _has_begun(self, folder: str) -> bool:
+        log = self.results / folder / LOG
+        return log.is_file() and log.stat().st_mtime >= self.began

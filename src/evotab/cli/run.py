@@ -1,0 +1,87 @@
+"""evotab run."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, option, reading
+from evotab.errors import UserError
+
+
+class Family(StrEnum):
+    networks = "networks"
+    rules = "rules"
+    clusters = "clusters"
+
+
+class Effort(StrEnum):
+    quick = "quick"
+    normal = "normal"
+    thorough = "thorough"
+
+
+class Task(StrEnum):
+    numbers = "numbers"
+    classes = "classes"
+
+
+def run(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A table, or the config.yaml of an earlier run.")],
+    target: Annotated[list[str] | None, option("A column to predict. Repeatable.", "COL")] = None,
+    ignore: Annotated[list[str] | None, option("A column to leave out.", "COL")] = None,
+    include: Annotated[list[str] | None, option("A left-out column to put back.", "COL")] = None,
+    task: Annotated[Task | None, option("What the targets hold, if not as assumed.")] = None,
+    group: Annotated[str | None, option("Keep rows that share this together.", "COL")] = None,
+    time: Annotated[str | None, option("Test on later rows: a column, or `rows`.", "COL")] = None,
+    test: Annotated[Path | None, option("A second table, to test on.", "FILE")] = None,
+    only: Annotated[list[Family] | None, option("Run only this family. Repeatable.")] = None,
+    effort: Annotated[Effort | None, option("[default: normal]")] = None,
+    seed: Annotated[int | None, option("[default: 0]", "N", min=0)] = None,
+    out: Annotated[Path | None, option("[default: evotab-NAME, for NAME.xlsx]", "DIR")] = None,
+    cores: Annotated[int | None, option("[default: all]", "N", min=1)] = None,
+    sheet: Sheet = None,
+    header: Header = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    blank: Blank = None,
+) -> None:
+    """Model a table: networks beside the usual baselines, rules, clusters and a report."""
+    from evotab.cli.progress import run_with_progress
+    from evotab.pipeline.launch import claim_out, settle_config
+    from evotab.pipeline.starter import Request, starter_config
+
+    config = file / "config.yaml" if file.is_dir() else file
+    if config.suffix.lower() in (".yaml", ".yml"):
+        given = {name for name, value in context.params.items() if value not in (None, (), [])}
+        if given - {"file", "out", "cores"}:
+            raise UserError(f"With a config, give only --out and --cores. Edit {config} instead.")
+        if not config.is_file():
+            raise UserError(f"There is no file {config}.")
+        workdir = (out or config.parent).resolve()
+        claim_out(workdir)
+    else:
+        workdir = (out or Path(f"evotab-{file.stem}")).resolve()
+        request = Request(
+            file=file,
+            reading=reading(sheet, header, encoding, decimal, blank),
+            targets=target or [],
+            ignore=ignore or [],
+            include=include or [],
+            task=task,
+            group=group,
+            time=time,
+            test_file=test,
+            only=only or [],
+            effort=effort or Effort.normal,
+            seed=seed or 0,
+        )
+        text = starter_config(request, workdir)
+        claim_out(workdir)
+        config = workdir / "config.yaml"
+        if settle_config(config, text) == "edited":
+            print(f"Using your edited {config}")
+    run_with_progress(config.resolve(), workdir, cores or os.cpu_count() or 1)

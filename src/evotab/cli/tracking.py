@@ -1,0 +1,45 @@
+"""evotab track, and evotab figures."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evotab.errors import UserError
+
+
+def track(
+    folder: Annotated[Path, typer.Argument(help="The folder that holds results/.")] = Path(),
+) -> None:
+    """Log to MLflow whatever it lacks, without computing anything again."""
+    from evotab.evaluation.record import current_records
+
+    if not current_records(folder / "results"):
+        raise UserError(f"There are no finished stages in {folder.resolve() / 'results'}.")
+    from evotab.tracking.track import Tracker
+
+    count = Tracker(folder).track()
+    print(f"Logged {count} stage{'s' * (count != 1)}." if count else "MLflow lacks nothing.")
+
+
+def figures(
+    run_id: Annotated[str, typer.Argument(help="Any MLflow run of the study.")],
+    folder: Annotated[Path, typer.Option(help="The folder that holds mlflow.db.")] = Path(),
+    out: Annotated[
+        Path | None, typer.Option(help="A new or empty folder. [default: figures-RUN_ID]")
+    ] = None,
+    style: Annotated[
+        Path | None, typer.Option(help="A config file whose `style` to draw in.")
+    ] = None,
+) -> None:
+    """Draw a run's figures again, from what MLflow holds alone."""
+    from evotab.config.loading import read_config_file
+
+    out = out or Path(f"figures-{run_id[:8]}")
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise UserError(f"{out} is not empty. Give --out a new folder.")
+    look = read_config_file(style).style if style else None
+    from evotab.tracking.redraw import redraw
+
+    items = redraw(run_id, folder, out, look)
+    print(f"Drew {sum(item.kind == 'chart' for item in items)} figures in {out}")

@@ -1,0 +1,104 @@
+"""A YAML file, and messages that point to a place in it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
+
+from evotab.errors import UserError, suggestion
+
+Model = TypeVar("Model", bound=BaseModel)
+Steps = Sequence[str | int]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Somewhere in a config file."""
+
+    file: Path
+    steps: tuple[str | int, ...] = ()
+
+    def inside(self, *steps: str | int) -> "Place":
+        return Place(self.file, (*self.steps, *steps))
+
+    def error(self, problem: str) -> UserError:
+        path = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in self.steps)
+        return UserError(f"{self.file}, line {self._line()}, {path[1:] or 'the top'}: {problem}")
+
+    def validate(self, model: type[Model], given: Any) -> Model:
+        """The typed record of what is written here."""
+        try:
+            return model.model_validate(given)
+        except ValidationError as error:
+            # Of a union's branches, the one that got furthest is the one that was meant.
+            fault = max(error.errors(), key=lambda fault: len(_steps_to(fault, given)))
+            raise self.inside(*_steps_to(fault, given)).error(_in_words(fault)) from None
+
+    def _line(self) -> int:
+        """The line of this place or, for an inherited setting, of the nearest around it."""
+        node, line = YAML().load(self.file), 0
+        for step in self.steps:
+            if not _holds(node, step):
+                break
+            line = (node.lc.data or {}).get(step, [line])[0]
+            node = node[step]
+        return line + 1
+
+
+def read_yaml(file: Path) -> Any:
+    """YAML 1.2, in which `no` is a word and a key may not repeat."""
+    try:
+        return YAML(typ="safe").load(file)
+    except OSError as error:
+        raise UserError(f"Cannot read {file}: {error.strerror}.") from None
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{file}, line {mark.line + 1}" if mark else str(file)
+        problem = getattr(error, "problem", None) or "it must be saved as UTF-8"
+        raise UserError(f"{where} is not valid YAML: {problem}.") from None
+
+
+def _holds(node: Any, step: str | int) -> bool:
+    if isinstance(node, list):
+        return isinstance(step, int) and step < len(node)
+    return isinstance(node, dict) and step in node
+
+
+def _steps_to(fault: ErrorDetails, node: Any) -> Steps:
+    """The fault's place, less the names that pydantic gives to the branches of a union."""
+    last = {"unknown_key": fault.get("ctx", {}).get("key"), "union_tag_invalid": "kind"}
+    steps = []
+    for step in (*fault["loc"], last.get(fault["type"], "")):
+        if _holds(node, step):
+            steps.append(step)
+            node = node[step]
+    return steps
+
+
+def _in_words(fault: ErrorDetails) -> str:
+    context, given = fault.get("ctx", {}), fault["input"]
+    match fault["type"]:
+        case "literal_error" | "union_tag_invalid":
+            typed = str(context.get("tag", given))
+            valid = re.findall(r"'([^']*)'", context.get("expected") or context["expected_tags"])
+            return f'"{typed}" is not valid here. {suggestion(typed, valid)}'
+        case "union_tag_not_found":
+            return "it needs a `kind`."
+        case "missing":
+            return f"it needs `{fault['loc'][-1]}`."
+        case "string_pattern_mismatch":
+            return f'"{given}" may hold only a-z, 0-9, dots, dashes and underscores.'
+        case "tuple_type":
+            return f"it must be a list, such as [{given}]."
+        case "model_type" | "model_attributes_type":
+            return f"it must be `key: value` pairs, not {given!r}."
+        case "value_error":
+            return str(context["error"])
+        case "unknown_key":
+            return fault["msg"]
+    return f"{fault['msg'].replace('Input', 'it', 1)}, not {given!r}."

@@ -1,0 +1,64 @@
+"""Intervals for a mean over splits or runs, and the verdict that one implies."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from evotab.evaluation.record import Score
+
+Verdict = Literal["reproduced", "contradicted", "inconclusive"]
+LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    low: float
+    high: float
+    effect_size: float
+    """Cohen's d: the mean over the standard deviation of the values."""
+    p_value: float
+    count: int
+
+
+def samples(score: Score) -> np.ndarray:
+    """The values to pair with another method's."""
+    return np.array(score.by_split or score.values)
+
+
+def estimate(values: Sequence[float] | np.ndarray, overlap: float = 0.0) -> Estimate:
+    """A t interval. Splits that share rows widen it by `overlap` (Nadeau and Bengio 2003)."""
+    finite = np.asarray(values, dtype=float)[np.isfinite(values)]
+    count = len(finite)
+    if count < 2:
+        return Estimate(float(finite[0]) if count else math.nan, *[math.nan] * 4, count)
+    mean, spread = float(finite.mean()), float(finite.std(ddof=1))
+    if np.ptp(finite) == 0:
+        return Estimate(mean, mean, mean, math.nan, float(mean == 0), count)
+    error = spread * math.sqrt(1 / count + overlap)
+    half = float(stdtrit(count - 1, (1 + LEVEL) / 2)) * error
+    p_value = 2 * float(stdtr(count - 1, -abs(mean) / error))
+    return Estimate(mean, mean - half, mean + half, mean / spread, p_value, count)
+
+
+def interval(score: Score) -> tuple[float, float, float]:
+    """The score's mean, and the ends of an interval around it as wide as its splits imply."""
+    spread = estimate(samples(score), score.overlap)
+    half = spread.high - spread.mean
+    return score.mean, score.mean - half, score.mean + half
+
+
+def verdict(difference: Estimate, expect: str, margin: float = 0.0) -> Verdict:
+    """difference: the method's metric less its rival's. The whole interval must agree."""
+    low, high = difference.low, difference.high
+    if expect == "lower":
+        low, high = -high, -low
+    if expect == "equal":
+        holds, fails = -margin <= low and high <= margin, low > margin or high < -margin
+    else:
+        holds, fails = low > -margin, high < -margin
+    return "reproduced" if holds else "contradicted" if fails else "inconclusive"

@@ -1,0 +1,139 @@
+"""The jobs that a config asks for, each with the order that its process will read."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from evotab.config.loading import DATA_FILES, Config
+from evotab.config.study import Study
+from evotab.config.variants import variant_names, with_setting
+from evotab.evaluation.record import PLAN, RECORD, current_record
+from evotab.files import checksum, write_text
+from evotab.pipeline.stages import ALL_STAGES, STAGES
+from evotab.pipeline.versions import code_hash, library_versions
+from evotab.stages.order import ORDER, Order
+
+# Below this, a job is too short to gain from threads, and stages run side by side instead.
+LARGE_TABLE_BYTES = 500_000
+
+
+@dataclass(frozen=True)
+class PlannedJob:
+    order: Order
+    parts: int = 1
+    table_bytes: int = 0
+
+    @property
+    def folder(self) -> str:
+        """Relative to results/."""
+        return Path(self.order.study, self.order.stage).as_posix()
+
+    @cached_property
+    def text(self) -> str:
+        return self.order.model_dump_json(indent=1)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    def threads(self, cores: int) -> int:
+        shared = ALL_STAGES[self.order.stage].divisible and self.order.stage != "figures"
+        return cores if shared and self.parts == 1 and self.table_bytes > LARGE_TABLE_BYTES else 1
+
+    def memory_mb(self) -> int:
+        # A compressed table takes some twenty times its file's size once it is encoded.
+        return ALL_STAGES[self.order.stage].memory_mb + self.table_bytes // 50_000
+
+
+Plan = dict[str, PlannedJob]
+"""By folder, each job after those that it reads."""
+
+
+def make_plan(config: Config, workdir: Path) -> Plan:
+    table_checksum = cache(checksum)
+    plan: Plan = {}
+
+    def add(job: PlannedJob) -> None:
+        plan[job.folder] = job
+
+    def order(study: str, stage: str, after: list[str], tables: list[Path], **rest: Any) -> Order:
+        provenance = {"code": code_hash(stage), "seed": str(rest.get("seed", 0))}
+        if tables:
+            provenance["table_checksum"] = " ".join(map(table_checksum, tables))
+        return Order(
+            study=study,
+            stage=stage,
+            provenance=provenance | library_versions(),
+            after={folder: plan[folder].fingerprint for folder in after if folder in plan},
+            **rest,
+        )
+
+    for study in config.studies.values():
+        tables = _data_files(study)
+        size = sum(table.stat().st_size for table in tables)
+        for name, stage in STAGES.items():
+            if not study.sweep and (settings := stage.settings(study)):
+                after = [f"{study.name}/{earlier}" for earlier in stage.after]
+                own = {"seed": study.seed, "save_models": study.save_models and stage.divisible}
+                plain = _portable(settings, workdir)
+                made = order(study.name, name, after, tables, settings=plain, **own)
+                add(PlannedJob(made, study.jobs if stage.divisible else 1, size))
+        if study.figures != ():
+            names = variant_names(study.name, study.sweep.values) if study.sweep else [study.name]
+            after = [f"{name}/{stage}" for name in names for stage in STAGES]
+            sources = [folder for folder in after if folder in plan]
+            shown = {"study": _portable(study, workdir), "style": config.style, "sources": sources}
+            made = order(study.name, "figures", after, tables, settings=shown, seed=study.seed)
+            add(PlannedJob(made, table_bytes=size))
+
+    for paper in (*papers(config), None):
+        studies = [study for study in config.studies.values() if paper in (None, study.paper)]
+        names = [study.name for study in studies]
+        sources = [folder for folder, job in plan.items() if job.order.study in names]
+        told = {"studies": [_portable(study, workdir) for study in studies], "sources": sources}
+        home = f"papers/{paper}" if paper else ""
+        add(PlannedJob(order(home, "report", sources, [], settings=told)))
+    return plan
+
+
+def papers(config: Config) -> list[str]:
+    return list(dict.fromkeys(study.paper for study in config.studies.values() if study.paper))
+
+
+def _data_files(study: Study) -> list[Path]:
+    named = (getattr(getattr(study, section), key, None) for section, key in DATA_FILES)
+    return [Path(file) for file in named if file]
+
+
+def _portable(settings: Any, workdir: Path) -> Any:
+    """As plain data, with files inside the working folder named so that it can be moved."""
+    plain = to_jsonable_python(settings)
+    for section, key in DATA_FILES if isinstance(plain, dict) else ():
+        file = (plain.get(section) or {}).get(key)
+        if file and Path(file).is_relative_to(workdir):
+            plain = with_setting(plain, [section, key], Path(file).relative_to(workdir).as_posix())
+    return plain
+
+
+def write_plan(plan: Plan, results: Path) -> None:
+    """Put each order in its folder, newer than any record that is not its own.
+
+    Snakemake then reruns the right jobs from the files alone, even with .snakemake/ gone.
+    """
+    for job in plan.values():
+        folder = results / job.folder
+        record = current_record(folder, job.fingerprint)
+        if record and not all((folder / name).is_file() for name in record.files):
+            (folder / RECORD).unlink()
+        if not record or not (folder / ORDER).is_file() or _differs(folder / ORDER, job.text):
+            write_text(folder / ORDER, job.text)
+    write_text(results / PLAN, json.dumps({name: job.fingerprint for name, job in plan.items()}))
+
+
+def _differs(file: Path, text: str) -> bool:
+    return file.read_bytes() != text.encode()

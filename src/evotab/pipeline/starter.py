@@ -1,0 +1,102 @@
+"""The commented config that `evotab run` writes for a table and its targets."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from evotab.errors import UserError
+from evotab.tables.settings import Reading
+
+FAMILIES = ("networks", "rules", "clusters")
+# For each effort: up to so many cells, so many repeats of the folds. Larger tables get one.
+REPEATS = {"quick": {}, "normal": {5_000: 3, 50_000: 2}, "thorough": {200_000: 6}}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What was typed on the command line."""
+
+    file: Path
+    reading: Reading
+    targets: Sequence[str]
+    ignore: Sequence[str]
+    include: Sequence[str]
+    task: str | None
+    group: str | None
+    time: str | None
+    test_file: Path | None
+    only: Sequence[str]
+    effort: str
+    seed: int
+
+
+def starter_config(request: Request, workdir: Path) -> str:
+    from evotab.tables.cells import read_cells
+    from evotab.tables.targets import resolve_targets
+
+    if not request.targets and request.only and "clusters" not in request.only:
+        raise UserError("Networks and rules need a column to predict. Name it with --target.")
+    cells = read_cells(request.file, request.reading)
+    targets = resolve_targets(cells, request.targets)
+    names = [target.name for target in targets]
+    classes = [t.name for t in targets if (request.task or t.task) == "classes"]
+    numbers = [name for name in names if name not in classes]
+    # Numeric targets share a study; a target of classes has its own.
+    groups = [*([numbers] if numbers or not classes else []), *([name] for name in classes)]
+    wanted = request.only or FAMILIES
+    studies = [
+        {
+            "name": _slug(request.file.stem) + (f"-{number + 1}" if len(groups) > 1 else ""),
+            "title": f"{request.file.name}{': ' if own else ''}{', '.join(own)}",
+            "targets": own,
+            "classes": bool(own) and own != numbers,
+            "ignore": [*map(cells.find, request.ignore), *(n for n in names if n not in own)],
+            "families": [f for f in wanted if (number == 0 if f == "clusters" else own)],
+        }
+        for number, own in enumerate(groups)
+    ]
+    time: str | bool | None = request.time
+    if request.time:
+        time = (request.time == "rows" and not cells.has("rows")) or cells.find(request.time)
+    cell_count = len(cells.rows) * len(cells.names)
+    repeats = next((n for most, n in REPEATS[request.effort].items() if cell_count <= most), 1)
+    return _render(
+        request=request,
+        studies=[study for study in studies if study["families"]],
+        file=_written(request.file, workdir),
+        test_file=request.test_file and _written(request.test_file, workdir),
+        reading=request.reading.model_dump(mode="json", exclude_defaults=True),
+        include=[cells.find(name) for name in request.include],
+        group=request.group and cells.find(request.group),
+        time=time,
+        repeats=None if time or request.test_file else repeats,
+        effort=request.effort,
+    )
+
+
+def _slug(stem: str) -> str:
+    slug = re.sub("[^a-z0-9]+", "-", stem.lower())[:40].strip("-")
+    reserved = re.fullmatch(r"|report|papers|con|prn|aux|nul|com\d|lpt\d", slug)
+    return "table" if reserved else slug
+
+
+def _written(file: Path, workdir: Path) -> str:
+    """Relative if it lies in the run's folder, so that the folder can be moved."""
+    file = file.resolve()
+    return (file.relative_to(workdir) if file.is_relative_to(workdir) else file).as_posix()
+
+
+def _render(**values: Any) -> str:
+    environment = Environment(
+        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )
+    # JSON is YAML, and quotes whatever a column's name may hold.
+    environment.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)
+    template = files("evotab.pipeline").joinpath("starter.yaml.j2").read_text("utf-8")
+    return environment.from_string(template).render(values)

@@ -1,0 +1,68 @@
+"""A table as the page shows it, and as LaTeX."""
+
+import math
+from numbers import Integral, Real
+
+import pandas as pd
+
+LATEX = str.maketrans(
+    {
+        **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After a line's end these would be read as its options.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "\n": " ",
+        "≤": r"$\le$",
+        "≥": r"$\ge$",
+        "−": "$-$",
+    }
+)
+
+
+def shown(value: object, digits: int = 4) -> str:
+    """A cell in words. Numbers keep that many significant digits, and all before the point."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Integral) or not isinstance(value, Real):
+        return "" if value is None or value is pd.NA else str(value)
+    number = float(value)
+    if math.isnan(number):
+        return ""
+    return f"{number:.0f}" if 10**digits <= abs(number) < 1e12 else f"{number:.{digits}g}"
+
+
+def shown_rows(table: pd.DataFrame) -> list[list[str]]:
+    return [[shown(cell) for cell in row] for row in table.itertuples(index=False)]
+
+
+def numeric_columns(table: pd.DataFrame) -> list[bool]:
+    return [dtype.kind in "iuf" for dtype in table.dtypes]
+
+
+def as_latex(table: pd.DataFrame, title: str) -> str:
+    def row(cells: list[str]) -> str:
+        return " & ".join(cell.translate(LATEX) for cell in cells) + r" \\"
+
+    alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{title.translate(LATEX)}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        row([str(name) for name in table.columns]),
+        r"\midrule",
+        *map(row, shown_rows(table)),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"

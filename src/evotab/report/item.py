@@ -1,0 +1,15 @@
+"""A block once its files are written: what the figures stage tells the report stage."""
+
+from evotab.evaluation.record import Stored
+
+
+class Item(Stored):
+    kind: str
+    """chart, table, or the role of a text."""
+    heading: str
+    text: str = ""
+    name: str = ""
+    title: str = ""
+    header: list[str] = []
+    numeric: list[bool] = []
+    rows: list[list[str]] = []

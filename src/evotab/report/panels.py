@@ -1,0 +1,32 @@
+"""Grids of small plots, and keeping their points few."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+
+def grid_shape(count: int, most_columns: int = 3) -> tuple[int, int]:
+    columns = 2 if count == 4 and most_columns == 3 else min(count, most_columns)
+    return math.ceil(count / columns), columns
+
+
+def grid_aspect(count: int, most_columns: int = 3, panel: float = 0.9) -> float:
+    """The figure's aspect at which each panel has about the aspect `panel`."""
+    rows, columns = grid_shape(count, most_columns)
+    return min(panel, 0.62) if count == 1 else panel * rows / columns
+
+
+def panels(figure: Figure, count: int, most_columns: int = 3) -> list[Axes]:
+    rows, columns = grid_shape(count, most_columns)
+    return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+
+def thinned(table: pd.DataFrame, most: int) -> tuple[pd.DataFrame, str]:
+    """At most that many evenly spaced rows, and the sentence that says so."""
+    if len(table) <= most:
+        return table, ""
+    kept = table.iloc[np.linspace(0, len(table) - 1, most).astype(int)]
+    return kept, f" It shows {most:,} evenly spaced rows of {len(table):,}."

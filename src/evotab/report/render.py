@@ -1,0 +1,95 @@
+"""From a study's results to its figure files, table files and the list of what the page shows."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from evotab.config.figures import Style
+from evotab.errors import UserError, suggestion
+from evotab.files import replacing, write_text
+from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.downloads import as_latex, numeric_columns, shown_rows
+from evotab.report.item import Item
+from evotab.report.results import StudyResults
+from evotab.report.sections import SECTIONS
+from evotab.tables.writing import write_table
+
+INCH = 2.54
+ROWS_ON_PAGE = 60
+# Without dates, the same results give the same bytes.
+UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+def study_blocks(results: StudyResults) -> Iterator[tuple[str, Block]]:
+    """Each block with its section's heading. A study that lists its figures gets only those."""
+    blocks = [
+        (heading, block)
+        for module, heading in SECTIONS.items()
+        for block in import_module(f"evotab.report.sections.{module}").blocks(results)
+    ]
+    if results.study.figures is None:
+        yield from blocks
+        return
+    charts = {block.name: block for _, block in blocks if isinstance(block, Chart)}
+    for choice in results.study.figures:
+        if choice.chart not in charts:
+            hint = suggestion(choice.chart, charts)
+            raise UserError(f'Study "{results.study.name}" has no chart "{choice.chart}". {hint}')
+        chart = charts[choice.chart]
+        chart = replace(chart, caption=f"{chart.caption} {choice.note}".strip())
+        if choice.number:
+            name = f"figure-{choice.number}-{chart.name}"
+            chart = replace(chart, name=name, title=f"Figure {choice.number}. {chart.title}")
+        yield "Figures", chart
+    yield from ((heading, block) for heading, block in blocks if not isinstance(block, Chart))
+
+
+def render(heading: str, block: Block, style: Style, output: Callable[[str], Path]) -> Item:
+    """Write the block's files at the paths that `output` gives. Call it under `styled`."""
+    if isinstance(block, Text):
+        return Item(kind=block.role, heading=heading, text=block.text)
+    item = Item(kind="chart", heading=heading, name=block.name, title=block.title)
+    if isinstance(block, Chart):
+        write_table(block.data, output(f"{block.name}.csv"))
+        draw(block, style, output)
+        return item.model_copy(update={"text": block.caption})
+    return _write_table(block, item, output)
+
+
+def draw(chart: Chart, style: Style, output: Callable[[str], Path]) -> None:
+    width = style.width / INCH
+    figure = Figure(figsize=(width, width * (style.aspect or chart.aspect)), dpi=style.dpi)
+    FigureCanvasAgg(figure)
+    chart.draw(figure)
+    # Lay it out once: saving would otherwise draw everything twice for each format.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    for ending in dict.fromkeys(("png", *style.formats)):
+        options = {"metadata": UNDATED[ending]} if ending in UNDATED else {}
+        with replacing(output(f"{chart.name}.{ending}")) as draft:
+            figure.savefig(draft, format=ending, **options)
+
+
+def _write_table(table: Table, item: Item, output: Callable[[str], Path]) -> Item:
+    name = f"table-{table.name}"
+    write_table(table.data, output(f"{name}.csv"))
+    write_table(table.data, output(f"{name}.xlsx"))
+    write_text(output(f"{name}.tex"), as_latex(table.data, table.title))
+    caption = table.caption
+    if len(table.data) > ROWS_ON_PAGE:
+        caption += f" The first {ROWS_ON_PAGE} of {len(table.data):,} rows; the files hold all."
+    return item.model_copy(
+        update={
+            "kind": "table",
+            "name": name,
+            "text": caption,
+            "header": [str(column) for column in table.data.columns],
+            "numeric": numeric_columns(table.data),
+            "rows": shown_rows(table.data.head(ROWS_ON_PAGE)),
+        }
+    )

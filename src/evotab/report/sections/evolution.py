@@ -1,0 +1,61 @@
+"""Whether starting weights from a search beat random ones on a user's own table."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from evotab.evaluation.metrics import LABELS
+from evotab.report.blocks import Block, Table, Text
+from evotab.report.results import StudyResults
+from evotab.report.verdicts import EQUAL_WORK, Judgement, evolution_claims, judge
+
+FINDINGS = {"reproduced": "better", "contradicted": "worse", "inconclusive": "no clear difference"}
+
+
+def blocks(results: StudyResults) -> Iterator[Block]:
+    if results.study.paper and results.study.claims:
+        return
+    judged = [one for claim in evolution_claims(results) for one in judge(claim, results)]
+    if not judged:
+        return
+    labels = {method.name: method.label for method in results.predictors()}
+    yield Text(_answer(judged, labels), "answer")
+    metric = LABELS[results.main_metric]
+    data = pd.DataFrame(
+        {
+            "Target": one.target,
+            "Evolved start": labels[one.method],
+            "Random start at": "equal work" if one.rival.endswith(EQUAL_WORK) else "equal epochs",
+            f"{metric}, evolved": one.value,
+            f"{metric}, random": one.rival_value,
+            "Difference": one.difference,
+            "95% low": one.low,
+            "95% high": one.high,
+            "Evolved is": FINDINGS[one.verdict],
+        }
+        for one in judged
+    )
+    caption = (
+        "Means over the splits, by the corrected resampled t-test. At equal epochs, as most papers "
+        "compare, the search's work is free. At equal work, training from random weights gets as "
+        "many passes over the rows as search and training took together."
+    )
+    yield Table("evolution", "Evolved against random starting weights", caption, data)
+
+
+def _answer(judged: list[Judgement], labels: dict[str, str]) -> str:
+    if all(one.pairs < 2 for one in judged):
+        return "One split is too few to test whether evolution helped; set `splits: {folds: 5}`."
+    several = len({one.target for one in judged}) > 1
+    findings = [
+        f"{labels[one.method]} was {FINDINGS[one.verdict]} than a random start at equal "
+        f"{'work' if one.rival.endswith(EQUAL_WORK) else 'epochs'}"
+        f"{f' for {one.target}' if several else ''}"
+        for one in judged
+        if one.verdict != "inconclusive"
+    ]
+    if not findings:
+        names = " and ".join(dict.fromkeys(labels[one.method] for one in judged))
+        return f"Evolution made no clear difference: {names} did as well as a random start."
+    rest = " The other comparisons show no clear difference." * (len(findings) < len(judged))
+    return f"Did evolution help? {'; '.join(findings)}.{rest}"

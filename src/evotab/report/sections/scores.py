@@ -1,0 +1,134 @@
+"""The scores of every method that predicts, and which did best."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from evotab.evaluation.metrics import HIGHER_IS_BETTER, LABELS
+from evotab.evaluation.paired import estimate, interval, samples
+from evotab.evaluation.record import Method
+from evotab.evaluation.scoring import has_zero
+from evotab.models.settings import DEFAULT_MODEL
+from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.downloads import shown
+from evotab.report.panels import grid_shape, panels
+from evotab.report.ranking import ranked, scored_targets, value
+from evotab.report.results import StudyResults
+from evotab.report.style import GREY, colour, shorten
+
+OF_NUMBERS = ("r2", "rmse", "mae", "mape", "bias")
+OF_CLASSES = ("accuracy", "balanced_accuracy", "f1", "auc", "log_loss")
+CLASSES_SIDE_BY_SIDE = 8
+
+
+def blocks(results: StudyResults) -> Iterator[Block]:
+    if not ranked(results):
+        return
+    targets = list(results.dataset.targets)
+    if not results.study.paper:
+        yield from (Text(_headline(results, target), "answer") for target in targets)
+    yield _comparison(results)
+    for number, target in enumerate(targets, start=1):
+        for split in ("test", "train"):
+            yield _score_table(results, target, split, f"-{number}" if len(targets) > 1 else "")
+    if results.dataset.classes:
+        yield _recall_table(results)
+
+
+def _headline(results: StudyResults, target: str) -> str:
+    order = ranked(results, target)
+    best = order[0]
+    default = next((method for method in order if method.name == DEFAULT_MODEL), best)
+    metrics = ("r2", "rmse") if not results.dataset.classes else OF_CLASSES[:2]
+
+    def scores(method: Method) -> str:
+        return ", ".join(f"{LABELS[m]} {shown(value(method, m, target), 3)}" for m in metrics)
+
+    said = f"{target}: the best on held-out rows is {best.label} ({scores(best)})."
+    if best is not default:
+        gap = "within" if _is_close(results, best, default, target) else "beyond"
+        said += (
+            f" It scored better than the default network ({scores(default)}), {gap} the noise "
+            "between splits. The default is fixed beforehand, and is what `evotab predict` uses."
+        )
+    guess = next((method for method in order if method.name == "guess"), None)
+    if guess and (best is guess or _is_close(results, best, guess, target)):
+        said += " No method clearly beats a guess that ignores the inputs."
+    return said
+
+
+def _is_close(results: StudyResults, one: Method, other: Method, target: str) -> bool:
+    ours, theirs = (method.score(results.main_metric, "test", target) for method in (one, other))
+    assert ours and theirs
+    if len(samples(ours)) < 2:
+        return np.isclose(ours.mean, theirs.mean, rtol=0.01).item()
+    difference = estimate(samples(ours) - samples(theirs), ours.overlap)
+    return not (difference.low > 0 or difference.high < 0)
+
+
+def _comparison(results: StudyResults) -> Chart:
+    metric, targets = results.main_metric, scored_targets(results)
+    order = ranked(results)
+    rows = []
+    for target in targets:
+        for method in order:
+            score = method.score(metric, "test", target)
+            assert score
+            rows.append((target, method.label, *interval(score)))
+    data = pd.DataFrame(rows, columns=["target", "method", metric, "low", "high"])
+    baselines = {*results.study.baselines}
+    colours = [GREY if method.name in baselines else colour(0) for method in order]
+
+    def draw(figure: Figure) -> None:
+        columns = grid_shape(len(targets))[1]
+        for place, (axes, target) in enumerate(
+            zip(panels(figure, len(targets)), targets, strict=True)
+        ):
+            shown_rows = data[data["target"] == target]
+            places = np.arange(len(order))
+            high = shown_rows["high"].clip(upper=1 if metric in HIGHER_IS_BETTER else None)
+            axes.hlines(places, shown_rows["low"].clip(lower=0), high, colours)
+            axes.scatter(shown_rows[metric], places, c=colours, zorder=3)
+            names = [shorten(method.label, 40) if place % columns == 0 else "" for method in order]
+            axes.set_yticks(places, names)
+            axes.set_ylim(len(order) - 0.5, -0.5)
+            axes.set_xlabel(f"{LABELS[metric]}, {shorten(target)}")
+            axes.grid(axis="y", color="#eeeeee")
+
+    better = "Higher" if metric in HIGHER_IS_BETTER else "Lower"
+    caption = (
+        f"{LABELS[metric]} on held-out rows, with 95% intervals corrected for overlapping splits "
+        f"where there are several. {better} is better; the usual baselines are grey."
+    )
+    aspect = grid_shape(len(targets))[0] * (0.1 + 0.034 * len(order))
+    return Chart("comparison", "The methods compared", caption, data, draw, aspect)
+
+
+def _score_table(results: StudyResults, target: str, split: str, suffix: str) -> Table:
+    dataset = results.dataset
+    metrics = OF_CLASSES if dataset.classes else OF_NUMBERS
+    caption = "Each repeat of the splits is scored on its pooled predictions; these are the means."
+    if not dataset.classes:
+        caption += " RMSE, MAE and bias (predicted less true) are in the target's units."
+        if has_zero(dataset, target):
+            metrics = tuple(metric for metric in metrics if metric != "mape")
+            caption += " MAPE is left out, because it divides by the target, which has zeros."
+    data = pd.DataFrame(
+        {"Method": method.label, **{LABELS[m]: value(method, m, target, split) for m in metrics}}
+        for method in ranked(results, target)
+    )
+    rows = "held-out" if split == "test" else "training"
+    return Table(f"scores-{split}{suffix}", f"{target}: scores on {rows} rows", caption, data)
+
+
+def _recall_table(results: StudyResults) -> Table:
+    target, classes = results.dataset.targets.columns[0], results.dataset.classes
+    order = ranked(results)
+    recalls = [[value(m, "recall", f"{target}: {label}") for label in classes] for m in order]
+    data = pd.DataFrame(recalls, [method.label for method in order], classes).rename_axis("Method")
+    if len(classes) > CLASSES_SIDE_BY_SIDE:
+        data = data.T.rename_axis("Class")
+    caption = "The share of each class's held-out rows that were given that class."
+    return Table("recall", "Recall by class", caption, data.reset_index(allow_duplicates=True))

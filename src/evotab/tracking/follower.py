@@ -1,0 +1,58 @@
+"""The one process that writes to MLflow while a workflow runs.
+
+It logs records as they appear, and once more when its standard input closes, which happens
+however the workflow ends. The workflow itself never waits for MLflow to load or answer.
+"""
+
+import signal
+import subprocess
+import sys
+import threading
+from functools import cache
+from pathlib import Path
+
+from evotab.errors import UserError
+
+SECONDS_BETWEEN_LOOKS = 1.0
+
+
+class Follower:
+    def __init__(self, workdir: Path) -> None:
+        self.workdir = workdir
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> None:
+        if not self.process:
+            command = [sys.executable, "-P", "-m", __name__]
+            self.process = subprocess.Popen(command, stdin=subprocess.PIPE, cwd=self.workdir)
+
+    def finish(self) -> None:
+        self.start()
+        if self.process and self.process.returncode is None:
+            self.process.communicate()
+
+
+@cache
+def follower(workdir: Path) -> Follower:
+    return Follower(workdir)
+
+
+def follow(workdir: Path) -> None:
+    from evotab.tracking.track import Tracker
+
+    workflow = threading.Thread(target=sys.stdin.read, daemon=True)
+    workflow.start()
+    try:
+        tracker = Tracker(workdir)
+        while workflow.is_alive():
+            tracker.track()
+            workflow.join(SECONDS_BETWEEN_LOOKS)
+        tracker.track()
+    except UserError as error:
+        print(f"Warning: {error}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    # Ctrl-C ends it without a traceback; a run left half logged is replaced the next time.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    follow(Path.cwd())

@@ -1,0 +1,55 @@
+from evotab.pipeline.stages import FIGURES, REPORT
+from evotab.pipeline.workflow import sources
+
+
+rule report:
+    """Every study on one page, with metrics.csv and claims.csv."""
+    input:
+        pipeline.of_job("report", sources),
+    output:
+        "results/report/record.json",
+        "results/report.html",
+        "results/metrics.csv",
+        "results/claims.csv",
+    log:
+        "results/report/stage.log",
+    threads: 1
+    resources:
+        mem_mb=REPORT.memory_mb,
+        runtime=REPORT.minutes,
+    shell:
+        RUN + " > {log:q} 2>&1"
+
+
+rule paper_report:
+    """The same for the studies of one paper."""
+    input:
+        pipeline.of_job("report", sources),
+    output:
+        "results/{study}/report/record.json",
+    log:
+        "results/{study}/report/stage.log",
+    wildcard_constraints:
+        study=r"papers/[^/]+",
+    threads: 1
+    resources:
+        mem_mb=REPORT.memory_mb,
+        runtime=REPORT.minutes,
+    shell:
+        RUN + " > {log:q} 2>&1"
+
+
+rule figure:
+    """One figure alone, in every format."""
+    input:
+        pipeline.of_job("figures", sources),
+    output:
+        "results/{study}/figures/{figure,[a-z0-9._-]+}.png",
+    log:
+        "results/{study}/figures/{figure}.log",
+    threads: 1
+    resources:
+        mem_mb=FIGURES.memory_mb,
+        runtime=FIGURES.minutes,
+    shell:
+        "{PYTHON:q} -P -X utf8 -m evotab.stages.figure {output:q} > {log:q} 2>&1"
