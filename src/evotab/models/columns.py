@@ -52,6 +52,13 @@ class Target(Plain):
     """Half the width of the prediction interval."""
 
 
+class Habits(Plain):
+    """Settings under which the table was read, and which new rows are likely to need too."""
+
+    blanks: tuple[str, ...] = ()
+    day_first: bool | None = None
+
+
 class RealRows(Plain):
     """The table's distinct rows of inputs, or an even sample of them."""
 
@@ -71,5 +78,6 @@ class RealRows(Plain):
             complete=len(kept) == len(distinct),
         )
 
-    def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.columns, index=self.numbers)
+    def frame(self, inputs: list[Input]) -> pd.DataFrame:
+        kinds = {column.name: float if column.categories is None else "str" for column in inputs}
+        return pd.DataFrame(self.columns, index=self.numbers).astype(kinds)

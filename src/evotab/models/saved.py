@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from evotab.errors import UserError
 from evotab.files import write_text
-from evotab.models.columns import Input, Plain, RealRows, Target
+from evotab.models.columns import Habits, Input, Plain, RealRows, Target
 
 if TYPE_CHECKING:
     from evotab.tables.dataset import Dataset
@@ -31,6 +31,7 @@ class SavedModel(Plain):
     level: float | None = None
     """The share of new rows that the prediction intervals should cover."""
     rows: RealRows = RealRows()
+    habits: Habits = Habits()
     parameters: dict[str, Any]
     """The fitted record, as plain data."""
 
@@ -51,6 +52,7 @@ def save_model(
     dataset: "Dataset",
     targets: Sequence[Target] | None = None,
     level: float | None = None,
+    habits: Habits | None = None,
 ) -> None:
     """Save a record that was fitted on all of `dataset`. `targets` adds skill and intervals."""
     families = {home: family for family, home in FAMILIES.items()}
@@ -61,6 +63,7 @@ def save_model(
         inputs=[Input.of(column) for _, column in dataset.inputs.items()],
         targets=list(targets),
         level=level,
+        habits=habits or Habits(),
         rows=RealRows() if hasattr(fitted, "apply") else RealRows.of(dataset.inputs, dataset.rows),
         parameters=fitted.to_dict(),
     )

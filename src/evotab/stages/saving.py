@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from evotab.evaluation.metrics import confusion, recalls, regression_metrics
+from evotab.evaluation.record import RECORD
 from evotab.evaluation.scoring import Fit
-from evotab.models.columns import Target
+from evotab.models.columns import Habits, Target
 from evotab.models.saved import save_model
 from evotab.models.settings import LEVEL
+from evotab.networks.intervals import half_widths
 from evotab.stages.job import Job
 from evotab.tables.dataset import Dataset
 
@@ -17,13 +19,18 @@ from evotab.tables.dataset import Dataset
 def saved_files(
     job: Job, name: str, fitted: Any, fits: Sequence[Fit] = (), level: float = LEVEL
 ) -> dict[str, str]:
-    """Save `fitted`, and return its entry for `Method.files`. `fits` are the method's scored fits."""
+    """Save `fitted`, and return its entry for `Method.files`. fits: those that were scored."""
     path = job.output(f"{name}.model.json")
-    if finished := [fit for fit in fits if not fit.diverged]:
-        save_model(path, fitted, job.dataset, _judged_targets(job.dataset, finished, level), level)
-    else:
-        save_model(path, fitted, job.dataset)
+    finished = [fit for fit in fits if not fit.diverged]
+    targets = _judged_targets(job.dataset, finished, level) if finished else None
+    save_model(path, fitted, job.dataset, targets, level, _habits(job))
     return {"model": path.name}
+
+
+def _habits(job: Job) -> Habits | None:
+    if not (job.folder_of("prepare") / RECORD).is_file():
+        return None
+    return Habits.model_validate(job.record_of("prepare").parameters["table"])
 
 
 def _judged_targets(dataset: Dataset, fits: Sequence[Fit], level: float) -> list[Target]:
@@ -35,7 +42,8 @@ def _judged_targets(dataset: Dataset, fits: Sequence[Fit], level: float) -> list
         skill = (np.nanmean(recall) - chance) / (1 - chance)
         return [Target(name=dataset.targets.columns[0], classes=dataset.classes, skill=skill)]
     predicted = np.concatenate([fit.predictions[fit.split.test] for fit in fits], dtype=float)
-    margins = np.quantile(np.abs(true - predicted), level, axis=0)
+    rows = len(np.unique(np.concatenate([fit.split.test for fit in fits])))
+    margins = half_widths(true - predicted, level, rows)
     r2 = [regression_metrics(*pair)["r2"] for pair in zip(true.T, predicted.T, strict=True)]
     return [
         Target(name=name, skill=skill if np.isfinite(skill) else None, margin=margin)

@@ -1,0 +1,58 @@
+"""evotab predict."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, option, reading
+
+
+def predict(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a finished run.")],
+    file: Annotated[Path, typer.Argument(help="A table that has the model's input columns.")],
+    model: Annotated[
+        str | None, option("Another network, a rule set, or `clusters`.", "NAME")
+    ] = None,
+    study: Annotated[str | None, option("Only this study of the run.", "NAME")] = None,
+    out: Annotated[
+        Path | None, option("A .csv or .xlsx file. [default: DIR/NAME-predicted]", "FILE")
+    ] = None,
+    sheet: Sheet = None,
+    header: Header = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    blank: Blank = None,
+) -> None:
+    """Add a saved model's predictions to the rows of a table."""
+    from evotab.cli.out_file import settle_out, write_out
+    from evotab.cli.run_folder import find_models
+    from evotab.cli.scores import score_lines
+    from evotab.models.new_rows import read_inputs, with_habits
+    from evotab.models.prediction import all_inputs, doubts, predictions, side_by_side
+    from evotab.tables.cells import read_cells
+    from evotab.tables.names import rows_named
+
+    found = find_models(folder, model, study)
+    models = [one.model for one in found]
+    ending = ".xlsx" if file.suffix.lower() in (".xlsx", ".xls", ".ods") else ".csv"
+    out = settle_out(out, folder / f"{file.stem}-predicted{ending}", source=file)
+    columns = all_inputs(models)
+    settings = with_habits(reading(sheet, header, encoding, decimal, blank), models[0].habits)
+    cells = read_cells(file, settings, [column.name for column in columns])
+    inputs = read_inputs(cells, columns)
+    added, warnings = [predictions(one, inputs) for one in models], doubts(columns, inputs)
+    write_out(side_by_side(cells.typed, *added, warnings), out)
+
+    for note in cells.notes:
+        print(note)
+    for one, predicted in zip(found, added, strict=True):
+        print(f"Model: {one.method.label}, of the study {one.record.study}")
+        for line in score_lines(one.model, cells, inputs, predicted):
+            print(f"  {line}")
+    if len(flagged := cells.rows[warnings != ""]):
+        print(
+            "Blanks, unseen categories or values outside the training range: "
+            f'{rows_named(flagged)}. See the column "warnings".'
+        )
+    print(f"Wrote {len(inputs):,} row{'s' * (len(inputs) > 1)} to {out}")

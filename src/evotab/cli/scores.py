@@ -1,0 +1,83 @@
+"""The scores that `evotab predict` prints for a file that has the target."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from evotab.evaluation.metrics import LABELS, class_metrics, confusion, recalls, regression_metrics
+from evotab.models.columns import Target
+from evotab.models.prediction import output_names, own_inputs, predicted_column
+from evotab.models.saved import SavedModel
+from evotab.tables.cells import Cells
+from evotab.tables.names import listed, quoted
+
+
+def score_lines(
+    model: SavedModel, cells: Cells, inputs: pd.DataFrame, added: pd.DataFrame
+) -> Iterator[str]:
+    """Rows whose target is blank, or is not readable, have no part in the scores."""
+    lines = [
+        line
+        for target in model.targets
+        if cells.has(target.name) and predicted_column(target.name) in added
+        for line in (_of_classes if target.classes else _of_numbers)(model, target, cells, added)
+    ]
+    yield from lines
+    if lines and (seen := _training_rows(model, inputs)):
+        yield f"The model was fitted on the inputs of {seen:,} of these rows, which flatters it."
+
+
+def _of_numbers(
+    model: SavedModel, target: Target, cells: Cells, added: pd.DataFrame
+) -> Iterator[str]:
+    true = cells.as_numbers(cells.find(target.name)).values.to_numpy()
+    predicted = added[predicted_column(target.name)].to_numpy()
+    if not (known := np.isfinite(true)).any():
+        return
+    true, predicted = true[known], predicted[known]
+    yield _line(target, len(true), regression_metrics(true, predicted))
+    if (true == 0).any():
+        yield "MAPE is left out, because the target is zero in some rows."
+    if target.margin is not None:
+        covered = np.mean(np.abs(true - predicted) <= target.margin)
+        yield f"The {model.level:.0%} intervals hold {covered:.0%} of the true values."
+
+
+def _of_classes(
+    model: SavedModel, target: Target, cells: Cells, added: pd.DataFrame
+) -> Iterator[str]:
+    labels = cells.labels(target.name, target.classes).astype("str")
+    if not (known := labels.notna().to_numpy()).any():
+        return
+    # A class that the model never saw, or a row that no rule decides, counts as a miss.
+    unseen = sorted(set(labels[known]) - set(target.classes))
+    classes = pd.Index([*target.classes, *unseen])
+    true = classes.get_indexer(labels[known])
+    predicted = classes.get_indexer(added[predicted_column(target.name)][known])
+    predicted[predicted < 0] = len(classes)
+    probabilities = np.zeros((len(true), len(classes) + 1))
+    shown = ["accuracy", "balanced_accuracy", "f1"]
+    if model.predicts:
+        probabilities[:, : len(target.classes)] = added[output_names(model)][known]
+        shown += ["auc", "log_loss"]
+    metrics = class_metrics(true, predicted, probabilities)
+    yield _line(target, len(true), {name: metrics[name] for name in shown})
+    recall = recalls(confusion(true, predicted, len(classes) + 1))
+    by_class = (f"{c} {r:.3g}" for c, r in zip(classes, recall, strict=False) if np.isfinite(r))
+    yield f"Recall: {listed(by_class, 20)}"
+    if unseen:
+        yield f"The model never saw the class {quoted(unseen)}."
+
+
+def _line(target: Target, rows: int, metrics: Mapping[str, float]) -> str:
+    values = (f"{LABELS[name]} {v:.4g}" for name, v in metrics.items() if np.isfinite(v))
+    return f"{target.name}, on {rows:,} row{'s' * (rows > 1)}: {', '.join(values)}"
+
+
+def _training_rows(model: SavedModel, inputs: pd.DataFrame) -> int:
+    if not model.rows.complete:
+        return 0
+    new, old = own_inputs(model, inputs), model.rows.frame(model.inputs)
+    hashes = [pd.util.hash_pandas_object(frame, index=False) for frame in (new, old)]
+    return int(hashes[0].isin(hashes[1]).sum())

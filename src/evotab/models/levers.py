@@ -1,0 +1,184 @@
+"""The settings that the search may try: a genome whose every individual is one of them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from evotab.errors import UserError
+from evotab.models.columns import Input
+from evotab.models.limits import Limit
+from evotab.search.genes import RealGenes
+
+STEPS_IN_A_RANGE = 1000
+NEWTON_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Lever:
+    """The values that one input may take. A category is its position in `categories`."""
+
+    name: str
+    low: float
+    high: float
+    step: float | None = None
+    """Values are multiples of it. None for a continuous input."""
+    categories: list[str] | None = None
+
+    @classmethod
+    def of(cls, column: Input) -> Self:
+        if column.categories is not None:
+            return cls(column.name, 0, 0).among(column.categories)
+        return cls(column.name, column.low, column.high, 1.0 if column.whole else None)
+
+    def among(self, categories: list[str]) -> Self:
+        return replace(self, low=0, high=len(categories) - 1, step=1.0, categories=categories)
+
+    def on_its_steps(self) -> Self:
+        """With both ends moved inwards to multiples of the step."""
+        if self.step is None:
+            return self
+        step = Decimal(str(self.step))
+        low = math.ceil(Decimal(str(self.low)) / step) * step
+        high = math.floor(Decimal(str(self.high)) / step) * step
+        if low > high:
+            raise UserError(
+                f"No multiple of {self.step:g} lies between {self.low:g} and {self.high:g}, the "
+                f'range of "{self.name}". Give a smaller --step or a wider --range.'
+            )
+        return replace(self, low=float(low), high=float(high))
+
+    @cached_property
+    def grain(self) -> float:
+        """The step or, without one, a round number near a thousandth of the range."""
+        if self.step is not None or self.low == self.high:
+            return self.step or 1.0
+        return float(f"1e{math.floor(math.log10((self.high - self.low) / STEPS_IN_A_RANGE))}")
+
+    @cached_property
+    def decimals(self) -> int:
+        return -int(Decimal(str(self.grain)).as_tuple().exponent)
+
+    def snap(self, values: np.ndarray) -> np.ndarray:
+        snapped = (np.rint(values / self.grain) * self.grain).round(self.decimals)
+        # Adding zero turns -0.0 into 0.0.
+        return snapped.clip(self.low, self.high) + 0.0
+
+
+class Levers:
+    """genes: (individuals, levers). Each is on its steps and, where that can be, within `limits`.
+
+    Chance alone would never hit a limit such as a + b + c = 1, so individuals are moved onto it.
+    """
+
+    def __init__(self, levers: Sequence[Lever], limits: Sequence[Limit]) -> None:
+        self.levers, self.limits = levers, limits
+        self.names = [lever.name for lever in levers]
+        self.low = np.array([lever.low for lever in levers], dtype=float)
+        self.high = np.array([lever.high for lever in levers], dtype=float)
+        self.grains = np.array([lever.grain for lever in levers])
+        self.text = np.array([lever.categories is not None for lever in levers])
+        free = np.flatnonzero(self.high > self.low)
+        self._real = RealGenes(self.low, self.high, mutation=1 / max(len(free), 2))
+        limited = {name for limit in limits for name in limit.names}
+        self._places = {name: self.names.index(name) for name in limited}
+        # The coarsest come first, so that finer ones can make up for their rounding.
+        self._linked = sorted(
+            (int(place) for place in free if self.names[place] in limited),
+            key=lambda place: (levers[place].step is None, -levers[place].grain),
+        )
+
+    def frame(self, genes: np.ndarray) -> pd.DataFrame:
+        """The individuals as rows of inputs."""
+        frame = pd.DataFrame(genes, columns=self.names)
+        for place, lever in enumerate(self.levers):
+            if lever.categories is not None:
+                codes = genes[:, place].astype(int)
+                frame[lever.name] = pd.Categorical.from_codes(codes, lever.categories)
+        return frame
+
+    def genes(self, frame: pd.DataFrame) -> np.ndarray:
+        """Those rows of inputs that have no blank and no category that is ruled out."""
+        columns = [
+            frame[lever.name].to_numpy(dtype=float)
+            if lever.categories is None
+            else pd.Index(lever.categories).get_indexer(frame[lever.name])
+            for lever in self.levers
+        ]
+        genes = np.column_stack(columns).astype(float)
+        return genes[np.isfinite(genes).all(axis=1) & (genes[:, self.text] >= 0).all(axis=1)]
+
+    def sample(self, count: int, rng: Generator) -> np.ndarray:
+        # Half a step beyond each end gives the ends their fair share.
+        wider = RealGenes(self.low - self.grains / 2, self.high + self.grains / 2)
+        return self.repair(wider.sample(count, rng))
+
+    def crossover(self, mothers: np.ndarray, fathers: np.ndarray, rng: Generator) -> np.ndarray:
+        """The children are repaired when they mutate."""
+        return self._real.crossover(mothers, fathers, rng)
+
+    def mutate(self, genes: np.ndarray, rng: Generator) -> np.ndarray:
+        moves = self._real.mutate(genes, rng) - genes
+        mutants = genes + np.sign(moves) * np.maximum(np.abs(moves), self.grains)
+        rows, places = np.nonzero((moves != 0) & self.text)
+        mutants[rows, places] = rng.integers(self.high[places].astype(int) + 1)
+        return self.repair(mutants)
+
+    def repair(self, genes: np.ndarray) -> np.ndarray:
+        genes = self._real.clip(genes)
+        for done, place in enumerate(self._linked):
+            self._project(genes, self._linked[done:], self.limits)
+            genes[:, place] = self.levers[place].snap(genes[:, place])
+        for place, lever in enumerate(self.levers):
+            genes[:, place] = lever.snap(genes[:, place])
+        # An equality can need more decimals than a continuous input is usually given.
+        continuous = [place for place in self._linked if self.levers[place].step is None]
+        equalities = [limit for limit in self.limits if limit.sign == "="]
+        if continuous and equalities:
+            self._project(genes, continuous, equalities)
+            for place in continuous:
+                genes[:, place] = genes[:, place].round(self.levers[place].decimals + 10)
+        return self._real.clip(genes)
+
+    def _project(self, genes: np.ndarray, movable: list[int], limits: Sequence[Limit]) -> None:
+        """Newton's method, in place: the shortest move of those genes that meets the limits."""
+        low, high = self.low[movable], self.high[movable]
+        nudge = 1e-6
+        nudges = np.zeros((len(movable) + 1, 1, len(self.levers)))
+        nudges[np.arange(len(movable)) + 1, 0, movable] = nudge * (high - low)
+        equality = np.array([limit.sign == "=" for limit in limits])
+        for _ in range(NEWTON_STEPS):
+            columns = {name: genes[:, place] for name, place in self._places.items()}
+            broken = np.stack([limit.breach(columns) > 0 for limit in limits], axis=1)
+            if not (rows := np.flatnonzero(broken.any(axis=1))).size:
+                return
+            columns = {name: genes[rows, p] + nudges[..., p] for name, p in self._places.items()}
+            gaps = np.nan_to_num([limit.gap(columns) for limit in limits], posinf=0, neginf=0).T
+            gaps *= (broken[rows] | equality)[:, None]
+            # slopes: (rows, movable, limits), against each gene's share of its range.
+            gap, slopes = gaps[:, 0], (gaps[:, 1:] - gaps[:, :1]) / nudge
+            now = genes[np.ix_(rows, movable)]
+            moves = _shortest_moves(slopes, gap)
+            blocked = ((now <= low) & (moves < 0)) | ((now >= high) & (moves > 0))
+            if blocked.any():
+                moves = _shortest_moves(slopes * ~blocked[..., None], gap)
+            moved = np.clip(now + moves * (high - low), low, high)
+            genes[np.ix_(rows, movable)] = moved
+            if np.array_equal(moved, now):
+                return
+
+
+def _shortest_moves(slopes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """slopes: (rows, genes, limits); gaps: (rows, limits). Returns (rows, genes)."""
+    lengths = np.linalg.norm(slopes, axis=1)
+    lengths[lengths == 0] = 1
+    normals = slopes / lengths[:, None]
+    # The small ridge copes with limits that say the same, or that no gene can move.
+    overlaps = normals.mT @ normals + 1e-9 * np.eye(gaps.shape[1])
+    return np.nan_to_num(-normals @ np.linalg.solve(overlaps, (gaps / lengths)[..., None]))[..., 0]

@@ -1,0 +1,50 @@
+"""Reading rows for a saved model, whatever the order and spelling of their columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from evotab.errors import UserError, suggestion
+from evotab.models.columns import Habits, Input
+from evotab.tables.cells import Cells
+from evotab.tables.layout import Layout
+from evotab.tables.names import quoted
+from evotab.tables.settings import Reading
+from evotab.tables.workbooks import typed_grid
+
+
+def with_habits(reading: Reading, habits: Habits) -> Reading:
+    """So that -999 is a blank in new rows if it was one in the table."""
+    blanks = (*reading.blanks, *habits.blanks)
+    return reading.model_copy(update={"blanks": blanks, "day_first": habits.day_first})
+
+
+def read_inputs(cells: Cells, columns: Sequence[Input]) -> pd.DataFrame:
+    """Those columns, under the model's names and of the kinds that it was fitted on."""
+    if missing := [column.name for column in columns if not cells.has(column.name)]:
+        claimed = {cells.find(column.name) for column in columns if cells.has(column.name)}
+        hint = suggestion(missing[0], [name for name in cells.names if name not in claimed])
+        raise UserError(
+            f"{cells.source} has no column {quoted(missing)}, which the model needs. "
+            f"{hint if hint.endswith('?') else 'Add it; its cells may be blank.'}"
+        )
+    return pd.DataFrame(
+        {
+            column.name: cells.numbers(column.name)
+            if column.categories is None
+            else cells.labels(column.name, column.categories)
+            for column in columns
+        }
+    )
+
+
+def frame_cells(frame: pd.DataFrame, habits: Habits) -> Cells:
+    """A DataFrame, to be read as a file would be. Every row stays, even an empty one."""
+    plain = frame.apply(lambda column: column.astype("str") if column.dtype == object else column)
+    names = [str(name).strip() for name in frame.columns]
+    table = pa.table([pa.array(column) for _, column in plain.items()], names=names)
+    places = {name: place for place, name in enumerate(names)}
+    layout = Layout(places, parts={}, body=np.arange(len(frame)), notes=[])
+    return Cells(typed_grid("The table", table), layout, with_habits(Reading(), habits))

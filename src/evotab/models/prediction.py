@@ -1,0 +1,100 @@
+"""The columns that a saved model adds to rows of inputs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from evotab.models.columns import Input
+from evotab.models.saved import SavedModel
+
+WARNINGS = "warnings"
+MOST_NAMED = 5
+
+
+def predicted_column(target: str) -> str:
+    return f"{target} (predicted)"
+
+
+def probability_column(target: str, label: str) -> str:
+    return f"{target} (probability of {label})"
+
+
+def own_inputs(model: SavedModel, inputs: pd.DataFrame) -> pd.DataFrame:
+    return inputs[[column.name for column in model.inputs]]
+
+
+def output_names(model: SavedModel) -> list[str]:
+    """What the columns of `model.fitted.predict` hold."""
+    if classes := model.targets[0].classes:
+        return [probability_column(model.targets[0].name, label) for label in classes]
+    return [target.name for target in model.targets]
+
+
+def predictions(model: SavedModel, inputs: pd.DataFrame) -> pd.DataFrame:
+    """Values with their intervals, classes with their probabilities, or a family's own columns."""
+    if not model.predicts:
+        return model.fitted.apply(own_inputs(model, inputs)).set_axis(inputs.index)
+    outputs = np.asarray(model.fitted.predict(own_inputs(model, inputs)), dtype=float)
+    columns = {}
+    if classes := model.targets[0].classes:
+        likeliest = np.array(classes, dtype=object)[outputs.argmax(axis=1)]
+        likeliest[np.isnan(outputs).any(axis=1)] = None
+        columns[predicted_column(model.targets[0].name)] = likeliest
+        columns.update(zip(output_names(model), outputs.T, strict=True))
+        return pd.DataFrame(columns, inputs.index)
+    for target, values in zip(model.targets, outputs.T, strict=True):
+        columns[predicted_column(target.name)] = values
+        if target.margin is not None and model.level is not None:
+            columns[f"{target.name} ({100 * model.level:g}% low)"] = values - target.margin
+            columns[f"{target.name} ({100 * model.level:g}% high)"] = values + target.margin
+    return pd.DataFrame(columns, inputs.index)
+
+
+def all_inputs(models: Sequence[SavedModel]) -> list[Input]:
+    """The inputs that any of the models reads, each once."""
+    columns: dict[str, Input] = {}
+    for model in models:
+        for column in model.inputs:
+            columns.setdefault(column.name, column)
+    return list(columns.values())
+
+
+def doubts(columns: Sequence[Input], inputs: pd.DataFrame) -> pd.Series:
+    """For each row, in words: its blanks, unseen categories and values out of the table's range."""
+    found: dict[str, dict[str, np.ndarray]] = {
+        "blank": {},
+        "unseen category": {},
+        "out of range": {},
+    }
+    for column in columns:
+        values = inputs[column.name]
+        blank = found["blank"][column.name] = values.isna().to_numpy()
+        if column.categories is None:
+            numbers = values.to_numpy(dtype=float)
+            found["out of range"][column.name] = (numbers < column.low) | (numbers > column.high)
+        else:
+            found["unseen category"][column.name] = ~(values.isin(column.categories) | blank)
+    words = np.full(len(inputs), "", dtype=object)
+    for kind, by_name in found.items():
+        counts = np.zeros(len(inputs), dtype=int)
+        for name, flagged in by_name.items():
+            rows = np.flatnonzero(flagged)
+            counts[rows] += 1
+            words[rows[counts[rows] == 1]] += f"; {kind}: {name}"
+            words[rows[(counts[rows] > 1) & (counts[rows] <= MOST_NAMED)]] += f", {name}"
+        words[counts > MOST_NAMED] += " and others"
+    return pd.Series(words, inputs.index, dtype="str", name=WARNINGS).str.removeprefix("; ")
+
+
+def side_by_side(*parts: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """The parts' columns in one table. A later one whose name is taken gets a number."""
+    table = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+    names: dict[str, None] = {}
+    for name in table.columns:
+        free, number = name, 1
+        while free in names:
+            number += 1
+            free = f"{name} {number}"
+        names[free] = None
+    return table.set_axis(list(names), axis=1)

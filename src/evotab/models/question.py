@@ -1,0 +1,194 @@
+"""What `evotab optimize` is asked, checked against the models' columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from evotab.errors import UserError, suggestion
+from evotab.models.formulas import meant
+from evotab.models.levers import Lever, Levers
+from evotab.models.limits import (
+    Goal,
+    Limit,
+    Vocabulary,
+    class_limit,
+    parse_aim,
+    parse_extreme,
+    parse_limits,
+    parse_number,
+    sum_limit,
+)
+from evotab.models.mixtures import find_mixtures
+from evotab.models.prediction import all_inputs, output_names
+from evotab.models.saved import SavedModel
+
+
+@dataclass(frozen=True)
+class Question:
+    """The command's options, as typed."""
+
+    maximize: Sequence[str] = ()
+    minimize: Sequence[str] = ()
+    aims: Sequence[str] = ()
+    limits: Sequence[str] = ()
+    fixed: Sequence[str] = ()
+    ranges: Sequence[str] = ()
+    steps: Sequence[str] = ()
+    count: int | None = None
+    """How many untried settings. Without it: the optimum or the front, tried or not."""
+
+
+@dataclass
+class Problem:
+    """A question in the terms of the search."""
+
+    goals: list[Goal]
+    levers: dict[str, Lever]
+    limits: list[Limit] = field(default_factory=list)
+    stepped: set[str] = field(default_factory=set)
+    """The inputs whose step the user has set."""
+    notes: list[str] = field(default_factory=list)
+
+    def genome(self) -> Levers:
+        on_inputs = [
+            limit
+            for limit in self.limits
+            if limit.sign != "!=" and self.levers.keys() >= set(limit.names)
+        ]
+        return Levers([lever.on_its_steps() for lever in self.levers.values()], on_inputs)
+
+
+def pose(question: Question, models: Sequence[SavedModel], real: pd.DataFrame) -> Problem:
+    """real: the table's rows of inputs."""
+    vocabulary = _vocabulary(models)
+    goals = [
+        *(parse_extreme(text, True, vocabulary) for text in question.maximize),
+        *(parse_extreme(text, False, vocabulary) for text in question.minimize),
+        *(parse_aim(text, vocabulary) for text in question.aims),
+    ]
+    if not goals:
+        first = models[0].targets[0]
+        example = f"{first.name}={first.classes[0]}" if first.classes else first.name
+        raise UserError(
+            f'Say what to seek with --maximize, --minimize or --aim, as in --maximize "{example}".'
+        )
+    sought = [goal.formula.text for goal in goals]
+    if twice := [text for text in sought if sought.count(text) > 1]:
+        raise UserError(f'"{twice[0]}" has two goals. Give it one.')
+    problem = Problem(goals, {column.name: Lever.of(column) for column in all_inputs(models)})
+    for text in question.ranges:
+        _set_range(problem, text)
+    for text in question.steps:
+        _set_step(problem, text)
+    for text in question.fixed:
+        name, value = _assignment(problem, text, "--fix", "80")
+        if name in vocabulary.labels:
+            _add_limit(problem, text, vocabulary)
+        else:
+            _add_limit(problem, f"`{name}`={parse_number(value, text)!r}", vocabulary, text)
+    for text in question.limits:
+        _add_limit(problem, text, vocabulary)
+    _keep_mixtures(problem, real)
+    return problem
+
+
+def _vocabulary(models: Sequence[SavedModel]) -> Vocabulary:
+    inputs = all_inputs(models)
+    targets = [target for model in models for target in model.targets]
+    if both := {column.name for column in inputs} & {target.name for target in targets}:
+        raise UserError(
+            f'"{min(both)}" is the target of one study and an input of another. '
+            "Choose one with --study."
+        )
+    numbers = [column.name for column in inputs if column.categories is None]
+    return Vocabulary(
+        numbers=[name for model in models for name in output_names(model)] + numbers,
+        labels={column.name: column.categories for column in inputs if column.categories}
+        | {target.name: target.classes for target in targets if target.classes},
+    )
+
+
+def _assignment(problem: Problem, text: str, option: str, example: str) -> tuple[str, str]:
+    """The input and the value in `name=value`. Either may hold an equals sign itself."""
+    names, parts = list(problem.levers), text.split("=")
+    for cut in range(1, len(parts)):
+        if name := meant("=".join(parts[:cut]), names):
+            return name, "=".join(parts[cut:]).removeprefix("=")
+    if len(parts) == 1:
+        raise UserError(f'Cannot read {option} "{text}". Write it as in "{names[0]}={example}".')
+    typed = parts[0].strip()
+    raise UserError(f'{option} needs an input, and "{typed}" is none. {suggestion(typed, names)}')
+
+
+def _numeric(problem: Problem, name: str, option: str) -> Lever:
+    if problem.levers[name].categories is not None:
+        raise UserError(f'"{name}" holds categories, so {option} does not apply. Use --limit.')
+    return problem.levers[name]
+
+
+def _set_range(problem: Problem, text: str) -> None:
+    name, value = _assignment(problem, text, "--range", "20:80")
+    lever = _numeric(problem, name, "--range")
+    if value.count(":") != 1:
+        raise UserError(f'Cannot read --range "{text}". Write it as in "{name}=20:80".')
+    low, high = (
+        parse_number(end, text) if end.strip() else old
+        for end, old in zip(value.split(":"), (lever.low, lever.high), strict=True)
+    )
+    if low > high:
+        raise UserError(f'--range "{text}" runs backwards, from {low:g} to {high:g}.')
+    problem.levers[name] = replace(lever, low=low, high=high)
+
+
+def _set_step(problem: Problem, text: str) -> None:
+    name, value = _assignment(problem, text, "--step", "5")
+    if (step := parse_number(value, text)) <= 0:
+        raise UserError(f'In --step "{text}", the step must be above 0.')
+    problem.levers[name] = replace(_numeric(problem, name, "--step"), step=step)
+    problem.stepped.add(name)
+
+
+def _add_limit(problem: Problem, text: str, vocabulary: Vocabulary, shown: str = "") -> None:
+    if (choice := vocabulary.choice(text)) is None:
+        for limit in parse_limits(text, vocabulary):
+            problem.limits.append(replace(limit, text=shown or text))
+            if limit.sign == "=":
+                _take_equality(problem, limit)
+    elif lever := problem.levers.get(choice.name):
+        left = [
+            label for label in lever.categories or () if (label == choice.label) == choice.wanted
+        ]
+        if not left:
+            raise UserError(f'No setting was found: the limits rule out every "{choice.name}".')
+        problem.levers[choice.name] = lever.among(left)
+    else:
+        problem.limits.append(class_limit(text, choice, vocabulary.labels[choice.name]))
+
+
+def _take_equality(problem: Problem, limit: Limit) -> None:
+    """`name = number` holds an input there, even outside the table's range."""
+    if predicted := [name for name in limit.names if name not in problem.levers]:
+        raise UserError(
+            f'"{predicted[0]}" is predicted, so it never equals a value exactly. Ask for the '
+            f'nearest with --aim "{limit.text}", or give a band as in "79<={predicted[0]}<=81".'
+        )
+    for side, other in ((limit.left, limit.right), (limit.right, limit.left)):
+        if side.column and not other.names:
+            value = parse_number(str(float(other.value({}))), limit.text)
+            problem.levers[side.column] = Lever(side.column, value, value)
+
+
+def _keep_mixtures(problem: Problem, real: pd.DataFrame) -> None:
+    """Keep a total that every real row has, unless the user asks for another."""
+    for names, total in find_mixtures(real).items():
+        columns = {name: real[name].to_numpy() for name in names}
+        own = [limit for limit in problem.limits if set(limit.names) == set(names)]
+        if any(limit.sign == "=" or limit.breach(columns).all() for limit in own):
+            continue
+        text = " + ".join(names)
+        problem.limits.append(sum_limit(names, total))
+        problem.notes.append(
+            f"In every row of the table {text} = {total:g}, so the suggestions keep to that. "
+            "For another total, give it as a --limit."
+        )

@@ -1,0 +1,187 @@
+"""The search for the best settings, by the shared GA and NSGA-II."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from scipy.spatial import KDTree
+
+from evotab.models.formulas import Columns
+from evotab.models.question import Problem
+from evotab.search import pareto
+from evotab.search.ga import ga
+from evotab.search.nsga2 import nsga2
+from evotab.search.settings import GA, NSGA2
+
+FIRST_SEARCH = GA(population=200, generations=150, crossover=0.9)
+NEXT_SEARCH = GA(population=200, generations=30, crossover=0.9)
+FRONT_SEARCH = NSGA2(population=200, generations=250)
+MOST_SEARCHES = 10
+FRONT_ROWS = 20
+SCATTERED = 5000
+REMEMBERED_GENES = 10_000_000
+# Shares of an input's range. Two suggestions differ by APART in some input, where there is room.
+APART, TRIED = 0.05, 0.01
+
+Predict = Callable[[pd.DataFrame], Columns]
+"""From rows of inputs to the predicted columns."""
+
+
+@dataclass(frozen=True)
+class Judged:
+    genes: np.ndarray
+    costs: np.ndarray
+    """(individuals, goals), all minimised."""
+    breaches: np.ndarray
+    """(individuals, limits + 1). The last is 1 for a tried setting, where those are ruled out."""
+
+
+class Seeker:
+    """Searches one problem, and remembers the settings that it has met."""
+
+    def __init__(
+        self, problem: Problem, predict: Predict, real: pd.DataFrame, untried: bool, rng: Generator
+    ) -> None:
+        self.problem, self.predict, self.rng = problem, predict, rng
+        self.genome = genome = problem.genome()
+        self.named = {name for goal in problem.goals for name in goal.formula.names}
+        self.named |= {name for limit in problem.limits for name in limit.names}
+        ranges, known = genome.high - genome.low, genome.genes(real)
+        by_step = genome.text | np.isin(genome.names, list(problem.stepped))
+        half_step = np.where(
+            (ranges > 0) | genome.text, genome.grains / 2, 1e-9 * abs(genome.low) + 1e-30
+        )
+        self.apart = np.where(by_step, half_step, np.maximum(APART * ranges, half_step))
+        # Where real rows crowd an input's range, less than TRIED must do to tell a new one.
+        share = np.minimum(TRIED, 0.25 / real[genome.names].nunique().to_numpy().clip(1))
+        self.alike = np.where(by_step, half_step, np.maximum(share * ranges, half_step))
+        self.tried = KDTree(known / self.alike) if untried and len(known) else None
+        room = REMEMBERED_GENES // len(genome.names)
+        count = min(SCATTERED, room // 4)
+        starts = genome.repair(known[rng.permutation(len(known))[:count]])
+        self.scattered = self.judge(np.concatenate((genome.sample(count, rng), starts)))
+        self.met: deque[Judged] = deque(maxlen=room // FIRST_SEARCH.population)
+        # Limits have units of their own, and none should drown the others.
+        sizes = np.nan_to_num(self.scattered.breaches, posinf=0).max(axis=0)
+        self.weights = 1 / np.where(sizes > 0, sizes, 1)
+
+    def judge(self, genes: np.ndarray) -> Judged:
+        columns = dict(self.predict(self.genome.frame(genes)))
+        columns |= {n: genes[:, p] for p, n in enumerate(self.genome.names) if n in self.named}
+        costs = [goal.cost(goal.formula.value(columns)) for goal in self.problem.goals]
+        breaches = [limit.breach(columns) for limit in self.problem.limits]
+        breaches.append(_near(self.tried, genes / self.alike))
+        return Judged(genes, np.column_stack(costs), np.column_stack(breaches).astype(float))
+
+    def best(self, count: int) -> np.ndarray:
+        """Up to `count` distinct settings for one goal, the best first.
+
+        Each search after the first must keep away from the settings that are already chosen.
+        """
+        chosen = self.scattered.genes[:0]
+        for size in np.unique(np.linspace(count, 1, MOST_SEARCHES).round().astype(int)):
+            self._search_away_from(chosen)
+            chosen = self._add_distinct(chosen, self._ranked(), size)
+            if len(chosen) < size:
+                break
+        if not len(chosen):
+            return chosen
+        return chosen[self.judge(chosen).costs[:, 0].argsort(kind="stable")]
+
+    def front(self, count: int | None) -> tuple[np.ndarray, int]:
+        """Settings that span the front, the best compromise first, and how many are on it.
+
+        If the front has fewer than `count`, the rest come from just behind it.
+        """
+        start = self._ranked()[: FRONT_SEARCH.population // 2]
+        front = nsga2(self._costs, self.genome, FRONT_SEARCH, self.rng, start, self._violation)
+        if not len(front.genes):
+            return front.genes, 0
+        knee, size = pareto.knee(front.objectives), count or FRONT_ROWS
+        if knee not in (rows := pareto.thin(front.objectives, size)):
+            rows = np.append(pareto.thin(front.objectives, size - 1), knee)
+        shortfall = pareto.normalise(front.objectives)[rows].sum(axis=1)
+        chosen = front.genes[rows[np.lexsort((shortfall, rows != knee))]]
+        if count is None:
+            # Goals that agree have a front that is hardly more than a point.
+            chosen = _spread(chosen[:0], chosen, size, np.maximum(self.apart / 5, self.alike))
+            return chosen, len(chosen)
+        return self._add_distinct(chosen, self._ranked(), count), len(chosen)
+
+    def unmet(self) -> list[str]:
+        """The limits that no setting met, even on their own."""
+        least = np.min([batch.breaches.min(axis=0) for batch in self._all()], axis=0)
+        missed = (limit.text for limit, gap in zip(self.problem.limits, least, strict=False) if gap)
+        return list(dict.fromkeys(missed))
+
+    def only_tried(self) -> bool:
+        """Whether some setting met the limits, but was ruled out for being in the table."""
+        breaches = np.concatenate([batch.breaches for batch in self._all()])
+        return bool((~breaches[:, :-1].any(axis=1) & (breaches[:, -1] > 0)).any())
+
+    def _search_away_from(self, chosen: np.ndarray) -> None:
+        taken = KDTree(chosen / self.apart) if len(chosen) else None
+
+        def violation(genes: np.ndarray) -> np.ndarray:
+            return self._violation(genes) + _near(taken, genes / self.apart)
+
+        settings = NEXT_SEARCH if taken else FIRST_SEARCH
+        start = self._ranked()
+        start = start[~_near(taken, start / self.apart)][: settings.population // 2]
+        optimum = ga(self._costs, self.genome, settings, self.rng, start, violation)
+        # The best may date from a generation that is no longer remembered.
+        self._latest(optimum.population)
+
+    def _all(self) -> Sequence[Judged]:
+        return [self.scattered, *self.met]
+
+    def _latest(self, genes: np.ndarray) -> Judged:
+        """The searches ask for costs and for violations apart; one prediction serves both."""
+        if not self.met or self.met[-1].genes is not genes:
+            self.met.append(self.judge(genes))
+        return self.met[-1]
+
+    def _costs(self, genes: np.ndarray) -> np.ndarray:
+        return self._latest(genes).costs
+
+    def _violation(self, genes: np.ndarray) -> np.ndarray:
+        return self._latest(genes).breaches @ self.weights
+
+    def _ranked(self) -> np.ndarray:
+        """Every remembered setting that meets the limits, the best first."""
+        genes, costs, breaches = (
+            np.concatenate([getattr(batch, part) for batch in self._all()])
+            for part in ("genes", "costs", "breaches")
+        )
+        sound = np.flatnonzero(~breaches.any(axis=1) & np.isfinite(costs).all(axis=1))
+        if not len(sound):
+            return genes[:0]
+        sound = sound[~pareto.copies(genes[sound])]
+        return genes[sound[pareto.ranks(costs[sound]).argsort(kind="stable")]]
+
+    def _add_distinct(self, chosen: np.ndarray, ranked: np.ndarray, count: int) -> np.ndarray:
+        """Add the best of `ranked`. They crowd closer only if there is no other room."""
+        for share in (1, 1 / 4, 1 / 16, 0):
+            apart = np.maximum(share * self.apart, self.genome.grains / 2)
+            chosen = _spread(chosen, ranked, count, apart)
+        return chosen
+
+
+def _near(tree: KDTree | None, points: np.ndarray) -> np.ndarray:
+    """Which points are within 1 of one in the tree, in every coordinate."""
+    if tree is None:
+        return np.zeros(len(points), dtype=bool)
+    return tree.query(points, p=np.inf, distance_upper_bound=1)[0] < 1
+
+
+def _spread(chosen: np.ndarray, ranked: np.ndarray, count: int, apart: np.ndarray) -> np.ndarray:
+    """Fill `chosen` up to `count` with the first rows that differ from all others by `apart`."""
+    if 0 < len(chosen) < count:
+        ranked = ranked[~_near(KDTree(chosen / apart), ranked / apart)]
+    while len(chosen) < count and len(ranked):
+        chosen = np.concatenate((chosen, ranked[:1]))
+        ranked = ranked[(np.abs(ranked - ranked[0]) >= apart).any(axis=1)]
+    return chosen

@@ -1,0 +1,177 @@
+"""The settings to try next, each with its prediction and its distance from real rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from evotab.errors import UserError
+from evotab.models.columns import Input
+from evotab.models.formulas import Columns
+from evotab.models.prediction import (
+    all_inputs,
+    doubts,
+    output_names,
+    own_inputs,
+    predictions,
+    side_by_side,
+)
+from evotab.models.question import Problem, Question, pose
+from evotab.models.saved import SavedModel
+from evotab.models.seeking import Seeker
+
+DISTANCE, NEAREST = "distance from real rows", "nearest real row"
+WEAK_SKILL = 0.3
+PROBED_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    table: pd.DataFrame
+    """The inputs under their own names, the best row first."""
+    notes: list[str]
+
+
+def suggest(
+    models: Sequence[SavedModel], real: pd.DataFrame, question: Question, rng: Generator
+) -> Suggestions:
+    """real: the table's rows of inputs, indexed by their numbers in the user's file."""
+
+    def predict(inputs: pd.DataFrame) -> Columns:
+        return {
+            name: values.astype(float)
+            for model in models
+            for name, values in zip(
+                output_names(model), model.fitted.predict(own_inputs(model, inputs)).T, strict=True
+            )
+        }
+
+    # A user's formula may divide by zero: such a setting then fails, and no more.
+    with np.errstate(all="ignore"):
+        problem = pose(question, models, real)
+        seeker = Seeker(problem, predict, real, question.count is not None, rng)
+        if len(problem.goals) == 1:
+            genes = seeker.best(question.count or 1)
+            leading = len(genes)
+        else:
+            genes, leading = seeker.front(question.count)
+        if len(genes):
+            # What is written is what was checked, in one batch.
+            genes = genes[~seeker.judge(genes).breaches.any(axis=1)]
+        if not len(genes):
+            raise UserError(_why_none(seeker))
+        inputs = seeker.genome.frame(genes)
+        columns = {**predict(inputs), **{name: inputs[name].to_numpy() for name in inputs}}
+        notes = [
+            *weak_model_warnings(models, seeker.named),
+            *problem.notes,
+            *_missed_aims(problem, columns, seeker),
+            *_row_notes(problem, question, len(genes), leading),
+        ]
+        return Suggestions(_table(models, problem, inputs, columns, real), notes)
+
+
+def weak_model_warnings(models: Sequence[SavedModel], named: set[str]) -> Iterator[str]:
+    for model in models:
+        for target in model.targets:
+            used = named & set(output_names(model) if target.classes else [target.name])
+            if used and target.skill is not None and target.skill < WEAK_SKILL:
+                beats = "barely beats" if target.skill > 0 else "is no better than"
+                rival = "a guess" if target.classes else f"the mean (R² {target.skill:.2f})"
+                yield (
+                    f'Warning: on held-out rows, the model of "{target.name}" {beats} {rival}. '
+                    "Don't rely on these suggestions."
+                )
+
+
+def _why_none(seeker: Seeker) -> str:
+    if seeker.only_tried():
+        return (
+            "No untried setting was found: each that meets the limits is already in the table. "
+            "Leave out --count to see the best, or give a smaller --step or a wider --range."
+        )
+    if not seeker.problem.limits:
+        return "No setting was found at which the goals have a finite value."
+    if unmet := seeker.unmet():
+        limits = " or ".join(f'"{text}"' for text in unmet)
+    else:
+        texts = dict.fromkeys(f'"{limit.text}"' for limit in seeker.problem.limits)
+        limits = f"{' and '.join(texts)} together"
+    hint = "Inputs keep to their steps, and to the table's range unless --range widens it."
+    return " ".join([f"No setting was found that meets {limits}.", hint, *seeker.problem.notes])
+
+
+def _missed_aims(problem: Problem, columns: Columns, seeker: Seeker) -> Iterator[str]:
+    for place, goal in enumerate(problem.goals):
+        values = goal.formula.value(columns)
+        costs, usual = goal.cost(values), seeker.scattered.costs[:, place]
+        if goal.aim is not None and costs.min() > 0.01 * np.nanstd(usual):
+            nearest = values[costs.argmin()]
+            yield f'No setting reached "{goal.text}". The nearest gives {nearest:.5g}.'
+
+
+def _row_notes(problem: Problem, question: Question, found: int, leading: int) -> Iterator[str]:
+    if len(problem.goals) > 1:
+        yield "The rows span the Pareto front, with the best compromise between the goals first."
+    if leading < found:
+        yield f"The front has only {leading} of them. The later rows lie just behind it."
+    if question.count and found < question.count:
+        yield f"Only {found} of {question.count} were found that are distinct, untried and allowed."
+
+
+def _table(
+    models: Sequence[SavedModel],
+    problem: Problem,
+    inputs: pd.DataFrame,
+    columns: Columns,
+    real: pd.DataFrame,
+) -> pd.DataFrame:
+    known = all_inputs(models)
+    nearest, distance, usual = distances(known, inputs, real)
+    remarks = np.select([distance == 0, distance > usual], ["tried", "far from real rows"], "")
+    warnings = (doubts(known, inputs) + "; " + remarks).str.strip("; ")
+    formulas = [goal.formula for goal in problem.goals if goal.formula.column is None]
+    numbers = inputs.select_dtypes("number")
+    whole = numbers.columns[((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()]
+    return side_by_side(
+        inputs.astype(dict.fromkeys(whole, "int64")),
+        *(predictions(model, inputs) for model in models),
+        *(pd.Series(formula.value(columns), name=formula.text) for formula in formulas),
+        pd.DataFrame({DISTANCE: distance, NEAREST: nearest}),
+        warnings,
+    )
+
+
+def distances(
+    columns: Sequence[Input], inputs: pd.DataFrame, real: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each row's nearest real row, how far it is, and how far 95% of real rows are from another.
+
+    Distance is Euclidean, with each input's range and each change of category counting 1.
+    """
+    text = np.array([column.categories is not None for column in columns])
+
+    def placed(frame: pd.DataFrame) -> np.ndarray:
+        return np.column_stack(
+            [
+                (frame[c.name].to_numpy(dtype=float) - c.low) / (c.high - c.low or 1)
+                if c.categories is None
+                else pd.Index(c.categories).get_indexer(frame[c.name])
+                for c in columns
+            ]
+        ).astype(float)
+
+    known = np.nan_to_num(placed(real), nan=0.5)
+
+    def from_all(point: np.ndarray) -> np.ndarray:
+        gaps = known - point
+        gaps[:, text] = gaps[:, text] != 0
+        return np.linalg.norm(gaps, axis=1)
+
+    found = [(gaps.argmin(), gaps.min()) for gaps in map(from_all, placed(inputs))]
+    probes = known[:: -(-len(known) // np.clip(PROBED_CELLS // known.size, 20, 500))]
+    between = [gaps.min(where=gaps > 0, initial=gaps.max()) for gaps in map(from_all, probes)]
+    rows, distance = map(np.array, zip(*found, strict=True))
+    return real.index.to_numpy()[rows], distance, float(np.quantile(between, 0.95))
