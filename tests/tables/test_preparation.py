@@ -241,3 +241,10 @@ def test_a_test_file_is_read_like_the_training_file(run, tmp_path):
     assert job.dataset.y[split.test, 0].tolist() == [1, 2, 4]
     assert job.dataset.inputs["site"][split.test].tolist() == ["NA"] * 3
     assert job.dataset.rows[split.test].tolist() == [2, 3, 5]
+
+
+def test_repeats_keep_a_test_table_and_draw_new_validation_rows(run, tmp_path):
+    trials(5).to_csv(tmp_path / "test.csv", index=False)
+    first, second = run(trials(), {"test_file": str(tmp_path / "test.csv"), "repeats": 2})[0].splits
+    assert first.test.tolist() == second.test.tolist() == list(range(60, 65))
+    assert first.validation.tolist() != second.validation.tolist()

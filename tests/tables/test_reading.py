@@ -289,11 +289,17 @@ def test_a_bad_cell_is_named(saved, cell, row):
         ["ND"] * 9 + ["0.7", "0.9", "1.4"],
         ["45%", "60%", "0.5"],
         ["5 kg", "6 kg", "300 g"],
+        [f"{dose}.5 mg/dL" for dose in range(12)],
     ],
 )
 def test_numbers_never_silently_become_categories(saved, cells):
     with pytest.raises(UserError, match='column "value"'):
         one_column(saved, cells)
+
+
+def test_words_in_the_first_row_of_data_do_not_join_the_header(saved):
+    with pytest.raises(UserError, match='row 2, column "depth"'):
+        read_table(saved(HEADER + "west,lost,spilt,3\n" + BODY))
 
 
 def test_an_error_in_a_workbook_is_not_a_blank(workbook):

@@ -53,7 +53,8 @@ class Size:
     def rounds(self) -> int:
         """Boosting grows a tree for each class in each round."""
         trees = self.classes if self.classes > 2 else 1
-        return int(np.clip(210_000 // (trees * (self.columns + 50)), 10, USUAL_ROUNDS))
+        cost = trees * (self.columns + 50) * (1 + min(self.rows, self.most_rows) / 10_000)
+        return int(np.clip(1_200_000 // cost, 10, USUAL_ROUNDS))
 
 
 def why_skipped(name: Baseline, dataset: Dataset) -> str | None:

@@ -12,17 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import is_numeric_dtype, is_object_dtype
 
-from evotab.errors import UserError, suggestion
+from evotab.errors import UserError
 from evotab.tables import numbers
 from evotab.tables.dates import look_like_dates, parse_dates
-from evotab.tables.delimited import read_delimited
+from evotab.tables.formats import read_grid
 from evotab.tables.grid import Grid
 from evotab.tables.labels import parse_labels
 from evotab.tables.layout import Layout, find_layout
-from evotab.tables.limits import MOST_BYTES
 from evotab.tables.names import find_name, listed, matches, rows_named
 from evotab.tables.settings import Reading
-from evotab.tables.workbooks import read_parquet, read_workbook
 
 Kind = Literal["number", "text", "date"]
 
@@ -266,29 +264,5 @@ def read_cells(
 ) -> Cells:
     """names: columns that the file should have, which help to find the header of a short one."""
     reading = reading or Reading()
-    grid = _read_grid(Path(path), reading)
+    grid = read_grid(Path(path), reading)
     return Cells(grid, find_layout(grid, reading.header, names), reading)
-
-
-def _read_grid(path: Path, reading: Reading) -> Grid:
-    """By what the file holds, since programs save text as .xls and workbooks as .csv."""
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise UserError(
-                f"{path.name} is beyond the limit of {MOST_BYTES / 1e9:g} GB. "
-                "Save a copy with fewer rows or columns."
-            )
-        with path.open("rb") as file:
-            start = file.read(4)
-        if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            return read_workbook(path, reading.sheet)
-        if reading.sheet:
-            raise UserError(f'{path.name} is not a workbook, so it has no sheet "{reading.sheet}".')
-        is_parquet = start == b"PAR1" and path.suffix.lower() not in (".csv", ".tsv", ".txt")
-        return read_parquet(path) if is_parquet else read_delimited(path, reading)
-    except FileNotFoundError:
-        beside = [other.name for other in path.parent.glob("*.*")]
-        hint = suggestion(path.name, beside)
-        raise UserError(f"There is no file {path}. {hint if '?' in hint else ''}".strip()) from None
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None

@@ -59,7 +59,7 @@ def _gives_classes(column: pd.Series, labels: np.ndarray) -> bool:
     codes, values = pd.factorize(column, sort=True)
     codes, labels = codes[codes >= 0], labels[codes >= 0]
     sizes = np.bincount(labels)
-    classes = np.count_nonzero(sizes)
+    classes = int(np.count_nonzero(sizes))
     if classes < 2 or len(labels) - sizes.max() < 5:
         return False
     if len(values) <= min(3 * classes, len(labels) / 3):
@@ -110,7 +110,7 @@ def _numbers_follow(y: np.ndarray) -> bool:
 def _classes_follow(labels: np.ndarray) -> bool:
     """Classes that come in spells. A spell or two each is a table that was sorted."""
     shares = np.bincount(labels) / len(labels)
-    changes = np.count_nonzero(np.diff(labels))
+    changes = int(np.count_nonzero(np.diff(labels)))
     by_chance = (1 - shares @ shares) * (len(labels) - 1)
     return 3 * len(shares) <= changes < min(by_chance / 2, by_chance - CHANCE * by_chance**0.5)
 

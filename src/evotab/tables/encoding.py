@@ -19,7 +19,7 @@ POOLED = "(other)"
 
 def spelled(value: object) -> str:
     """A value as a person writes it: 1, not 1.0."""
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e16:
+    if isinstance(value, float | np.floating) and value.is_integer() and -1e16 < value < 1e16:
         return str(int(value))
     return str(value)
 

@@ -125,7 +125,8 @@ def _holds_names(head: Head, position: int) -> bool:
         # Under a full row of names, this may be units, or data with a word for a number.
         if _is_units(row):
             return False
-        return not head.words(above) or (words > 1 and not head.recurring(position))
+        is_data = words == 1 or head.values(row) or head.recurring(position)
+        return not (head.words(above) and is_data)
     return True
 
 
@@ -206,6 +207,7 @@ def _spread(head: Head, position: int) -> list[str]:
     row = head.cells[position]
     spans = [(left, right) for (top, left), (_, right) in head.merges if top == position]
     if not any(left < right for left, right in spans):
-        return list(accumulate(row, lambda last, cell: cell or last))
+        sources = accumulate((place if cell else 0 for place, cell in enumerate(row)), max)
+        return [row[place] for place in sources]
     owner = {place: left for left, right in spans for place in range(left, right + 1)}
     return [row[owner.get(place, place)] for place in range(len(row))]

@@ -16,7 +16,7 @@ from evotab.tables.names import folded, quoted, rows_named
 HEAD_ROWS, HEAD_CELLS, TAIL_ROWS = 400, 20_000, 30
 
 _SUMMARY = re.compile(
-    r"((grand |sub|overall )?totals?|sum|means?|averages?|avg|median|std|st\.? ?dev|std\.? dev"
+    r"(grand |sub|overall )?(totals?|sum|means?|averages?|avg|median|std|st\.? ?dev|std\.? dev"
     r"|standard deviation|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|итого|среднее)"
     r"( values?|\W+(sd|se|sem|std)| ?\(.*\))?\W*"
     r"|(合 ?计|合計|总 ?计|總計|总和|小计|汇总|平均[值数]?|均值|标准偏?差|합계|평균)\W*"
@@ -92,7 +92,7 @@ def _trim(
     body = np.setdiff1d(body, np.concatenate([repeats, comments]), assume_unique=True)
     summaries, remarks = _foot(grid, head, body)
     body = body[: len(body) - len(summaries) - len(remarks)]
-    asides = {
+    asides: dict[str, np.ndarray | list[int]] = {
         "a title": titles,
         "units": [header.units] if header.units else [],
         "a repeat of the header": repeats,
@@ -192,7 +192,7 @@ def _align(
         fix = (
             "Put quotes around a cell or name that holds the separator, and NA in an empty cell."
             if spaced
-            else "Put quotes around a cell that holds the separator, or set `separator`."
+            else "Quote a cell that holds the separator, or set `separator` or `header`."
         )
         raise UserError(
             f"{grid.source}, row {wrong[0] + 1} has {lengths[wrong[0]]} cells where the table has "

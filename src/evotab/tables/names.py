@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from evotab.errors import UserError, suggestion
 
@@ -50,7 +50,7 @@ def quoted(names: Iterable[str], most: int = 8) -> str:
     return listed((f'"{name}"' for name in names), most)
 
 
-def rows_named(rows: Sequence[int]) -> str:
+def rows_named(rows: Collection[int]) -> str:
     return f"row{'s' if len(rows) > 1 else ''} {listed(rows)}"
 
 

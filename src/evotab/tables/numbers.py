@@ -23,10 +23,10 @@ _WRITTEN = (
     r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ]*[\d.,])?(?:e[-+]?\d+)?)"
     rf" ?(?P<after>(?:{_CURRENCY}|{UNIT})?)$"
 )
-# Meant as a number, though it cannot be read as one: <0.5, 0.12(2), 3 ± 1, 5*, inf.
+# Meant as a number, though it cannot be read as one: <0.5, 0.12(2), 3 ± 1, 5*, 2.5 pcs, inf.
 _ATTEMPT = (
     r"^(?:[<>≤≥~≈]=? ?-?[\d.,]+|-?[\d.,]+ ?(?:\(|±|\+/?-|\*|[x×] ?10).*"
-    r"|[-+]?(?:inf|infinity|∞))$"
+    r"|-?\d+(?:[.,]\d+ ?| )[^\d\s.~-]\S{0,7}|[-+]?(?:inf|infinity|∞))$"
 )
 
 

@@ -38,6 +38,9 @@ def make_protocol(
         description = f"a separate test table of {test_rows:,} rows"
     else:
         tests, description = _test_rows(dataset, settings, dealer, rng)
+    if (test_rows or settings.time) and (repeats := settings.repeats or 1) > 1:
+        tests *= repeats
+        description += f", fitted {repeats} times with new seeds"
     splits: list[Split] = []
     for repeat, of_repeat in enumerate(tests):
         for test in of_repeat:

@@ -88,7 +88,10 @@ class Splitting(Settings):
     folds: int | None = Field(None, ge=2, le=1_000)
     """Folds of cross-validation. Without it 5, or one holdout of 20% above 20,000 rows."""
     repeats: int | None = Field(None, ge=1, le=1_000)
-    """How often the rows are dealt anew. Without it 3 up to 5,000 cells, and 1 above."""
+    """How often the rows are dealt anew. Without it 3 up to 5,000 cells, and 1 above.
+
+    With a time split or a test table the test rows stay, and only the seeds change.
+    """
     holdout: float | None = Field(None, gt=0, le=0.9)
     """The share of rows to test on, in place of folds."""
     group: str | None = None

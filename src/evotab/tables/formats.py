@@ -1,0 +1,34 @@
+"""Telling a file's format, and handing the file to that format's reader."""
+
+from pathlib import Path
+
+from evotab.errors import UserError, suggestion
+from evotab.tables.delimited import read_delimited
+from evotab.tables.grid import Grid
+from evotab.tables.limits import MOST_BYTES
+from evotab.tables.settings import Reading
+from evotab.tables.workbooks import read_parquet, read_workbook
+
+
+def read_grid(path: Path, reading: Reading) -> Grid:
+    """By what the file holds, since programs save text as .xls and workbooks as .csv."""
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise UserError(
+                f"{path.name} is beyond the limit of {MOST_BYTES / 1e9:g} GB. "
+                "Save a copy with fewer rows or columns."
+            )
+        with path.open("rb") as file:
+            start = file.read(4)
+        if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            return read_workbook(path, reading.sheet)
+        if reading.sheet:
+            raise UserError(f'{path.name} is not a workbook, so it has no sheet "{reading.sheet}".')
+        is_parquet = start == b"PAR1" and path.suffix.lower() not in (".csv", ".tsv", ".txt")
+        return read_parquet(path) if is_parquet else read_delimited(path, reading)
+    except FileNotFoundError:
+        beside = [other.name for other in path.parent.glob("*.*")]
+        hint = suggestion(path.name, beside)
+        raise UserError(f"There is no file {path}. {hint if '?' in hint else ''}".strip()) from None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
