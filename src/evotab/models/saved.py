@@ -20,6 +20,8 @@ FORMAT = 1
 # of the format. A record has `to_dict`, `from_dict`, and either `predict` or `apply`.
 FAMILIES = {
     "networks": "evotab.networks.fitted.FittedNetworks",
+    "class-rules": "evotab.rules.crisp.fitted.ClassRuleSet",
+    "fuzzy-rules": "evotab.rules.fuzzy.fitted.FuzzyRuleSet",
 }
 
 

@@ -21,8 +21,7 @@ def saved_files(
 ) -> dict[str, str]:
     """Save `fitted`, and return its entry for `Method.files`. fits: those that were scored."""
     path = job.output(f"{name}.model.json")
-    finished = [fit for fit in fits if not fit.diverged]
-    targets = _judged_targets(job.dataset, finished, level) if finished else None
+    targets = judged_targets(job.dataset, fits, level)
     save_model(path, fitted, job.dataset, targets, level, _habits(job))
     return {"model": path.name}
 
@@ -33,7 +32,10 @@ def _habits(job: Job) -> Habits | None:
     return Habits.model_validate(job.record_of("prepare").parameters["table"])
 
 
-def _judged_targets(dataset: Dataset, fits: Sequence[Fit], level: float) -> list[Target]:
+def judged_targets(dataset: Dataset, fits: Sequence[Fit], level: float) -> list[Target]:
+    """The targets, each with the skill and the interval that the held-out rows show."""
+    if not (fits := [fit for fit in fits if not fit.diverged]):
+        return [Target(name=name, classes=dataset.classes) for name in dataset.targets]
     true = np.concatenate([dataset.y[fit.split.test] for fit in fits])
     if dataset.classes:
         predicted = np.concatenate([fit.classes(fit.split.test) for fit in fits])

@@ -7,6 +7,7 @@ SECTIONS = {
     "evolution": "Did evolution help?",
     "predictions": "Held-out predictions",
     "classes": "Held-out predictions",
+    "model": "What drives the target",
     "quadratic": "The quadratic response surface",
     "networks": "The networks",
     "network_curves": "The networks",

@@ -1,0 +1,208 @@
+"""The default network: its intervals, what drives each target, and how the target responds."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from evotab.models.settings import ModelSettings
+from evotab.report import style
+from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.results import StudyResults
+from evotab.tables.dataset import Dataset
+
+MOST_BARS, MOST_LINES, MOST_SURFACES, MOST_POINTS = 15, 6, 3, 500
+# An input is named in the answer if it matters at least this share of what the first does.
+NOTABLE = 0.1
+
+
+def blocks(results: StudyResults) -> Iterator[Block]:
+    if not (methods := results.methods("model")):
+        return
+    record, dataset = results.records["model"], results.dataset
+    settings, facts = ModelSettings.model_validate(record.parameters), record.facts
+    importance = pd.read_parquet(results.file(methods[0], "importance"))
+    responses = pd.read_parquet(results.file(methods[0], "responses"))
+    loss = "log loss" if dataset.classes else "RMSE"
+    yield Text(
+        f"The default network is an ensemble of {facts['networks']} networks when fitted on all "
+        f"rows. Its members were weighted by their errors on up to {settings.ensemble.folds} inner "
+        "folds of the training rows. An input's importance is the rise in held-out "
+        f"{loss} when its values are shuffled (shuffles a split: {facts['shuffles']}).",
+        role="method",
+    )
+    if not dataset.classes:
+        yield from _intervals(facts["margins"], settings.level)
+    shown = responses["target"].unique()
+    if len(shown) < dataset.targets.shape[1]:
+        yield Text(f"Figures are drawn for the first {len(shown)} targets. The table has all.")
+    averaged = (
+        f"The model fitted on all rows, averaged over {facts['background']} real rows whose other "
+        "inputs stay as they are. It shows what the model learnt, which need not be a cause."
+    )
+    answers = []
+    for number, target in enumerate(shown, start=1):
+        ranked = importance[importance["target"] == target]
+        own = responses[responses["target"] == target]
+        answers.append(_drivers(target, ranked, results))
+        yield _importance_chart(number, target, ranked, loss, facts["importance_limits"])
+        yield _curves_chart(number, target, own[own["second"].isna()], dataset, averaged)
+        if len(surface := own[own["second"].notna()]):
+            yield _surface_chart(number, target, surface, dataset, averaged)
+    yield Text(" ".join(answers), role="body" if results.study.paper else "answer")
+    yield Table(
+        name="importance",
+        title="Importance of the inputs",
+        caption=f"The rise in held-out {loss} with the input shuffled: its mean and standard "
+        "deviation over the splits.",
+        data=importance.set_axis(["Target", "Input", f"Rise in {loss}", "Deviation"], axis=1),
+    )
+
+
+def _intervals(margins: dict[str, float], level: float) -> Iterator[Block]:
+    yield Text(
+        f"A {100 * level:g}% prediction interval is the prediction plus or minus that quantile of "
+        "the absolute held-out residuals.",
+        role="method",
+    )
+    yield Table(
+        name="intervals",
+        title=f"{100 * level:g}% prediction intervals of the default network",
+        caption="In each target's own units. They hold on average over rows like those of the "
+        "table, and are too narrow outside its range.",
+        data=pd.DataFrame({"Target": list(margins), "Prediction ±": list(margins.values())}),
+    )
+
+
+def _drivers(target: str, ranked: pd.DataFrame, results: StudyResults) -> str:
+    method = results.methods("model")[0]
+    classes = results.dataset.classes
+    score = method.score("balanced_accuracy" if classes else "r2", target=target)
+    chance = 1 / len(classes) if classes else 0
+    notable = ranked[ranked["rise"] > max(NOTABLE * ranked["rise"].max(), 0)]["input"][:3]
+    if score is None or not score.mean > chance + NOTABLE * (1 - chance) or notable.empty:
+        return f"The default network found no input that clearly drives {target}."
+    return f"The predictions of {target} depend most on {', then '.join(notable)}."
+
+
+def _importance_chart(
+    number: int, target: str, ranked: pd.DataFrame, loss: str, limits: list[str]
+) -> Chart:
+    top = ranked[:MOST_BARS]
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        places = np.arange(len(top))
+        axes.barh(places, top["rise"], 0.65, xerr=top["std"], error_kw={"linewidth": 0.8})
+        axes.set_yticks(places, [style.shorten(name) for name in top["input"]])
+        axes.axvline(0, color=style.GREY, linewidth=0.8)
+        axes.invert_yaxis()
+        axes.set_xlabel(f"Rise in {loss} of {style.shorten(target, 40)}")
+
+    caption = [
+        f"The rise in held-out {loss} when one input is shuffled, with its standard deviation over "
+        "the splits. Inputs that move together share their importance.",
+        *[f"These are the first {len(top)}."] * (len(top) < len(ranked)),
+        *limits,
+    ]
+    title, aspect = f"What drives {target}", 0.16 + 0.035 * len(top)
+    return Chart(f"importance-{number}", title, " ".join(caption), ranked, draw, aspect)
+
+
+def _outputs(responses: pd.DataFrame, dataset: Dataset, most: int) -> list[str]:
+    """The target, the rarer of two classes, or the commonest of more."""
+    if not dataset.classes:
+        return [responses["output"].iloc[0]]
+    order = np.argsort(-np.bincount(dataset.y, minlength=len(dataset.classes)), kind="stable")
+    return [dataset.classes[place] for place in (order[1:] if len(order) == 2 else order[:most])]
+
+
+def _quantity(outputs: list[str], dataset: Dataset) -> str:
+    if len(outputs) > 1:
+        return "Probability"
+    name = style.shorten(outputs[0])
+    return f"Probability of {name}" if dataset.classes else f"Predicted {name}"
+
+
+def _some_rows(dataset: Dataset) -> pd.DataFrame:
+    return dataset.inputs[:: -(-len(dataset) // MOST_POINTS)]
+
+
+def _curves_chart(
+    number: int, target: str, curves: pd.DataFrame, dataset: Dataset, averaged: str
+) -> Chart:
+    names, outputs = curves["first"].unique(), _outputs(curves, dataset, MOST_LINES)
+    across = 2 if len(names) == 4 else min(len(names), 3)
+    down = -(-len(names) // across)
+
+    def draw(figure: Figure) -> None:
+        panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+        for axes, name in zip(panels, names, strict=False):
+            _draw_curves(axes, curves[curves["first"] == name], outputs, _some_rows(dataset)[name])
+        for axes in panels[len(names) :]:
+            axes.remove()
+        figure.supylabel(_quantity(outputs, dataset))
+        if len(outputs) > 1:
+            lines = panels[0].get_lines()[: len(outputs)]
+            labels = [style.shorten(label, 16) for label in outputs]
+            figure.legend(lines, labels, loc="outside upper center", ncols=min(len(outputs), 4))
+
+    caption = f"{averaged} Ticks mark the values of up to {MOST_POINTS} real rows."
+    if len(outputs) == MOST_LINES < len(dataset.classes):
+        caption += f" These are the {MOST_LINES} commonest classes."
+    data = curves[["output", "first", "category", "x", "response"]]
+    data = data.rename(columns={"first": "input", "x": "value"})
+    title = f"How {target} responds to its main inputs"
+    return Chart(f"response-curves-{number}", title, caption, data, draw, 0.08 + 0.3 * down)
+
+
+def _draw_curves(axes: Axes, curves: pd.DataFrame, outputs: list[str], real: pd.Series) -> None:
+    is_text = curves["category"].notna().any()
+    for index, output in enumerate(outputs):
+        curve = curves[curves["output"] == output]
+        if is_text:
+            axes.plot(range(len(curve)), curve["response"], ls="none", **style.points(index))
+        else:
+            axes.plot(curve["x"], curve["response"], **style.line(index))
+    if is_text:
+        labels = [style.shorten(label, 10) for label in curve["category"]]
+        crowded = sum(map(len, labels)) > 18
+        axes.set_xticks(range(len(labels)), labels, rotation=90 if crowded else 0)
+        axes.set_xlim(-0.5, len(labels) - 0.5)
+    else:
+        foot = axes.get_xaxis_transform()
+        axes.plot(real, np.full(len(real), 0.02), "|", color=style.GREY, mew=0.5, transform=foot)
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=bool((curve["x"] % 1 == 0).all())))
+    axes.set_xlabel(style.shorten(str(real.name), 24))
+
+
+def _surface_chart(
+    number: int, target: str, surface: pd.DataFrame, dataset: Dataset, averaged: str
+) -> Chart:
+    first, second = surface["first"].iloc[0], surface["second"].iloc[0]
+    outputs, real = _outputs(surface, dataset, MOST_SURFACES), _some_rows(dataset)
+    shown = surface[surface["output"].isin(outputs)]
+
+    def draw(figure: Figure) -> None:
+        panels = figure.subplots(1, len(outputs), sharey=True, squeeze=False)[0]
+        levels = MaxNLocator(12).tick_values(shown["response"].min(), shown["response"].max())
+        for axes, output in zip(panels, outputs, strict=True):
+            grid = shown[shown["output"] == output].pivot(index="y", columns="x", values="response")
+            bands = axes.contourf(grid.columns, grid.index, grid, levels=levels)
+            axes.scatter(real[first], real[second], s=7, c="white", ec="black", lw=0.4)
+            axes.set_xlabel(style.shorten(first))
+            axes.set_title(style.shorten(output, 20) if len(outputs) > 1 else "")
+        panels[0].set_ylabel(style.shorten(second))
+        figure.colorbar(bands, ax=panels, label=_quantity(outputs, dataset))
+
+    caption = (
+        f"{averaged} Dots are up to {MOST_POINTS} real rows; where there are none, it is a guess."
+    )
+    if len(outputs) == MOST_SURFACES < len(dataset.classes):
+        caption += f" These are the {MOST_SURFACES} commonest classes."
+    data = surface[["output", "first", "x", "second", "y", "response"]]
+    title, aspect = f"{target} against {first} and {second}", 0.62 if len(outputs) == 1 else 0.36
+    return Chart(f"response-surface-{number}", title, caption, data, draw, aspect)

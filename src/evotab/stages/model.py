@@ -1,0 +1,127 @@
+"""The default network: scored on the shared splits, refitted on all rows, saved and explained."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evotab.evaluation.record import Outcome
+from evotab.evaluation.scoring import Fit
+from evotab.models.columns import Input
+from evotab.models.importance import (
+    MOST_INPUTS,
+    Importance,
+    affordable_rows,
+    permutation_importance,
+)
+from evotab.models.responses import POINTS, response
+from evotab.models.settings import DEFAULT_MODEL, ModelSettings
+from evotab.networks.ensemble.fit import ensemble_notes, fit_ensemble
+from evotab.networks.fitted import FittedNetworks
+from evotab.stages.job import Job
+from evotab.stages.saving import judged_targets, saved_files
+from evotab.stages.scored import scored_method
+from evotab.tables.dataset import Dataset
+from evotab.tables.splits import Split
+
+LABEL = "Default network"
+MOST_TARGETS, MOST_CURVES = 6, 6
+MOST_BACKGROUND, LEAST_BACKGROUND = 100, 5
+
+
+def run(job: Job) -> Outcome:
+    settings, dataset = job.parse(ModelSettings), job.dataset
+    if dataset.targets.empty:
+        return Outcome(notes=["The default network was skipped, because the study has no target."])
+
+    def work(split: Split) -> Any:
+        rng = job.rng(DEFAULT_MODEL, split.number)
+        fitted = fit_ensemble(dataset, split, settings.ensemble, rng)
+        if not len(split.test):
+            return fitted
+        fit = Fit(split, fitted.predict(dataset.inputs))
+        return fit, permutation_importance(fitted, dataset, split, settings.shuffles, rng)
+
+    fitted, *scored = job.map(work, [job.whole, *job.splits])
+    fits, measured = zip(*scored, strict=True)
+    importance = _importance_table(dataset, measured)
+    size = np.clip(affordable_rows(fitted) // POINTS**2, LEAST_BACKGROUND, MOST_BACKGROUND)
+    background = dataset.inputs.iloc[job.rng("background").permutation(len(dataset))[:size]]
+    responses = pd.concat(_responses(fitted, dataset, importance, background), ignore_index=True)
+    files, notes = {}, ensemble_notes(dataset, len(dataset))
+    for role, table in (("importance", importance), ("responses", responses)):
+        files[role] = f"{DEFAULT_MODEL}.{role}.parquet"
+        table.to_parquet(job.output(files[role]), index=False)
+    if job.save_models:
+        files |= saved_files(job, DEFAULT_MODEL, fitted, fits, settings.level)
+        if not fitted.encoder.categories:
+            # Only this needs Keras, which is slow to import.
+            from evotab.networks.export import save_keras
+
+            files["keras"] = f"{DEFAULT_MODEL}.keras"
+            save_keras(fitted, job.output(files["keras"]))
+    parameters = settings.model_dump(mode="json")
+    method = scored_method(
+        job, DEFAULT_MODEL, LABEL, fits, parameters=parameters, files=files, notes=notes
+    )
+    facts = {
+        "networks": sum(len(group.weights) for group in fitted.groups),
+        "margins": {t.name: t.margin for t in judged_targets(dataset, fits, settings.level)},
+        "shuffles": min(one.shuffles for one in measured),
+        "importance_limits": list(_importance_limits(job, measured)),
+        "background": len(background),
+    }
+    return Outcome(methods=[method], facts=facts)
+
+
+def _importance_table(dataset: Dataset, measured: Sequence[Importance]) -> pd.DataFrame:
+    """The most important first. On a split where an input was not tried, it counts as 0."""
+    rises = np.array([one.rises for one in measured])
+    tried = ~np.isnan(rises).all(axis=(0, 2))
+    rises = np.nan_to_num(rises[:, tried])
+    spread = rises.std(axis=0, ddof=1) if len(rises) > 1 else np.zeros(rises.shape[1:])
+    return pd.concat(
+        pd.DataFrame(
+            {"target": target, "input": dataset.inputs.columns[tried], "rise": mean, "std": std}
+        ).sort_values("rise", ascending=False, kind="stable")
+        for target, mean, std in zip(dataset.targets, rises.mean(axis=0).T, spread.T, strict=True)
+    )
+
+
+def _importance_limits(job: Job, measured: Sequence[Importance]) -> Iterator[str]:
+    if (inputs := job.dataset.inputs.shape[1]) > MOST_INPUTS:
+        yield (
+            f"Of the {inputs:,} inputs, each split tried the {MOST_INPUTS} that on their own best "
+            "explain a target on its training rows."
+        )
+    if any(one.rows < len(s.test) for one, s in zip(measured, job.splits, strict=True)):
+        yield f"It used a sample of {measured[0].rows:,} held-out rows of each split."
+
+
+def _responses(
+    fitted: FittedNetworks, dataset: Dataset, importance: pd.DataFrame, background: pd.DataFrame
+) -> Iterator[pd.DataFrame]:
+    """A curve for each of a target's main inputs, and a surface over the first two numeric ones.
+
+    A curve has no `second` input, and a text input has a `category` in place of an `x`.
+    """
+    for place, target in enumerate(dataset.targets.columns[:MOST_TARGETS]):
+        names = importance["input"][importance["target"] == target][:MOST_CURVES]
+        main = [Input.of(dataset.inputs[name]) for name in names]
+        pair = [column for column in main if column.low < column.high][:2]
+        outputs = dict(enumerate(dataset.classes)) or {place: target}
+        for moved in [[column] for column in main] + [pair] * (len(pair) == 2):
+            grid, means = response(fitted, background, moved)
+            first, is_text = grid.iloc[:, 0], moved[0].categories is not None
+            where = {
+                "first": moved[0].name,
+                "second": moved[1].name if len(moved) == 2 else None,
+                "category": first if is_text else None,
+                "x": np.nan if is_text else first,
+                "y": grid.iloc[:, 1] if len(moved) == 2 else np.nan,
+            }
+            for column, output in outputs.items():
+                yield pd.DataFrame(
+                    {"target": target, "output": output, **where, "response": means[:, column]}
+                )
