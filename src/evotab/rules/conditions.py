@@ -25,12 +25,20 @@ def columns_of(frame: pd.DataFrame) -> Columns:
     }
 
 
+def row_count(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
+
+def take_rows(columns: Columns, rows: np.ndarray) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}
+
+
 def number(value: float) -> str:
     """The shortest text that reads back as the same float."""
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def listed(words: Sequence[str], joiner: str) -> str:
+def _joined(words: Sequence[str], joiner: str) -> str:
     return f" {joiner} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
@@ -71,8 +79,8 @@ class OneOf:
     def __str__(self) -> str:
         quoted = [f'"{category}"' for category in self.categories]
         if not self.negated:
-            return f"{self.column} is {listed(quoted, 'or')}"
-        return f"{self.column} is {'neither' if quoted[1:] else 'not'} {listed(quoted, 'nor')}"
+            return f"{self.column} is {_joined(quoted, 'or')}"
+        return f"{self.column} is {'neither' if quoted[1:] else 'not'} {_joined(quoted, 'nor')}"
 
 
 @dataclass(frozen=True)
@@ -118,7 +126,7 @@ Condition = Annotated[Crisp | FuzzySet, Field(discriminator="kind")]
 
 def compatibility(conditions: Iterable[Condition], columns: Columns) -> np.ndarray:
     """(rows,) the product of the memberships. It is boolean if all conditions are crisp."""
-    product = np.ones(len(next(iter(columns.values()))), dtype=bool)
+    product = np.ones(row_count(columns), dtype=bool)
     for condition in conditions:
         product = product * condition.membership(columns)
     return product

@@ -7,8 +7,6 @@ import pandas as pd
 
 from evotab.rules.conditions import Columns, Condition, compatibility
 
-MEASURES = ("confidence", "coverage", "lift")
-
 
 def measure_rules(
     rules: Iterable[tuple[Sequence[Condition], np.ndarray]], columns: Columns

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evotab.rules.conditions import Column, Columns, OneOf
+from evotab.rules.conditions import Column, Columns, OneOf, take_rows
 from evotab.rules.settings import RuleSettings
 
 SCREENING_BINS = 5
@@ -30,7 +30,7 @@ def take_sample(
     rows, notes = np.arange(len(labels)), []
     if len(rows) > settings.max_rows:
         rows = _stratified(labels, settings.max_rows, rng)
-        columns = {name: column[rows] for name, column in columns.items()}
+        columns = take_rows(columns, rows)
         notes.append(
             f"The search saw a sample of about {settings.max_rows:,} rows (max_rows). "
             "The rules' figures are counted on all rows."

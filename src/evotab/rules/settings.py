@@ -73,7 +73,7 @@ class GaRules(BitStringSettings):
     """How many values of λ. The confidence at which a row pays, 1/λ, is evenly spaced (ours)."""
     population: int = Field(50, ge=4)
     """Rules in a generation (ours)."""
-    generations: int = Field(39, ge=1)
+    generations: int = Field(40, ge=1)
     """Generations for each λ (ours)."""
 
 
@@ -99,8 +99,9 @@ class FuzzyRules(FuzzySettings):
     """Ours: conditions and weights edited under a smooth margin loss, with sets at quantiles."""
 
     kind: Literal["fuzzy-rules"] = "fuzzy-rules"
-    rounds: int = Field(60, ge=0)
-    """How often a few rules are thrown out and regrown. Large tables get fewer rounds."""
+    rounds: int = Field(80, ge=0)
+    """How often a few rules are thrown out and regrown. The search ends once a quarter of this
+    many have failed in a row. Very large tables get fewer rounds."""
     penalty: float = Field(1.0, ge=0)
     """The price of a condition. More gives shorter and fewer rules."""
 

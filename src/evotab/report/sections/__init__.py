@@ -12,5 +12,10 @@ SECTIONS = {
     "networks": "The networks",
     "network_curves": "The networks",
     "network_examples": "The networks",
+    "class_rules": "Rules that describe a class",
+    "fuzzy_rules": "Fuzzy rule sets",
+    "structure": "The size and shape of the network",
+    "objectives": "Three ways to treat several objectives",
+    "control": "The controllers",
     "sweep": "The sweep",
 }

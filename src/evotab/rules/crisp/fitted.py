@@ -29,7 +29,7 @@ class ClassRuleSet:
     """The most confident first. For each target, the first that matches a row decides it."""
 
     def apply(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """For each target, the class and the deciding rule. A row that none matches has no class."""
+        """For each target, the class and the deciding rule. Unmatched rows get no class."""
         columns, added = columns_of(frame), {}
         for target in sorted({rule.goal.target for rule in self.rules}):
             rules = [rule for rule in self.rules if rule.goal.target == target]

@@ -37,7 +37,7 @@ class RuleFront:
     recommended: int
     evaluations: int
     curve: np.ndarray
-    """The hypervolume of all rules seen by each generation, for searches that have generations."""
+    """The hypervolume of all rules seen by each generation of the paper's NSGA-II."""
     notes: list[str]
 
     def measure(self, columns: Columns, targets: Columns) -> pd.DataFrame:
@@ -58,7 +58,7 @@ class RuleFront:
 
 
 def mine(
-    columns: Columns, targets: Columns, settings: CrispMethod, rng: Generator, curves: bool = False
+    columns: Columns, targets: Columns, settings: CrispMethod, rng: Generator
 ) -> list[RuleFront]:
     """A front for each class of a text target, and for each end of a numeric one."""
     fronts = []
@@ -83,7 +83,9 @@ def mine(
                 rules, figures = [rules[row] for row in kept], figures.iloc[kept]
             figures = figures.reset_index(drop=True)
             best = int(np.argmax(correlation(figures, wanted)))
-            curve = _curve(found) if curves and found.history else np.empty(0)
+            curve = (
+                _curve(found) if isinstance(settings, Nsga2Rules) and found.history else np.empty(0)
+            )
             fronts.append(
                 RuleFront(goal, rules, figures, best, found.evaluations, curve, sample.notes)
             )

@@ -1,0 +1,234 @@
+"""Crisp rules: the recommended ones, and the trade-off of confidence against coverage."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from evotab.evaluation.record import Method
+from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.panels import grid_aspect, panels
+from evotab.report.results import StudyResults
+from evotab.report.rule_figures import rows_behind, rule_figures
+from evotab.report.style import GREY, colour, line, points, shorten
+
+MOST_PANELS = 9
+# A table lists so many rules of each front, and the recommended one.
+LISTED_RULES = 8
+GOAL = ["target", "class"]
+SEARCHES = {
+    "class-rules": (
+        "NSGA-II on the conditions ({population} rules, {generations} generations, with an "
+        "archive), then up to {sweeps} sweeps of local search"
+    ),
+    "nsga2-rules": "NSGA-II on Gray-coded bits ({population} rules, {generations} generations)",
+    "ga-rules": (
+        "a GA on λ × hits − matches, for each of {lambdas} values of λ ({population} rules, "
+        "{generations} generations)"
+    ),
+    "all-rules": "trying every rule",
+}
+MEASURES = (
+    "Confidence is the share of matched rows that are in the class, coverage the share of the "
+    "class that is matched, and lift the confidence over the class's share of all rows."
+)
+
+
+def blocks(results: StudyResults) -> Iterator[Block]:
+    methods = [method for method in results.methods("rules") if "front" in method.files]
+    if not methods:
+        return
+    yield from (Text(_recipe(method), "method") for method in methods)
+    fronts = [pd.read_parquet(results.file(method, "front")) for method in methods]
+    listed = [pair for pair in zip(methods, fronts, strict=True) if not _is_control(pair[0])]
+    for method, front in listed:
+        if not results.study.paper and method is listed[0][0]:
+            yield from _headline(front[front["recommended"]])
+        yield from _rule_tables(results, method, front)
+    everything = pd.concat(
+        front.assign(method=method.name) for method, front in zip(methods, fronts, strict=True)
+    )
+    yield _front_chart(results, methods, everything)
+    if listed:
+        yield _held_out_chart(results, *listed[0])
+    yield _scores(methods)
+    if any(method.curves for method in methods):
+        yield _progress_chart(methods)
+
+
+def _is_control(method: Method) -> bool:
+    return method.parameters["kind"] in ("ga-rules", "all-rules")
+
+
+def _recipe(method: Method) -> str:
+    settings = method.parameters
+    cap = f"at most {cap}" if (cap := settings["max_conditions"]) else "any number of"
+    return (
+        f"{method.label}: rules of {cap} conditions, on up to {settings['cuts']} thresholds an "
+        f"input, were found by {SEARCHES[settings['kind']].format(**settings)}. The recommended "
+        "rule is the one that correlates best with its class on the training rows."
+    )
+
+
+def _headline(recommended: pd.DataFrame) -> Iterator[Text]:
+    """The rule with the most to say, chosen on the training rows."""
+    telling = recommended[recommended["n_conditions"] > 0].reset_index(drop=True)
+    if telling.empty:
+        yield Text("No rule says more about the target than a guess does.", "answer")
+        return
+    rule = telling.iloc[int(np.argmax((1 - 1 / telling["lift"]) * telling["coverage"]))]
+    if not rule["held_out_matched"] or np.isnan(rule["held_out_coverage"]):
+        check = "There were no held-out rows to check it on."
+    else:
+        check = (
+            f"Of the {rule['held_out_matched']:,.0f} held-out rows that it matches, it is right "
+            f"for {rule['held_out_confidence']:.0%} (lift {rule['held_out_lift']:.1f}), and it "
+            f"finds {rule['held_out_coverage']:.0%} of such rows."
+        )
+    yield Text(f"The most telling rule: {rule['rule']} {check}", "answer")
+
+
+def _rule_tables(results: StudyResults, method: Method, front: pd.DataFrame) -> Iterator[Table]:
+    chosen = front[front["recommended"]]
+    yield Table(
+        f"{method.name}-recommended",
+        f"{method.label}: the recommended rules",
+        f"{rows_behind(results)} {MEASURES}",
+        rule_figures(chosen).assign(**{"pandas query": chosen["query"]}),
+    )
+    drawn = _largest_goals(front)
+    goals = drawn.groupby(GOAL, sort=False)
+    step = np.ceil(goals["rule"].transform("size") / LISTED_RULES)
+    yield Table(
+        f"{method.name}-trade-off",
+        f"{method.label}: from sure and narrow to broad",
+        f"Rules at even steps along each front that is drawn. All {len(front):,} are in "
+        f"{method.files['front_csv']}, with their queries. Held-out confidence is blank where a "
+        "rule matches no held-out row.",
+        rule_figures(drawn[(goals.cumcount() % step == 0) | drawn["recommended"]]),
+    )
+
+
+def _largest_goals(front: pd.DataFrame) -> pd.DataFrame:
+    """The rules of as many classes as there are panels."""
+    size = front["matched"] * front["confidence"] / front["coverage"]
+    sizes = size.groupby([front["target"], front["class"]], sort=False).first()
+    kept = sizes.round().nlargest(MOST_PANELS).index
+    return front[pd.MultiIndex.from_frame(front[GOAL]).isin(kept)]
+
+
+def _goal_panels(figure: Figure, rules: pd.DataFrame) -> Iterator[tuple[Axes, pd.DataFrame]]:
+    goals = rules.groupby(GOAL, sort=False)
+    for axes, ((target, label), of_goal) in zip(panels(figure, len(goals)), goals, strict=True):
+        axes.set_title(f"{shorten(target, 16)}: {shorten(label, 16)}")
+        axes.set(xlim=(-0.03, 1.03), ylim=(0, 1.04))
+        axes.axhline((of_goal["confidence"] / of_goal["lift"]).iloc[0], color=GREY, ls=":", lw=1)
+        yield axes, of_goal
+    figure.supxlabel("Coverage (share of the class)")
+    figure.supylabel("Confidence (share of matched rows)")
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=3)
+
+
+def _panel_count(rules: pd.DataFrame, all_rules: pd.DataFrame) -> tuple[int, str]:
+    drawn, total = (len(table.drop_duplicates(GOAL)) for table in (rules, all_rules))
+    note = " The dotted line is the class's share of the rows."
+    return drawn, note + (f" The {drawn} largest of {total} are drawn." if drawn < total else "")
+
+
+def _front_chart(results: StudyResults, methods: list[Method], everything: pd.DataFrame) -> Chart:
+    rules = _largest_goals(everything.reset_index(drop=True))
+    count, note = _panel_count(rules, everything)
+
+    def draw(figure: Figure) -> None:
+        for axes, of_goal in _goal_panels(figure, rules):
+            for index, method in enumerate(methods):
+                own = of_goal[of_goal["method"] == method.name]
+                place, kind = (own["coverage"], own["confidence"]), method.parameters["kind"]
+                if kind == "all-rules":
+                    axes.step(*place, where="pre", color="black", lw=0.9, label=method.label)
+                else:
+                    size = 8 if kind == "ga-rules" else 3.5
+                    style = {"ls": "", "ms": size, "mfc": "none", "mew": 0.9, **points(index)}
+                    axes.plot(*place, label=method.label, **style)
+
+    caption = f"Each point is a rule, on the training rows. {rows_behind(results)}{note}"
+    data = rules[["method", *GOAL, "rule", "confidence", "coverage"]]
+    title = "Confidence against coverage"
+    return Chart("rule-front", title, caption, data, draw, grid_aspect(count) + 0.04)
+
+
+def _held_out_chart(results: StudyResults, method: Method, front: pd.DataFrame) -> Chart:
+    rules = _largest_goals(front)
+    count, note = _panel_count(rules, front)
+    measures = ["coverage", "confidence", "held_out_coverage", "held_out_confidence"]
+
+    def draw(figure: Figure) -> None:
+        for axes, own in _goal_panels(figure, rules):
+            values, chosen = own[measures].to_numpy().T, own[own["recommended"]]
+            axes.plot(*values[:2], label="Training rows", color=colour(0))
+            axes.plot(*values[2:], label="Held-out rows", ls="", ms=3, alpha=0.6, **points(1))
+            pair = chosen[measures].to_numpy().reshape(2, 2).T
+            axes.plot(*pair, "k*-", ms=9, lw=0.7, label="Recommended rule, on both")
+
+    caption = (
+        f"{method.label}: the same rules on the rows that they were found on, and on others. "
+        f"Narrow rules lose the most. {rows_behind(results)}{note}"
+    )
+    data = rules[[*GOAL, "rule", *measures]]
+    title = "The front on held-out rows"
+    return Chart("rule-front-held-out", title, caption, data, draw, grid_aspect(count) + 0.04)
+
+
+def _scores(methods: list[Method]) -> Table:
+    names = {
+        ("hypervolume", "train"): "Hypervolume",
+        ("hypervolume", "test"): "Held-out hypervolume",
+        ("confidence", "test"): "Held-out confidence",
+        ("coverage", "test"): "Held-out coverage",
+        ("lift", "test"): "Held-out lift",
+        ("dominated_share", "train"): "Beaten by its own",
+        ("optimal_share", "train"): "On the true front",
+        ("spacing", "train"): "Spacing",
+    }
+    rows: dict[tuple[str, str], dict[str, object]] = {}
+    for method in methods:
+        for score in method.scores:
+            if name := names.get((score.metric, score.split)):
+                first = {"Method": method.label, "Class": score.target}
+                rows.setdefault((method.name, score.target), {**first})[name] = score.mean
+    data = pd.DataFrame(list(rows.values()))
+    caption = (
+        "Means over the splits, each mined afresh. Hypervolume is the area under the front. "
+        "Confidence, coverage and lift are those of each split's recommended rule."
+    )
+    order = [name for name in ["Method", "Class", *names.values()] if name in data]
+    return Table("rule-scores", "Class rules over all splits", caption, data[order])
+
+
+def _progress_chart(methods: list[Method]) -> Chart:
+    length = max(len(method.curves.get("hypervolume", [])) for method in methods)
+    data = pd.DataFrame({"generation": np.arange(1, length + 1)})
+    for method in methods:
+        scores = [s.mean for s in method.scores if (s.metric, s.split) == ("hypervolume", "train")]
+        curve = method.curves.get("hypervolume")
+        data[method.name] = pd.Series(curve) if curve else np.mean(scores)
+
+    def draw(figure: Figure) -> None:
+        axes = figure.add_subplot()
+        for index, method in enumerate(methods):
+            style = line(index) | {"linestyle": "-" if method.curves else "--"}
+            if method.parameters["kind"] == "all-rules":
+                style = {"color": "black", "linestyle": ":"}
+            label = method.label if method.curves else f"{method.label}, final"
+            axes.plot(data["generation"], data[method.name], label=label, **style)
+        axes.set(xlabel="Generation", ylabel="Hypervolume (confidence × coverage)")
+        figure.legend(loc="outside upper center", ncols=2)
+
+    caption = (
+        "The area under all rules seen so far, on the training rows, averaged over the splits. "
+        "Level lines are the final results of the other methods."
+    )
+    return Chart("rule-hypervolume", "Hypervolume by generation", caption, data, draw)

@@ -1,0 +1,209 @@
+"""Fuzzy rule sets: the recommended set in words and drawn, and accuracy against size."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from evotab.evaluation.record import Method
+from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.panels import panels
+from evotab.report.results import StudyResults
+from evotab.report.rule_figures import rows_behind, rule_figures
+from evotab.report.rule_grid import rule_grid
+from evotab.report.style import colour, line, points
+from evotab.rules.fuzzy.fitted import FuzzyRuleSet
+from evotab.rules.fuzzy.terms import PARTITIONS, TWELFTHS, triangles
+
+HOW_TO_READ = (
+    'A condition such as "high (0 at 5, 1 at 9)" has the grade 0 up to 5 and 1 from 9, and a '
+    "straight line between. A blank has the grade 0. A rule's strength is its weight times the "
+    "grades of its conditions, and the strongest rule decides; of equals, the earlier."
+)
+
+
+def blocks(results: StudyResults) -> Iterator[Block]:
+    methods = [method for method in results.methods("rules") if "rule_set" in method.files]
+    if not methods:
+        return
+    yield from (Text(_recipe(method), "method") for method in methods)
+    first = methods[0]
+    rule_set = FuzzyRuleSet.from_dict(json.loads(results.file(first, "rule_set").read_bytes()))
+    if not results.study.paper:
+        yield Text(_headline(results, first, rule_set), "answer")
+    yield Text(HOW_TO_READ)
+    yield _rules_table(results, first, rule_set)
+    if rule_set.n_conditions:
+        yield rule_grid(first, rule_set, results.dataset.inputs)
+    yield _size_chart(results, first)
+    yield _sets_table(results, first)
+    selections = [one for one in methods if one.parameters["kind"] == "fuzzy-selection"]
+    if selections:
+        yield _partitions_chart()
+    plain = [method for method in selections if not _is_extended(method)]
+    if len(plain) > 1:
+        yield _comparison(results, plain, "fuzzy-criteria", "The prescreening criteria compared")
+    if others := [method for method in methods[1:] if method not in plain]:
+        yield _comparison(results, [first, *others], "fuzzy-extensions", "The extensions compared")
+    if len(methods) > 1:
+        yield _summary(methods)
+
+
+def _is_extended(method: Method) -> bool:
+    return bool(method.parameters["local_search"] or method.parameters["weight_learning"])
+
+
+def _recipe(method: Method) -> str:
+    settings = method.parameters
+    size = "up to {max_rules} fuzzy rules of at most {max_conditions} conditions".format(**settings)
+    if settings["kind"] == "fuzzy-rules":
+        return (
+            f"{method.label}: {size}, on sets placed at the training rows' quantiles, were grown "
+            f"and then edited for up to {settings['rounds']} rounds under a smooth margin loss. "
+            "The recommended set has the least training loss plus a price for each condition."
+        )
+    recipe = (
+        "were selected from up to {candidates:,} candidates (prescreening: {prescreen}) by a "
+        "three-objective GA ({population} sets, the work of {generations:,} generations)"
+    )
+    if settings["local_search"]:
+        recipe += ", with {local_search} steps of local search for each child"
+    if settings["weight_learning"]:
+        recipe += ", with weight learning for {weight_learning:.0%} of the children"
+    return f"{method.label}: {size}, on 14 uniform triangles an input, {recipe.format(**settings)}."
+
+
+def _measure_name(results: StudyResults, method: Method) -> str:
+    balanced = results.dataset.balanced and method.parameters["kind"] == "fuzzy-rules"
+    return "Balanced accuracy" if balanced else "Accuracy"
+
+
+def _headline(results: StudyResults, method: Method, rule_set: FuzzyRuleSet) -> str:
+    metric = "balanced_accuracy" if results.dataset.balanced else "accuracy"
+    score = method.score(metric)
+    assert score
+    return (
+        f"A set of fuzzy rules predicts {rule_set.target} (rules: {len(rule_set.rules)}, "
+        f"conditions in all: {rule_set.n_conditions}). Sets found in this way have a held-out "
+        f"{metric.replace('_', ' ')} of {score.mean:.1%}."
+    )
+
+
+def _rules_table(results: StudyResults, method: Method, rule_set: FuzzyRuleSet) -> Table:
+    rules = pd.read_parquet(results.file(method, "rules"))
+    tally = rules["held_out_right"].astype(str) + " of " + rules["held_out_decided"].astype(str)
+    data = rule_figures(rules).assign(**{"Held-out rows decided rightly": tally})
+    data.insert(0, "No.", np.arange(1, len(data) + 1))
+    caption = (
+        f"{rule_set.sentences()[-1]} {rows_behind(results)} In confidence, coverage and lift, a "
+        "row counts as far as it meets the conditions."
+    )
+    return Table("fuzzy-rules", f"{method.label}: the recommended rule set", caption, data)
+
+
+def _sets_table(results: StudyResults, method: Method) -> Table:
+    sets, measure = pd.read_parquet(results.file(method, "sets")), _measure_name(results, method)
+    data = pd.DataFrame(
+        {
+            "Rules": sets["n_rules"],
+            "Conditions": sets["n_conditions"],
+            measure: sets["train"],
+            f"Held-out {measure.lower()}": sets["test"],
+            "Recommended": np.where(sets["recommended"], "yes", ""),
+        }
+    )
+    caption = f"{rows_behind(results)} Every set's rules are in {method.files['sets_csv']}."
+    return Table("fuzzy-sets", f"{method.label}: rule sets of other sizes", caption, data)
+
+
+def _sizes(results: StudyResults, method: Method) -> pd.DataFrame:
+    return pd.read_parquet(results.file(method, "sizes")).assign(method=method.name)
+
+
+def _by_size_caption(methods: list[Method]) -> str:
+    caption = (
+        "For each limit on rules, the set that is most accurate on the training rows, averaged "
+        "over the splits."
+    )
+    if any(method.parameters["kind"] == "fuzzy-selection" for method in methods):
+        caption += " For the paper's method, a tie or an uncovered row counts as wrong."
+    return caption
+
+
+def _size_chart(results: StudyResults, method: Method) -> Chart:
+    data, size = _sizes(results, method), method.score("n_rules", "train")
+    assert size
+
+    def draw(figure: Figure) -> None:
+        axes = figure.add_subplot()
+        for index, (side, rows) in enumerate((("train", "Training"), ("test", "Held-out"))):
+            style = points(index) | line(index)
+            axes.plot(data["max_rules"], 100 * data[side], label=f"{rows} rows", **style)
+        axes.axvline(size.mean, color="black", ls=":", lw=1, label="Recommended size, on average")
+        axes.set(xlabel="Rules, at most", ylabel=f"{_measure_name(results, method)} (%)")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        figure.legend(loc="outside upper center", ncols=3)
+
+    title = f"{method.label}: accuracy against the number of rules"
+    return Chart("fuzzy-accuracy", title, _by_size_caption([method]), data, draw, 0.55)
+
+
+def _comparison(results: StudyResults, methods: list[Method], name: str, title: str) -> Chart:
+    data = pd.concat(_sizes(results, method) for method in methods)
+    # With fewer rules than classes every method is poor, and those points would flatten the rest.
+    fewest = min(len(results.dataset.classes), data["max_rules"].max())
+
+    def draw(figure: Figure) -> None:
+        left, right = figure.subplots(1, 2, sharey=True)
+        for axes, side, rows in ((left, "train", "Training"), (right, "test", "Held-out")):
+            for index, method in enumerate(methods):
+                own = data[(data["method"] == method.name) & (data["max_rules"] >= fewest)]
+                style = points(index) | line(index)
+                axes.plot(own["max_rules"], 100 * own[side], label=method.label, **style)
+            axes.set(title=f"{rows} rows", xlabel="Rules, at most")
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        left.set_ylabel("Accuracy (%)")
+        figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+
+    return Chart(name, title, _by_size_caption(methods), data, draw, 0.55)
+
+
+def _summary(methods: list[Method]) -> Table:
+    columns = {
+        "Rules": ("n_rules", "train"),
+        "Conditions": ("n_conditions", "train"),
+        "Held-out accuracy": ("accuracy", "test"),
+        "Strict accuracy": ("strict_accuracy", "train"),
+        "Held-out strict accuracy": ("strict_accuracy", "test"),
+    }
+    data = pd.DataFrame({"Method": [method.label for method in methods]})
+    for name, key in columns.items():
+        data[name] = [score.mean if (score := one.score(*key)) else np.nan for one in methods]
+    caption = (
+        "The recommended sets, averaged over the splits. Strict accuracy is the paper's: a tie "
+        "between classes or an uncovered row counts as wrong."
+    )
+    return Table("fuzzy-summary", "The fuzzy methods compared", caption, data)
+
+
+def _partitions_chart() -> Chart:
+    sets = {one.word: one for one in triangles("input", TWELFTHS / 12)}
+    scale = np.linspace(0, 1, 13)
+    data = pd.DataFrame({word: one.membership({"input": scale}) for word, one in sets.items()})
+    data.insert(0, "input", scale)
+
+    def draw(figure: Figure) -> None:
+        for axes, words in zip(panels(figure, len(PARTITIONS)), PARTITIONS, strict=True):
+            for index, word in enumerate(words):
+                axes.plot(scale, data[word], color=colour(index))
+                peak, label = index / (len(words) - 1), "\n".join(word.rsplit(" ", 1))
+                axes.text(peak, 1.04, label, ha="center", size="small", color=colour(index))
+            axes.set(xlim=(-0.12, 1.12), ylim=(0, 1.35), yticks=[0, 0.5, 1])
+        figure.supxlabel("Input, from its least to its greatest training value")
+        figure.supylabel("Membership")
+
+    caption = 'The uniform partitions into 2, 3, 4 and 5 sets. A rule may also say "don\'t care".'
+    return Chart("fuzzy-partitions", "The 14 fuzzy sets of each input", caption, data, draw, 0.55)

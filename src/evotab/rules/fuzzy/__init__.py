@@ -1,0 +1,1 @@
+"""Sets of weighted fuzzy rules, which trade accuracy against size."""

@@ -1,0 +1,187 @@
+"""Our search for fuzzy rules: grow a set, then throw out and regrow a few rules at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from evotab.rules.fuzzy.fitted import FuzzyRule
+from evotab.rules.fuzzy.found import Found
+from evotab.rules.fuzzy.margin import NONE, Problem, Rules, edit_rule, row_losses
+from evotab.rules.fuzzy.terms import Terms
+from evotab.rules.settings import FuzzyRules
+
+# A condition must save this much loss, times the root of the rows for each rule: what it could
+# save by chance grows in the same way. Room beyond AMPLE_RULES doesn't make conditions cheaper.
+PRICE = 0.2
+AMPLE_RULES = 10
+# A rule's price, beside that of its conditions, in conditions.
+RULE_PRICE = 0.5
+# The safe margin at 500 rows. It narrows with more rows, as a kernel's bandwidth does.
+SAFE_MARGIN = 0.6
+FIRST_WEIGHT = 0.7
+# A new rule is the best of so many, each grown round a badly served row.
+SEEDS = 2
+# So many rules are edited again after each round.
+POLISHED = 3
+# So many new rules get that far even if they don't pay alone, since two may pay together.
+ON_TRIAL = 2
+# While a set first grows, about this many edits of earlier rules are spread over its steps.
+GROWTH_EDITS = 100
+# With more rows × terms than this, the rounds are cut in proportion.
+FULL_EFFORT_CELLS = 4_000_000
+
+
+@dataclass(frozen=True, order=True)
+class Standing:
+    """Lower is better, and no saving makes up for a class without a rule."""
+
+    missing: int
+    cost: float
+
+
+class Editor:
+    """Edits rule sets, and remembers the best of each size."""
+
+    def __init__(self, problem: Problem, room: int, length: int, rng: Generator) -> None:
+        self.problem, self.rng = problem, rng
+        classes = np.unique(problem.labels)
+        self.needed = classes if len(classes) <= room else classes[:0]
+        self.leader = Rules(
+            terms=np.full((room, length), NONE, dtype=np.int64),
+            labels=np.full(room, NONE, dtype=np.int64),
+            weights=np.zeros(room, dtype=np.float32),
+            strengths=np.zeros((room, len(problem.labels)), dtype=np.float32),
+        )
+        self.lead = Standing(len(classes), np.inf)
+        self.by_size: dict[int, tuple[Standing, Rules]] = {}
+
+    def missing(self, rules: Rules) -> list[int]:
+        """The classes that lack a rule, if there is room for one each."""
+        return sorted(set(self.needed.tolist()).difference(rules.labels.tolist()))
+
+    def record(self, rules: Rules) -> bool:
+        """Whether the set is the best so far."""
+        size = int(np.count_nonzero(rules.labels != NONE))
+        length = np.count_nonzero(rules.terms != NONE) + RULE_PRICE * size
+        cost = row_losses(self.problem, rules).sum() + self.problem.price * length
+        standing = Standing(len(self.missing(rules)), float(cost))
+        if size and (size not in self.by_size or standing < self.by_size[size][0]):
+            self.by_size[size] = standing, _copied(rules._replace(strengths=np.empty(0)))
+        if size and standing < self.lead:
+            self.lead, self.leader = standing, _copied(rules)
+            return True
+        return False
+
+    def add_rule(self, rules: Rules, at_any_price: bool = False) -> bool:
+        """Fill an empty place, first for the classes that lack a rule. Returns whether it paid."""
+        place, missing = int(rules.labels.argmin()), self.missing(rules)
+        need = row_losses(self.problem, rules) + 1e-9
+        if missing:
+            need *= np.isin(self.problem.labels, missing)
+        passed = need.cumsum()
+        options = []
+        for row in passed.searchsorted(passed[-1] * self.rng.random(SEEDS), "right").tolist():
+            rules.terms[place], rules.weights[place] = NONE, FIRST_WEIGHT
+            rules.labels[place] = self.problem.labels[row]
+            worth = edit_rule(self.problem, rules, place, row)
+            options.append((worth, [part[place].copy() for part in rules]))
+        worth, parts = max(options, key=lambda option: option[0])
+        for part, value in zip(rules, parts, strict=True):
+            part[place] = value
+        if missing or at_any_price or worth > RULE_PRICE * self.problem.price:
+            return True
+        _remove(rules, place)
+        return False
+
+    def polish(self, rules: Rules, most: int, prune: bool = True) -> None:
+        """Edit up to that many rules, each against the others, and drop those that don't pay."""
+        for place in self._some(rules, most).tolist():
+            worth = edit_rule(self.problem, rules, place, NONE)
+            if prune and worth < RULE_PRICE * self.problem.price:
+                label = rules.labels[place]
+                if not len(self.needed) or np.count_nonzero(rules.labels == label) > 1:
+                    _remove(rules, place)
+
+    def grow(self) -> None:
+        """From no rules to as many as there is room for."""
+        rules, room = _copied(self.leader), len(self.leader.labels)
+        for _ in range(room):
+            self.add_rule(rules, at_any_price=True)
+            self.polish(rules, GROWTH_EDITS // room, prune=False)
+            self.record(rules)
+        self.polish(rules, room)
+        self.record(rules)
+
+    def regrow(self) -> bool:
+        """Replace one or two of the leader's rules. Returns whether that gave a new leader."""
+        rules = _copied(self.leader)
+        _remove(rules, self._some(rules, int(self.rng.integers(1, 3))))
+        added = 0
+        while rules.labels.min() == NONE and self.add_rule(rules, at_any_price=added < ON_TRIAL):
+            added += 1
+        self.polish(rules, POLISHED)
+        if not self.record(rules):
+            return False
+        self.polish(rules, POLISHED**2)
+        self.record(rules)
+        return True
+
+    def _some(self, rules: Rules, most: int) -> np.ndarray:
+        return self.rng.permutation(np.flatnonzero(rules.labels != NONE))[:most]
+
+
+def _copied(rules: Rules) -> Rules:
+    return Rules(*(part.copy() for part in rules))
+
+
+def _remove(rules: Rules, places: int | np.ndarray) -> None:
+    rules.terms[places], rules.labels[places] = NONE, NONE
+
+
+def edit_rules(
+    terms: Terms,
+    labels: np.ndarray,
+    importance: np.ndarray,
+    room: int,
+    settings: FuzzyRules,
+    rng: Generator,
+) -> Found:
+    """labels, importance: (rows,). The recommended set has the least loss plus price."""
+    rows_a_rule = len(labels) / min(room, max(AMPLE_RULES, len(np.unique(labels))))
+    problem = Problem(
+        memberships=terms.memberships,
+        by_term=np.ascontiguousarray(terms.memberships.T),
+        inputs=terms.inputs,
+        labels=labels,
+        importance=(importance / importance.mean()).astype(np.float32),
+        price=settings.penalty * PRICE * rows_a_rule**0.5,
+        safe_margin=np.float32(SAFE_MARGIN * min(1, (len(labels) / 500) ** -0.2)),
+    )
+    editor = Editor(problem, room, settings.max_conditions, rng)
+    editor.grow()
+    effort = min(1, FULL_EFFORT_CELLS / max(terms.memberships.size, 1))
+    failures = 0
+    for _ in range(round(settings.rounds * effort)):
+        failures = 0 if editor.regrow() else failures + 1
+        if failures > settings.rounds / 4:
+            break
+    entries = [editor.by_size[size] for size in sorted(editor.by_size)]
+    return Found(
+        rule_sets=[_readable(rules, terms) for _, rules in entries],
+        recommended=[standing for standing, _ in entries].index(editor.lead),
+    )
+
+
+def _readable(rules: Rules, terms: Terms) -> tuple[FuzzyRule, ...]:
+    return tuple(
+        FuzzyRule(
+            tuple(terms.conditions[term] for term in sorted(chosen) if term != NONE),
+            label,
+            round(weight, 2),
+        )
+        for chosen, label, weight in zip(
+            rules.terms.tolist(), rules.labels.tolist(), rules.weights.tolist(), strict=True
+        )
+        if label != NONE
+    )

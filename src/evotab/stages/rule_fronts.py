@@ -1,0 +1,109 @@
+"""The crisp half of the rules stage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from evotab.evaluation.record import Method
+from evotab.rules.conditions import Columns, columns_of, take_rows
+from evotab.rules.crisp.comparison import compare_front, measure_spread
+from evotab.rules.crisp.goals import Goal
+from evotab.rules.crisp.mining import RuleFront, front_hypervolume, mine, recommended_set
+from evotab.rules.measures import held_out
+from evotab.rules.settings import BitStringSettings, CrispMethod, CrispSettings, RuleMethod
+from evotab.stages.job import Job
+from evotab.stages.rule_tables import Measured, split_scores, table_files
+from evotab.stages.saving import saved_files
+from evotab.tables.dataset import Dataset
+from evotab.tables.splits import Split
+
+# With very many classes or targets, fewer splits are mined: about this many fronts in all.
+MOST_FRONTS = 200
+
+
+@dataclass(frozen=True)
+class Mined:
+    split: Split
+    fronts: list[RuleFront]
+    tested: list[pd.DataFrame]
+    """Each front's figures on the held-out rows."""
+
+
+def affordable_splits(dataset: Dataset, method: RuleMethod, splits: list[Split]) -> list[Split]:
+    if not isinstance(method, CrispSettings) or method.target_class is not None:
+        return splits
+    goals = len(dataset.classes) or 2 * dataset.targets.shape[1]
+    return splits[: max(MOST_FRONTS // goals, 1)]
+
+
+def mine_split(
+    dataset: Dataset, columns: Columns, method: CrispMethod, split: Split, rng: Generator
+) -> Mined:
+    targets = columns_of(dataset.targets)
+    train = take_rows(columns, split.train), take_rows(targets, split.train)
+    test = take_rows(columns, split.test), take_rows(targets, split.test)
+    fronts = mine(*train, method, rng)
+    return Mined(split, fronts, [front.measure(*test) for front in fronts])
+
+
+def crisp_method(
+    job: Job, method: CrispMethod, runs: Sequence[Mined], shown: Mined, truth: Sequence[Mined]
+) -> Method:
+    """truth: the study's enumerated fronts, if it has any."""
+    true_fronts = {(run.split.number, f.goal): f for run in truth for f in run.fronts}
+    measured = [_measure(run, method, true_fronts) for run in runs]
+    notes = list(dict.fromkeys(note for front in shown.fronts for note in front.notes))
+    if len(runs) < len(job.splits):
+        notes.append(
+            f"With so many classes or targets to describe, the scores come from the first "
+            f"{len(runs)} of the {len(job.splits)} splits."
+        )
+    files = {}
+    if shown.fronts:
+        tables = [
+            front.table().join(held_out(tested))
+            for front, tested in zip(shown.fronts, shown.tested, strict=True)
+        ]
+        files = table_files(job, method.name, "front", pd.concat(tables, ignore_index=True))
+        if job.save_models:
+            files |= saved_files(job, method.name, recommended_set(shown.fronts))
+    else:
+        notes.append("The training rows hold nothing to describe: the target never varies.")
+    return Method(
+        name=method.name,
+        label=method.label or method.name,
+        parameters=method.model_dump(mode="json"),
+        scores=split_scores(measured, [run.split for run in runs]),
+        curves=_curves([front for run in runs for front in run.fronts if len(front.curve)]),
+        files=files,
+        notes=notes,
+    )
+
+
+def _measure(
+    run: Mined, method: CrispMethod, true_fronts: dict[tuple[int, Goal], RuleFront]
+) -> Measured:
+    measured: Measured = {}
+    for front, tested in zip(run.fronts, run.tested, strict=True):
+        target = f"{front.goal.target}: {front.goal.label}"
+        for side, figures in (("train", front.figures), ("test", tested)):
+            if figures["coverage"].notna().any():
+                measured["hypervolume", side, target] = front_hypervolume(figures)
+            for metric in ("confidence", "coverage", "lift"):
+                measured[metric, side, target] = figures[metric].iloc[front.recommended]
+        judged = {}
+        if isinstance(method, BitStringSettings):
+            judged = {"evaluations": front.evaluations, **measure_spread(front.figures)}
+        if true := true_fronts.get((run.split.number, front.goal)):
+            judged |= compare_front(front.figures, true.figures)
+        measured |= {(metric, "train", target): value for metric, value in judged.items()}
+    return measured
+
+
+def _curves(fronts: Sequence[RuleFront]) -> dict[str, list[float]]:
+    if not fronts:
+        return {}
+    return {"hypervolume": np.mean([front.curve for front in fronts], axis=0).tolist()}

@@ -1,0 +1,110 @@
+"""The fuzzy half of the rules stage."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from evotab.evaluation.record import Method
+from evotab.evaluation.scoring import Fit
+from evotab.files import write_text
+from evotab.rules.conditions import Columns, take_rows
+from evotab.rules.fuzzy.fitted import FuzzyRuleSet
+from evotab.rules.fuzzy.fitting import TradeOff, fit_fuzzy, rule_limit
+from evotab.rules.measures import held_out
+from evotab.rules.settings import FuzzyMethod, FuzzySelection
+from evotab.stages.job import Job
+from evotab.stages.rule_tables import Measured, split_scores, table_files
+from evotab.stages.saving import saved_files
+from evotab.stages.scored import scored_method
+from evotab.tables.dataset import Dataset
+from evotab.tables.splits import Split
+
+
+@dataclass(frozen=True)
+class Fitted:
+    fit: Fit
+    found: TradeOff
+    sizes: pd.DataFrame
+    """A row for each rule set, with its accuracy on the `train` and the `test` rows."""
+    rules: pd.DataFrame
+    """A row for each rule of the recommended set."""
+
+
+def fit_split(
+    dataset: Dataset, columns: Columns, method: FuzzyMethod, split: Split, rng: Generator
+) -> Fitted:
+    train = take_rows(columns, split.train), dataset.y[split.train]
+    test = take_rows(columns, split.test), dataset.y[split.test]
+    blank = FuzzyRuleSet(dataset.targets.columns[0], tuple(dataset.classes), ())
+    found = fit_fuzzy(*train, blank, method, rng, dataset.balanced)
+
+    def accuracy(rule_set: FuzzyRuleSet, columns: Columns, labels: np.ndarray) -> float:
+        if not len(labels):
+            return np.nan
+        if isinstance(method, FuzzySelection):
+            return rule_set.strict_accuracy(columns, labels)
+        return rule_set.accuracy(columns, labels, dataset.balanced)
+
+    sizes = found.table().assign(
+        train=[accuracy(rule_set, *train) for rule_set in found.rule_sets],
+        test=[accuracy(rule_set, *test) for rule_set in found.rule_sets],
+    )
+    chosen = found.chosen
+    rules = chosen.table().join([chosen.measure(*train), held_out(chosen.measure(*test))])
+    probabilities = chosen.probabilities(columns).astype(np.float32)
+    return Fitted(Fit(split, probabilities, labels=chosen.classify(columns)), found, sizes, rules)
+
+
+def fuzzy_method(job: Job, method: FuzzyMethod, runs: Sequence[Fitted], shown: Fitted) -> Method:
+    fits, found = [run.fit for run in runs], shown.found
+    limit = rule_limit(len(job.dataset.classes), method)
+    by_size = [_best_within(run.sizes, limit) for run in runs]
+    files = table_files(job, method.name, "rules", shown.rules)
+    wording = [" ".join(rule_set.sentences()) for rule_set in found.rule_sets]
+    files |= table_files(job, method.name, "sets", shown.sizes.assign(rules=wording))
+    means = pd.concat(by_size).groupby("max_rules", as_index=False).mean()
+    files |= table_files(job, method.name, "sizes", means)
+    files["rule_set"] = f"{method.name}.rule-set.json"
+    write_text(job.output(files["rule_set"]), json.dumps(found.chosen.to_dict()))
+    if job.save_models:
+        files |= saved_files(job, method.name, found.chosen, fits)
+    target = job.dataset.targets.columns[0]
+    measured = [_measure(*pair, target) for pair in zip(runs, by_size, strict=True)]
+    curves = [run.found.curve for run in runs if run.found.curve]
+    return scored_method(
+        job,
+        method.name,
+        method.label,
+        fits,
+        parameters=method.model_dump(mode="json") | {"max_rules": limit},
+        scores=split_scores(measured, [fit.split for fit in fits]),
+        curves={"best_accuracy": np.mean(curves, axis=0).tolist()} if curves else {},
+        files=files,
+        notes=[*found.notes, *found.warning()],
+    )
+
+
+def _best_within(sizes: pd.DataFrame, limit: int) -> pd.DataFrame:
+    """For each limit on rules, the set that is most accurate on the training rows."""
+    limits = np.arange(max(sizes["n_rules"].min(), 1), limit + 1)
+    allowed = sizes["n_rules"].to_numpy() <= limits[:, None]
+    best = np.where(allowed, sizes["train"], -1).argmax(axis=1)
+    return sizes.iloc[best][["n_conditions", "train", "test"]].assign(max_rules=limits)
+
+
+def _measure(run: Fitted, by_size: pd.DataFrame, target: str) -> Measured:
+    chosen = run.sizes.iloc[run.found.recommended]
+    measured = {(name, "train", target): chosen[name] for name in ("n_rules", "n_conditions")}
+    if run.found.evaluations is not None:
+        measured["evaluations", "train", target] = run.found.evaluations
+        for side in ("train", "test"):
+            measured["strict_accuracy", side, target] = chosen[side]
+            # A limit under which the search kept no set scores 0.
+            measured["front_accuracy", side, target] = (
+                by_size[side].sum() / by_size["max_rules"].max()
+            )
+    return measured

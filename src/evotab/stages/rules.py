@@ -1,0 +1,63 @@
+"""Crisp class rules and fuzzy rule sets, on every split."""
+
+from dataclasses import replace
+from typing import Any
+
+from evotab.evaluation.record import Outcome
+from evotab.rules.conditions import columns_of
+from evotab.rules.settings import AllRules, CrispSettings, RuleMethod
+from evotab.stages.job import Job
+from evotab.stages.rule_fronts import affordable_splits, crisp_method, mine_split
+from evotab.stages.rule_sets import fit_split, fuzzy_method
+from evotab.tables.splits import Split
+
+FEWEST_ROWS = 20
+
+
+def run(job: Job) -> Outcome:
+    methods, dataset, notes = job.parse(list[RuleMethod]), job.dataset, []
+    if dataset.targets.columns.empty:
+        return Outcome(notes=["No rules were sought, since there is no target to describe."])
+    if len(dataset) < FEWEST_ROWS:
+        reason = f"it has {len(dataset)} rows, and rules from under {FEWEST_ROWS} are mostly chance"
+        return Outcome(notes=[f"No rules were sought in this table: {reason}."])
+    if not dataset.classes and not all(isinstance(one, CrispSettings) for one in methods):
+        methods = [method for method in methods if isinstance(method, CrispSettings)]
+        notes.append("Fuzzy rule sets were skipped: they predict classes, not numbers.")
+
+    columns = columns_of(dataset.inputs)
+
+    def work(item: tuple[RuleMethod, Split]) -> Any:
+        method, split = item
+        rng = job.rng(method.name, split.number)
+        if isinstance(method, CrispSettings):
+            return mine_split(dataset, columns, method, split, rng)
+        return fit_split(dataset, columns, method, split, rng)
+
+    saved = [_split_for_saving(job)] if job.save_models else []
+    items = [
+        (method, split)
+        for method in methods
+        for split in [*affordable_splits(dataset, method, job.splits), *saved]
+    ]
+    runs: dict[str, list[Any]] = {method.name: [] for method in methods}
+    for (method, _), result in zip(items, job.map(work, items), strict=True):
+        runs[method.name].append(result)
+    # The rules that are printed are the ones that are saved.
+    shown = {name: results.pop() if saved else results[0] for name, results in runs.items()}
+    truth = next((runs[one.name] for one in methods if isinstance(one, AllRules)), [])
+    records = [
+        crisp_method(job, method, runs[method.name], shown[method.name], truth)
+        if isinstance(method, CrispSettings)
+        else fuzzy_method(job, method, runs[method.name], shown[method.name])
+        for method in methods
+    ]
+    split = saved[0] if saved else job.splits[0]
+    facts = {"training_rows": len(split.train), "held_out_rows": len(split.test)}
+    return Outcome(methods=records, notes=notes, facts=facts)
+
+
+def _split_for_saving(job: Job) -> Split:
+    """Saved rules leave the validation rows unseen, so that each can show held-out figures."""
+    whole = job.whole
+    return replace(whole, train=whole.fitting, test=whole.validation, validation=whole.test)
