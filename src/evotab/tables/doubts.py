@@ -111,8 +111,9 @@ def _classes_follow(labels: np.ndarray) -> bool:
     """Classes that come in spells. A spell or two each is a table that was sorted."""
     shares = np.bincount(labels) / len(labels)
     changes = int(np.count_nonzero(np.diff(labels)))
-    by_chance = (1 - shares @ shares) * (len(labels) - 1)
-    return 3 * len(shares) <= changes < min(by_chance / 2, by_chance - CHANCE * by_chance**0.5)
+    by_chance = float(1 - shares @ shares) * (len(labels) - 1)
+    few = min(by_chance / 2, by_chance - CHANCE * by_chance**0.5)
+    return 3 * len(shares) <= changes < few
 
 
 def extreme_rows(dataset: Dataset) -> list[str]:
