@@ -17,8 +17,8 @@ from evotab.tables.settings import Reading
 MOST_COLUMNS_SHOWN = 200
 
 
-def inspect(file: Path, sheet: str | None) -> None:
-    cells = read_cells(file, Reading(sheet=sheet))
+def inspect(file: Path, reading: Reading) -> None:
+    cells = read_cells(file, reading)
     columns = [cells.column(name) for name in cells.names]
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
