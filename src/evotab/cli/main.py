@@ -9,6 +9,7 @@ import typer
 
 from evotab.cli.check import check
 from evotab.cli.optimize import optimize
+from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, reading
 from evotab.cli.predict import predict
 from evotab.cli.run import run
 from evotab.cli.tracking import figures, track
@@ -25,12 +26,16 @@ app = typer.Typer(
 
 def inspect(
     file: Annotated[Path, typer.Argument(help="A table: delimited text, a workbook or Parquet.")],
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    sheet: Sheet = None,
+    header: Header = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    blank: Blank = None,
 ) -> None:
     """Show how a table is read: rows, columns, kinds and blanks."""
     from evotab.cli.inspect import inspect
 
-    inspect(file, sheet)
+    inspect(file, reading(sheet, header, encoding, decimal, blank))
 
 
 for command in (inspect, run, predict, optimize, check, track, figures):

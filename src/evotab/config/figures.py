@@ -33,3 +33,7 @@ class FigureChoice(Settings):
     """Its number in the paper. The file is then named figure-NUMBER-CHART."""
     note: str = ""
     """Shown beside it, as where a value is ours and not the paper's."""
+
+    @property
+    def file(self) -> str:
+        return f"figure-{self.number}-{self.chart}" if self.number else self.chart

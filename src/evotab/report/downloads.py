@@ -3,8 +3,10 @@
 import math
 from numbers import Integral, Real
 
+import numpy as np
 import pandas as pd
 
+ROUNDING_NOISE = 1e-13
 LATEX = str.maketrans(
     {
         **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
@@ -39,7 +41,27 @@ def shown(value: object, digits: int = 4) -> str:
 
 
 def shown_rows(table: pd.DataFrame) -> list[list[str]]:
-    return [[shown(cell) for cell in row] for row in table.itertuples(index=False)]
+    columns = [_shown_column(table.iloc[:, place]) for place in range(table.shape[1])]
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _shown_column(column: pd.Series) -> list[str]:
+    """Numbers share their decimals, so that they line up, unless that would hide a small one."""
+    if column.dtype.kind != "f":
+        return [shown(cell) for cell in column]
+    finite = column[np.isfinite(column)]
+    largest = finite.abs().max()
+    if not 1e-4 < largest < 1e12 or (finite % 1 == 0).all():
+        return [shown(cell) for cell in column]
+    decimals = max(0, 3 - math.floor(math.log10(0.9999 * largest)))
+
+    def aligned(cell: float) -> str:
+        if abs(cell) < ROUNDING_NOISE * largest:
+            return f"{0:.{decimals}f}"
+        is_visible = math.isfinite(cell) and abs(cell) >= 10 ** (1 - decimals)
+        return f"{cell:.{decimals}f}" if is_visible else shown(cell, 2)
+
+    return [aligned(cell) for cell in column]
 
 
 def numeric_columns(table: pd.DataFrame) -> list[bool]:

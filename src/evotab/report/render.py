@@ -40,11 +40,9 @@ def study_blocks(results: StudyResults) -> Iterator[tuple[str, Block]]:
             hint = suggestion(choice.chart, charts)
             raise UserError(f'Study "{results.study.name}" has no chart "{choice.chart}". {hint}')
         chart = charts[choice.chart]
-        chart = replace(chart, caption=f"{chart.caption} {choice.note}".strip())
-        if choice.number:
-            name = f"figure-{choice.number}-{chart.name}"
-            chart = replace(chart, name=name, title=f"Figure {choice.number}. {chart.title}")
-        yield "Figures", chart
+        title = f"Figure {choice.number}. {chart.title}" if choice.number else chart.title
+        caption = f"{chart.caption} {choice.note}".strip()
+        yield "Figures", replace(chart, name=choice.file, title=title, caption=caption)
     yield from ((heading, block) for heading, block in blocks if not isinstance(block, Chart))
 
 

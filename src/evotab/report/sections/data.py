@@ -30,6 +30,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     yield from _method_notes(results)
     if not results.study.paper:
         columns = pd.DataFrame(facts["columns"]).rename(columns=str.capitalize)
+        columns = columns.loc[:, (columns != "").any()]
         yield Table("columns", "The columns", "How each was read and used.", columns)
     yield Text(described, "method")
     if results.predictors():

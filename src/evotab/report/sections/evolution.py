@@ -56,6 +56,6 @@ def _answer(judged: list[Judgement], labels: dict[str, str]) -> str:
     ]
     if not findings:
         names = " and ".join(dict.fromkeys(labels[one.method] for one in judged))
-        return f"Evolution made no clear difference: {names} did as well as a random start."
+        return f"Evolution made no clear difference: {names} did not beat a random start."
     rest = " The other comparisons show no clear difference." * (len(findings) < len(judged))
     return f"Did evolution help? {'; '.join(findings)}.{rest}"

@@ -1,6 +1,7 @@
 """Held-out predictions of numeric targets: parity, row by row, and residuals."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,7 +12,7 @@ from evotab.report.downloads import shown
 from evotab.report.panels import grid_aspect, panels, thinned
 from evotab.report.ranking import featured, scored_targets, value
 from evotab.report.results import StudyResults
-from evotab.report.style import GREY, colour, shorten
+from evotab.report.style import GREY, colour, points, shorten
 
 POINTS = 2000
 ROWS_IN_LINE = 120
@@ -38,6 +39,11 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     yield _residuals(leading)
 
 
+def _dots(table: pd.DataFrame) -> dict[str, Any]:
+    size = 4 if len(table) < 300 else 2.2
+    return points(0) | {"linestyle": "", "markersize": size, "alpha": 0.6, "markeredgewidth": 0}
+
+
 def _parity(series: list[tuple[Method, pd.DataFrame]], one_scale: bool) -> Chart:
     tables, notes = zip(*(thinned(table, POINTS) for _, table in series), strict=True)
     data = pd.concat(tables)
@@ -50,7 +56,7 @@ def _parity(series: list[tuple[Method, pd.DataFrame]], one_scale: bool) -> Chart
             values = (data if one_scale else table)[["true", "predicted"]].to_numpy()
             ends = [values.min(), values.max()]
             axes.plot(ends, ends, color=GREY, linewidth=0.8)
-            axes.plot(table["true"], table["predicted"], ".", color=colour(0), alpha=0.6, mew=0)
+            axes.plot(table["true"], table["predicted"], **_dots(table))
             r2 = shown(value(method, "r2", target), 3)
             axes.set_title(f"{shorten(method.label, 22)}, R² = {r2}")
             axes.set(
@@ -92,7 +98,7 @@ def _residuals(series: list[pd.DataFrame]) -> Chart:
         for (scatter, counts), table in zip(grid, tables, strict=True):
             target = shorten(table["target"].iloc[0])
             scatter.axhline(0, color=GREY, linewidth=0.8)
-            scatter.plot(table["predicted"], table["residual"], ".", alpha=0.6, mew=0)
+            scatter.plot(table["predicted"], table["residual"], **_dots(table))
             scatter.set(xlabel=f"Predicted {target}", ylabel="Predicted − true")
             counts.hist(table["residual"], 25, orientation="horizontal", histtype="stepfilled")
             counts.set_xlabel("Rows")

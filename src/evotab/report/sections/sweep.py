@@ -9,6 +9,7 @@ from evotab.errors import UserError, suggestion
 from evotab.evaluation.metrics import LABELS
 from evotab.evaluation.paired import interval
 from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.downloads import shown
 from evotab.report.panels import grid_aspect, panels
 from evotab.report.ranking import TARGETS_IN_FIGURES
 from evotab.report.results import StudyResults
@@ -41,6 +42,14 @@ def blocks(results: StudyResults) -> Iterator[Block]:
             axes.set(xlabel=setting.capitalize(), ylabel=f"{label}, {shorten(target)}".strip(", "))
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
 
+    for (method, target), rows in data.groupby(["method", "target"], sort=False):
+        if target == targets[0] and not results.study.paper and rows["mean"].notna().any():
+            low, high = (rows.loc[end] for end in (rows["mean"].idxmin(), rows["mean"].idxmax()))
+            yield Text(
+                f"{method}: {label} runs from {shown(low['mean'])} at {setting} {low['value']} "
+                f"to {shown(high['mean'])} at {high['value']}.",
+                "answer",
+            )
     caption = f"Means with 95% intervals, for each value of {sweep.setting}."
     yield Chart(
         "sweep", f"{label} against {setting}", caption, data, draw, grid_aspect(len(targets))

@@ -1,0 +1,158 @@
+"""Time and memory of every feature, through every interface, as tables grow.
+
+python benchmarks/wide.py [PART]... [--shape SHAPE]...
+"""
+
+import argparse
+import json
+import os
+import time
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from measure import judge
+
+# isort: split
+import pandas as pd
+from shapes import SCALES, SHAPES, table
+from watch import Cost, watch
+
+ROOT = Path(__file__).resolve().parents[1]
+STAGES = ("prepare", "baseline", "initialize", "finetune", "model", "rules", "clusters", "figures")
+# What a job of each stage may load beyond its own module. Counting all of it is an upper bound.
+TENSORFLOW = "evotab.networks.training.backend"
+LOADS = {
+    "baseline": [TENSORFLOW, "sklearn.ensemble"],
+    **{stage: [TENSORFLOW] for stage in ("finetune", "model", "structure")},
+}
+
+
+def cold(folder: Path) -> dict[str, str]:
+    """As after a fresh install: no kernel is compiled yet."""
+    return {"NUMBA_CACHE_DIR": str(folder / f"kernels-{time.monotonic_ns()}")}
+
+
+def run(folder: Path, frame: pd.DataFrame, *options: object, **environment: str):
+    name = f"run-{time.monotonic_ns()}"
+    frame.to_csv(folder / "table.csv", index=False)
+    arguments = ("table.csv", "--target", "y", "--out", name, *options)
+    return folder / name, watch("evotab", "run", *arguments, cwd=folder, **environment)
+
+
+def papers(folder: Path, shapes: list[str]) -> None:
+    snakemake = ("snakemake", "-s", ROOT / "Snakefile", "--cores", 2)
+    whole = watch(*snakemake, cwd=folder, **cold(folder))
+    judge("every paper, cold, on two cores (s)", whole.seconds, at_most=600)
+    overhead = whole.of("main").cpu + whole.of("tracking").cpu
+    for stage in sorted({role for role, _ in whole.processes} - {"main", "tracking"}):
+        modules = ", ".join(
+            ["evotab.stages.__main__", f"evotab.stages.{stage}", *LOADS.get(stage, [])]
+        )
+        jobs = sum(role == stage for role, _ in whole.processes)
+        start = watch("python", "-c", f"import {modules}", cwd=folder).seconds
+        overhead += jobs * start
+        print(
+            f"  {stage:11} {jobs:3} jobs, {whole.of(stage).cpu:4.0f} CPU s, {start:.1f} s a start"
+        )
+    print(f"  tracking {whole.of('tracking').cpu:.0f} CPU s, Snakemake {whole.of('main').cpu:.0f}")
+    judge("share of CPU time that starts processes and logs", overhead / whole.cpu, at_most=1 / 3)
+    judge("snakemake -n (s)", watch(*snakemake, "-n", cwd=folder).seconds, at_most=3)
+
+
+def command(folder: Path, shapes: list[str]) -> None:
+    judge("evotab --help (s)", watch("evotab", "--help", cwd=folder).seconds, at_most=0.4)
+    first = run(folder, table(1000), "--effort", "quick", **cold(folder))[1]
+    print(f"       1,000 × 10, quick, cold: {first.seconds:.0f} s")
+    run(folder, table(300), "--effort", "quick")
+    for effort, limit in (("quick", 40), ("normal", 120)):
+        out, took = run(folder, table(1000), "--effort", effort)
+        judge(f"1,000 × 10, {effort} (s)", took.seconds, at_most=limit)
+    judge(
+        "evotab predict (s)",
+        watch("evotab", "predict", out, "table.csv", cwd=folder).seconds,
+        at_most=2,
+    )
+    for name, frame in (("100,000 × 10", table(100_000)), ("100 × 2,000", table(100, 2000))):
+        took = run(folder, frame)[1]
+        judge(f"{name}, normal (s)", took.seconds, at_most=900)
+        judge(f"{name}, normal (MB, all processes)", took.megabytes, at_most=4000)
+
+
+def cores(folder: Path, shapes: list[str]) -> None:
+    (one, slow), (two, fast) = (run(folder, table(100_000), "--cores", count) for count in (1, 2))
+    # On one core the MLflow writer has the other to itself, which this leaves in.
+    print(f"       {slow.seconds:.0f} s on one core, {fast.seconds:.0f} s on two")
+    judge("100,000 rows, two cores over one", slow.seconds / fast.seconds, at_least=1.7)
+    same = (one / "results/metrics.csv").read_bytes() == (two / "results/metrics.csv").read_bytes()
+    judge("the same metrics.csv", same, at_least=1)
+
+
+def growth(folder: Path, shapes: list[str]) -> None:
+    for shape in shapes:
+        costs: dict[str, list[Cost]] = {}
+        for scale in SCALES:
+            frame = table(**SHAPES[shape](scale))
+            out, took = run(folder, frame, "--effort", "quick")
+            measured = {"run": took, **{f"  {stage}": took.of(stage) for stage in STAGES}}
+            uses = {"inspect": ["table.csv"], "predict": [out, "table.csv"]}
+            if frame["y"].dtype == float:
+                uses["optimize"] = [out, "--maximize", "y"]
+            measured |= {use: watch("evotab", use, *uses[use], cwd=folder) for use in uses}
+            for name, cost in measured.items():
+                costs.setdefault(name, []).append(cost)
+        report(shape, costs)
+
+
+def estimators(folder: Path, shapes: list[str]) -> None:
+    fit = Path(__file__).resolve().with_name("fit_once.py")
+    for shape in shapes:
+        costs: dict[str, list[Cost]] = {}
+        notes = {}
+        for name in ("network", "fuzzy rules", "class rules", "clusters", "read_table"):
+            runs = [
+                json.loads(
+                    watch("python", fit, name, shape, scale, cwd=folder).said.splitlines()[-1]
+                )
+                for scale in SCALES
+            ]
+            costs[name] = [Cost(one["warm"], one["warm"], one["megabytes"]) for one in runs]
+            ratios = " ".join(
+                f"{one['peer'] / one['warm']:.2g}" if one["peer"] else "-" for one in runs
+            )
+            notes[name] = (
+                f"first fit {runs[0]['first']:.1f} s; {runs[0]['rival']} over ours: {ratios}"
+            )
+        report(shape, costs, notes)
+
+
+def report(shape: str, costs: dict[str, list[Cost]], notes: dict[str, str] | None = None) -> None:
+    print(f"\n{shape} × {SCALES}: seconds | MB | the steepest tenfold step in each")
+    steepest = 0.0
+    for name, row in costs.items():
+        seconds, megabytes = [c.seconds for c in row], [c.megabytes for c in row]
+        steps = [max(b / a for a, b in pairwise(values) if a) for values in (seconds, megabytes)]
+        steepest = max(steepest, *steps)
+        cells = [*(f"{s:7.2f}" for s in seconds), " |", *(f"{m:6.0f}" for m in megabytes), " |"]
+        print(
+            f"{name:13}{''.join(cells)} ×{steps[0]:.1f} ×{steps[1]:.1f}",
+            (notes or {}).get(name, ""),
+        )
+    if shape in ("rows", "duplicates"):
+        judge(f"cost of ten times the {shape}", steepest, at_most=13)
+
+
+PARTS = {part.__name__: part for part in (papers, command, cores, growth, estimators)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--shape", action="append", choices=SHAPES)
+    chosen = parser.parse_args()
+    # The product sets its own threads.
+    for variable in [name for name in os.environ if name.startswith("TF_NUM_")]:
+        del os.environ[variable]
+    for part in chosen.parts or PARTS:
+        print(f"\n== {part}")
+        with TemporaryDirectory() as scratch:
+            PARTS[part](Path(scratch), chosen.shape or list(SHAPES))

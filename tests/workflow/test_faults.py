@@ -1,0 +1,88 @@
+import os
+import signal
+import time
+
+import psutil
+import pytest
+
+posix = pytest.mark.skipif(os.name != "posix", reason="it sends signals to a process group")
+
+
+def wait_until_running(folder, process, stage):
+    """Until the process of that stage is under way."""
+    log = folder.path / "results" / stage / "stage.log"
+    log.unlink(missing_ok=True)
+    while not log.exists():
+        assert process.poll() is None, process.communicate()[0]
+        time.sleep(0.02)
+    time.sleep(0.3)
+
+
+@posix
+def test_a_run_killed_in_each_stage_in_turn_ends_as_an_undisturbed_one(finished, fresh, kill):
+    def interrupt(process):
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in process.communicate()[0]
+        assert process.returncode
+
+    def kill_parent_only(process):
+        process.kill()
+        process.wait()
+
+    stops = {
+        "iris/prepare": kill,
+        "iris/initialize": interrupt,
+        "iris/finetune": kill_parent_only,
+        "iris/baseline": kill,
+        "iris/rules": kill,
+        "iris/clusters": kill,
+        "iris/figures": interrupt,
+        "report": kill,
+    }
+    for stage, stop in stops.items():
+        if (fresh.path / "results" / stage / "record.json").exists():
+            (fresh.path / "results" / stage / "record.json").write_text('{"format": 1, "stu')
+        process = fresh.start("evotab", "run", "config.yaml", "--cores", 1)
+        wait_until_running(fresh, process, stage)
+        stop(process)
+    fresh.evotab("run", "config.yaml")
+    assert fresh.read("results/metrics.csv") == finished.read("results/metrics.csv")
+    assert len(fresh.mlflow()[1]) == len(finished.mlflow()[1])
+
+
+def test_a_second_run_in_the_folder_is_refused_and_harms_nothing(light):
+    first = light.start("evotab", "run", "config.yaml")
+    wait_until_running(light, first, "iris/prepare")
+    psutil.Process(first.pid).suspend()
+    try:
+        assert "Another run is using" in light.evotab("run", "config.yaml", fails=True)
+        assert "Another run is using" in light.snakemake(fails=True)
+    finally:
+        psutil.Process(first.pid).resume()
+    assert "Report:" in first.communicate()[0]
+
+
+@pytest.mark.parametrize("output", ["iris/figures/comparison.csv", "metrics.csv"])
+def test_an_output_that_cannot_be_written_is_named_and_the_rest_stays(light, output):
+    # A folder in its place refuses every user, as a file that Excel holds does on Windows.
+    blocked = light.path / "results" / output
+    (light.path / "results").mkdir()
+    (light.path / "results/.lock").touch()
+    blocked.mkdir(parents=True)
+    (blocked / "mine.txt").write_text("mine")
+    said = light.evotab("run", "config.yaml", fails=True)
+    assert "Cannot write" in said
+    assert blocked.name in said
+    assert (blocked / "mine.txt").read_text() == "mine"
+    blocked.rename(light.path / "moved")
+    said = light.evotab("run", "config.yaml")
+    assert "Writing the report" in said
+    assert (light.path / "results" / output).is_file()
+
+
+def test_a_failed_stage_shows_its_cause(light):
+    light.edit("[species]", "[specie]")
+    said = light.evotab("run", "config.yaml", fails=True)
+    assert "Reading the table failed" in said
+    assert 'Did you mean "species"?' in said
+    assert len(said.splitlines()) <= 3

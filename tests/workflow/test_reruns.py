@@ -1,0 +1,153 @@
+import io
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import evotab
+
+KEY = ["study", "stage", "method", "metric", "target", "split"]
+AFTER = {"figures", "report"}
+STAGES = {"prepare", "baseline", "initialize", "finetune", "rules", "clusters"} | AFTER
+
+
+def table(folder, name):
+    return pd.read_csv(io.BytesIO(folder.read(f"results/{name}.csv")))
+
+
+@pytest.fixture
+def edited_code(tmp_path):
+    """The environment in which a copy of the package, with one file changed, is the one run."""
+
+    def edit(file, old, new):
+        package = shutil.copytree(Path(evotab.__file__).parent, tmp_path / "code" / "evotab")
+        text = (package / file).read_text("utf-8")
+        assert old in text
+        (package / file).write_text(text.replace(old, new, 1), "utf-8")
+        return {"PYTHONPATH": str(package.parent)}
+
+    return edit
+
+
+def test_a_run_leaves_what_the_manual_says(finished):
+    metrics = table(finished, "metrics")
+    assert list(metrics) == [*KEY, "mean", "std", "runs"]
+    assert set(metrics["stage"]) == STAGES - AFTER - {"prepare"}
+    assert list(table(finished, "claims")["verdict"]) == ["reproduced", "contradicted"]
+    assert finished.read("results/iris/figures/figure-1-comparison.png").startswith(b"\x89PNG")
+    assert b"A note of ours." in finished.read("results/report.html")
+    for stage in STAGES - {"report"}:
+        assert (finished.path / "results/iris" / stage / "stage.log").is_file()
+
+
+def test_scores_come_from_the_saved_predictions(finished):
+    saved = pd.read_parquet(finished.path / "results/iris/finetune/pso-bp.predictions.parquet")
+    assert list(saved.groupby("row").size()) == [2] * 150
+    accuracy = (saved["species (true)"] == saved["species (predicted)"]).mean()
+    scores = table(finished, "metrics").set_index(["method", "metric", "split"]).sort_index()
+    assert list(scores.loc[[("pso-bp", "accuracy", "test")], "mean"]) == pytest.approx([accuracy])
+
+
+def test_a_second_run_does_nothing_even_in_another_folder(copied):
+    runs = len(copied.mlflow()[1])
+    assert "Nothing to be done" in copied.snakemake()
+    assert len(copied.mlflow()[1]) == runs
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rerun"),
+    [
+        ("sweeps: 50", "sweeps: 60", {"rules"}),
+        ("rate: 0.05", "rate: 0.04", {"baseline", "finetune"}),
+        ("population: 10", "population: 12", {"initialize", "finetune"}),
+        ("dpi: 60", "dpi: 70", set()),
+        ("folds: 3", "folds: 4", STAGES),
+    ],
+)
+def test_a_setting_reruns_only_what_uses_it_even_without_metadata(copied, old, new, rerun):
+    shutil.rmtree(copied.path / ".snakemake")
+    copied.edit(old, new)
+    assert copied.pending() == rerun | AFTER
+
+
+def test_an_edited_table_or_a_lost_file_is_noticed(copied):
+    (copied.path / "results/iris/baseline/bp.predictions.parquet").unlink()
+    assert copied.pending() == {"baseline"} | AFTER
+    copied.edit("5.1,3.5", "5.2,3.5", "iris.csv")
+    assert copied.pending() == STAGES
+    assert "older than" in copied.evotab("check", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("file", "rerun"),
+    [
+        ("search/pesa2.py", {"clusters"}),
+        ("networks/training/descent.py", {"baseline", "initialize", "finetune"}),
+        ("report/style.py", set()),
+    ],
+)
+def test_a_familys_code_reruns_only_its_stages(copied, edited_code, file, rerun):
+    assert copied.pending(**edited_code(file, "\n\n", "\n\n\n")) == rerun | AFTER
+
+
+def test_a_wrong_key_stops_the_run_before_any_job(light):
+    light.edit("generations", "generatons")
+    said = light.snakemake(fails=True)
+    assert "config.yaml, line 7" in said
+    assert 'Did you mean "generations"?' in said
+    assert not (light.path / "results").exists()
+
+
+def test_neither_cores_nor_jobs_change_a_byte(finished, fresh):
+    fresh.edit("paper: xun", "paper: xun\n    jobs: 2")
+    assert "finetune_part" in fresh.snakemake(cores=2)
+    assert fresh.read("results/metrics.csv") == finished.read("results/metrics.csv")
+
+
+def test_a_new_method_changes_no_others_numbers_and_mlflow_keeps_the_old_runs(finished, copied):
+    added = "{name: ga-bp, hidden: [4], train: *adam, search: {kind: ga, generations: 3}}"
+    copied.edit("      - name: pso-bp", f"      - {added}\n      - name: pso-bp")
+    copied.snakemake(cores=2)
+    before, after = (set(f.read("results/metrics.csv").splitlines()) for f in (finished, copied))
+    assert before < after
+    old, new = ({run.info.run_id for run in f.mlflow()[1]} for f in (finished, copied))
+    assert old < new
+
+
+def test_the_check_fails_when_a_method_is_broken_on_purpose(copied, edited_code):
+    copied.evotab("check", "--update")
+    assert " ok" in copied.evotab("check", "--complete")
+    blind = "    split = replace(split, train=split.train[:60])\n"
+    header = "\nfrom dataclasses import replace\n_fit = fit_baseline\n"
+    broken = edited_code("evaluation/baselines.py", "", "")
+    with Path(broken["PYTHONPATH"], "evotab/evaluation/baselines.py").open("a") as code:
+        code.write(f"{header}def fit_baseline(name, dataset, split, rng):\n{blind}")
+        code.write("    return _fit(name, dataset, split, rng)\n")
+    copied.snakemake(**broken)
+    said = copied.evotab("check", fails=True)
+    drifted = {line.split()[3] for line in said.splitlines() if line.startswith("drifted")}
+    assert "linear" in drifted
+    assert "bp" not in drifted
+
+
+def test_one_figure_and_one_paper_are_targets(copied):
+    figure = "results/iris/figures/figure-1-comparison.png"
+    drawn = copied.read(figure)
+    (copied.path / figure).unlink()
+    copied.snakemake(figure)
+    assert copied.read(figure) == drawn
+    copied.snakemake("xun", "all_rules")
+    assert copied.read("results/papers/xun/claims.csv") == copied.read("results/claims.csv")
+
+
+def test_a_sweeps_variants_share_splits_and_keep_their_own_results(light):
+    sweep = "sweep: {setting: networks.pso.search.population, values: [4, 30]}"
+    light.edit("figures: [{chart: comparison}]", sweep)
+    light.snakemake(cores=2)
+    assert light.record("iris-4/prepare")["files"] == light.record("iris-30/prepare")["files"]
+    plotted = table(light, "iris/figures/sweep")
+    scores = table(light, "metrics").query("metric == 'accuracy' and split == 'test'")
+    assert list(scores["study"]) == ["iris-4", "iris-30"]
+    assert list(plotted["mean"]) == pytest.approx(list(scores["mean"]))
+    assert {run.data.tags["study"] for run in light.mlflow()[1]} >= {"iris-4", "iris-30"}
