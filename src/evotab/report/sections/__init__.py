@@ -18,4 +18,5 @@ SECTIONS = {
     "objectives": "Three ways to treat several objectives",
     "control": "The controllers",
     "sweep": "The sweep",
+    "notes": "Notes",
 }
