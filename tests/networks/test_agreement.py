@@ -75,7 +75,7 @@ def random_ensemble(seed):
     networks = [random_network(rng, 3, outputs, classes and seed != 1) for _ in range(2)]
     groups = [Group(network, any_weights(network, 2, rng)) for network in networks]
     if seed == 2:
-        warps = [Warp(*rng.uniform(0.5, 1, (4, columns))) for columns in (3, 1)]
+        warps = [Warp(*rng.uniform(0.5, 1, (4, n)), -np.ones(n), np.ones(n)) for n in (3, 1)]
         single = random_network(rng, 3, 1, False)
         groups.append(Group(single, any_weights(single, 2, rng), rng.random((2, outputs)), *warps))
     scaler = None if classes else Scaler.fit(rng.normal(1000, 3, (40, outputs)))

@@ -128,16 +128,20 @@ def test_training_stops_at_its_goal():
 def test_the_adaptive_rate_follows_the_sign_of_the_change():
     line = Network(1, (1,), ("linear",))
     rows = Rows(np.array([[-1.0], [1.0]]), np.zeros((2, 1)))  # so the loss is w² + b²
-    recipe = Training(optimiser="adaptive", rate=1.6, epochs=12, rate_factor=1.25, speed_up_after=2)
+    recipe = Training(optimiser="adaptive", rate=1.6, epochs=30, rate_factor=1.25, speed_up_after=2)
     weight, rate, falls, expected = 1.0, 1.6, 0, [1.0]
-    for _ in range(12):
-        weight -= rate * 2 * weight
-        falls = falls + 1 if weight**2 < expected[-1] else 0
+    while len(expected) <= 30:
+        moved = weight - rate * 2 * weight
+        falls = falls + 1 if moved**2 < weight**2 else 0
         rate *= {0: 1 / 1.25, 1: 1, 2: 1.25}[falls]
         falls %= 2
-        expected.append(weight**2)
+        if moved**2 > 1.04 * weight**2:
+            expected += [weight**2] * 2  # undone, and the gradient taken again
+        else:
+            weight = moved
+            expected.append(weight**2)
     trained = train(line, np.array([[1.0, 0.0]]), rows, recipe, rngs()[0])
-    assert np.allclose(trained.losses[0], expected, rtol=1e-3)
+    assert np.allclose(trained.losses[0], expected[:31], rtol=1e-3, atol=0)
 
 
 def test_a_diverging_network_is_marked_and_harms_no_other():

@@ -23,6 +23,8 @@ One = TypeVar("One")
 
 DIVERGED = 100
 """Training that ends at this many times its first loss has diverged, even if the loss is finite."""
+SMALL_LOSS = 0.1
+"""A first loss counts as at least this, since noise alone can multiply a tiny one."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,8 @@ def train(
             for p in (slice(first, first + step) for first in range(0, count, step))
         ]
         trained = Trained.join(batches)
-    sound = trained.losses[np.arange(count), trained.epochs] <= DIVERGED * trained.losses[:, 0]
+    limits = DIVERGED * np.maximum(trained.losses[:, 0], SMALL_LOSS)
+    sound = trained.losses[np.arange(count), trained.epochs] <= limits
     return replace(trained, weights=np.where(sound[:, None], trained.weights, np.float32(np.nan)))
 
 

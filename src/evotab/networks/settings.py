@@ -50,7 +50,8 @@ class Training(Settings):
     speed_up_after: int = Field(3, ge=1)
     """m₀: after this many epochs in a row that lower the loss, `adaptive` multiplies its rate."""
     slow_down_after: int = Field(1, ge=1)
-    """m₁: after this many epochs in a row that raise the loss, it divides its rate."""
+    """m₁: after this many epochs in a row that raise the loss, it divides its rate. It also
+    undoes any epoch that raises the loss by more than 4%."""
 
     @property
     def waits(self) -> int:

@@ -17,6 +17,8 @@ from evotab.networks.training.optimisers import Moments, Rule, rule_of, update
 EPOCHS_A_CALL = 256
 SHUFFLED_A_CALL = 2_000_000
 """The most row numbers that are drawn ahead."""
+WORST_RISE = 1.04
+"""As in MATLAB's traingda. A rate that has grown on a plateau could else wreck a good network."""
 
 _tracing = threading.Lock()
 
@@ -37,7 +39,11 @@ class State(NamedTuple):
     rate: Any
     streak: Any
     """Epochs in a row that lowered the loss or, if negative, raised it."""
+    before: Any
+    """The weights of one epoch ago."""
     loss: Any
+    held: Any
+    """The validation loss."""
     kept: Any
     """The weights to return."""
     best: Any
@@ -97,7 +103,9 @@ def _first_state(weights: np.ndarray, settings: Sequence[Training]) -> State:
         moments=Moments(np.zeros_like(weights), np.zeros_like(weights), zeros),
         rate=np.array([one.rate for one in settings], dtype=np.float32),
         streak=zeros,
+        before=weights,
         loss=zeros + np.nan,
+        held=zeros + np.nan,
         kept=weights,
         best=zeros + np.inf,
         waited=zeros,
@@ -125,13 +133,16 @@ def _compiled(network: Network, batch: int | None, span: int) -> Any:
         def epoch(index: Any, state: State, curves: Any) -> tuple[Any, State, Any]:
             loss, gradient = _loss_and_gradient(network, state.weights, table)
             held = _loss(network, state.weights, validation) if validation else None
-            both = tf.stack([loss, loss * np.nan if held is None else held])
+            was_active = state.active
+            state, undone = _adapt(state, rule, loss)
+            state = _review(state, rule, held, undone)
+            both = tf.stack([state.loss, loss * np.nan if held is None else state.held])
             curves = tf.tensor_scatter_nd_update(
-                curves, [[index]], [tf.where(state.active, both, np.nan)]
+                curves, [[index]], [tf.where(was_active, both, np.nan)]
             )
-            state = _review(state, rule, loss, held)
             if batch is None:
-                state = step(state, gradient, state.active)
+                # The gradient belongs to the weights that were just given up.
+                state = step(state, gradient, state.active & ~undone)
             else:
                 state = _batches(network, step, state, table, rule, orders[index], batch)
             return index + 1, state, curves
@@ -157,22 +168,42 @@ def _loss_and_gradient(network: Network, weights: Any, table: Table) -> tuple[An
     return loss, tape.gradient(loss, weights)
 
 
-def _review(state: State, rule: Rule, loss: Any, held: Any) -> State:
-    """Before an epoch: keep the best weights, adapt the rate, and decide who goes on."""
-    better = state.active if held is None else state.active & (held < state.best)
-    waited = tf.where(better, 0.0, state.waited + 1)
-    streak = tf.where(loss > state.loss, tf.minimum(state.streak, 0) - 1, state.streak)
+def _adapt(state: State, rule: Rule, loss: Any) -> tuple[State, Any]:
+    """Take in the new loss. A sign-driven rate follows it, and undoes an epoch that went badly."""
+    undone = (rule.rate_factor > 1) & (state.epochs > 0) & ~(loss <= WORST_RISE * state.loss)
+    streak = tf.where(undone | (loss > state.loss), tf.minimum(state.streak, 0) - 1, state.streak)
     streak = tf.where(loss < state.loss, tf.maximum(state.streak, 0) + 1, streak)
     faster, slower = streak >= rule.speed_up_after, -streak >= rule.slow_down_after
     factor = tf.where(faster, rule.rate_factor, tf.where(slower, 1 / rule.rate_factor, 1.0))
-    goes_on = (state.epochs < rule.epochs) & (waited < rule.waits) & (loss > rule.goal)
-    active = state.active & goes_on & (state.moments.steps < rule.steps) & tf.math.is_finite(loss)
-    return state._replace(
+    weights = tf.where(undone[:, None], state.before, state.weights)
+    adapted = state._replace(
+        weights=weights,
+        before=weights,
         rate=state.rate * factor,
         streak=tf.where(faster | slower, 0.0, streak),
-        loss=tf.where(state.active, loss, state.loss),
+        loss=tf.where(state.active & ~undone, loss, state.loss),
+    )
+    return adapted, undone
+
+
+def _review(state: State, rule: Rule, held: Any, undone: Any) -> State:
+    """Keep the best weights, and decide which networks go on."""
+    better = state.active
+    if held is not None:
+        held = tf.where(undone, state.held, held)
+        better &= held < state.best
+        state = state._replace(held=held, best=tf.where(better, held, state.best))
+    waited = tf.where(better, 0.0, state.waited + 1)
+    active = (
+        state.active
+        & (state.epochs < rule.epochs)
+        & (state.moments.steps < rule.steps)
+        & (waited < rule.waits)
+        & (state.loss > rule.goal)
+        & tf.math.is_finite(state.loss)
+    )
+    return state._replace(
         kept=tf.where(better[:, None], state.weights, state.kept),
-        best=state.best if held is None else tf.where(better, held, state.best),
         waited=waited,
         epochs=state.epochs + tf.cast(active, tf.float32),
         active=active,

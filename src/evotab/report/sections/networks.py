@@ -1,0 +1,178 @@
+"""Each network: how it was made, its diagram and its weights."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from evotab.models.saved import open_model
+from evotab.networks.budget import affordable
+from evotab.networks.description import Network
+from evotab.networks.fitted import FittedNetworks
+from evotab.networks.settings import MARQUARDT, Training
+from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.diagram import activation_name, draw_network
+from evotab.report.network_results import NetworkResults, first_split, with_examples
+from evotab.report.results import StudyResults
+from evotab.search.settings import GA, PSO
+
+MOST_WEIGHTS = 5000
+OPTIMISERS = {
+    MARQUARDT: "Levenberg-Marquardt",
+    "adam": "Adam",
+    "descent": "gradient descent",
+    "momentum": "gradient descent with momentum 0.9",
+    "adaptive": "gradient descent with a sign-driven rate",
+    "rmsprop": "RMSprop",
+    "adagrad": "Adagrad",
+}
+
+
+def blocks(results: StudyResults) -> Iterator[Block]:
+    networks = with_examples(results)
+    drawn = set()
+    for one in networks:
+        yield Text(_recipe(one), "method")
+        if (network := one.example.groups[0].network) not in drawn:
+            drawn.add(network)
+            yield _diagram(one, network)
+    if any(one.control for one in networks):
+        yield Text(
+            "Each equal-work control started from random weights and was given as many row passes "
+            "as its search and training took together. It stopped early on the validation rows, "
+            "which also chose its rate or, for Levenberg-Marquardt, the best of its restarts.",
+            "method",
+        )
+    for one in networks:
+        if "model" in one.scored.files or not results.study.paper:
+            yield from _weight_tables(one)
+
+
+def _shape(network: Network) -> str:
+    widths = [str(width) for width in (network.inputs, *network.widths)]
+    if network.branches:
+        widths[-2] = f"({'+'.join(map(str, network.branches))})"
+    return "-".join(widths)
+
+
+def _outputs(results: StudyResults) -> list[str]:
+    return results.dataset.classes or list(results.dataset.targets)
+
+
+def _recipe(one: NetworkResults) -> str:
+    method, network = one.settings, one.example.groups[0].network
+    activations = " and ".join(dict.fromkeys(map(activation_name, network.activations)))
+    loss = "mean squared error" if network.loss == "mse" else network.loss
+    said = (
+        f"{one.label} is a {_shape(network)} network ({activations}; "
+        f"{network.parameters:,} parameters) that minimises the {loss}."
+    )
+    if method.search:
+        after = f" after {method.fitness_epochs} epochs" * bool(method.fitness_epochs)
+        said += (
+            f" {_search(method.search)} chose its {'starting ' * bool(method.train)}weights within "
+            f"±{method.bound:g}, by the training loss{after}."
+        )
+    if method.train:
+        split = first_split(one.results)
+        rows = len(split.fitting if method.validates else split.train)
+        source = "" if method.search else " from random weights"
+        said += f" It was trained{source} by {_training(affordable(method.train, network, rows).training)}."
+    return said
+
+
+def _search(search: GA | PSO) -> str:
+    if isinstance(search, GA):
+        genes = f"{search.bits}-bit genes" if search.bits else "real genes"
+        return (
+            f"A genetic algorithm ({search.population} individuals, {search.generations} "
+            f"generations, {genes}, {search.selection} selection, crossover {search.crossover:g})"
+        )
+    changes = (
+        f", a Kent-map start with ζ = {search.zeta:g}" * search.chaotic_start
+        + ", inertia from {:g} to {:g}".format(*search.inertia_range) * search.falling_inertia
+        + ", c₁ from {:g} to {:g} and c₂ the reverse".format(*search.pull_range)
+        * search.moving_pulls
+    )
+    size = f"{search.population} particles, {search.generations} iterations"
+    return f"A particle swarm ({size}{changes})"
+
+
+def _training(training: Training) -> str:
+    said = OPTIMISERS[training.optimiser]
+    if training.optimiser != MARQUARDT:
+        batch = f"batches of {training.batch}" if training.batch else "all rows a step"
+        said += f" (rate {training.rate:g}, {batch})"
+    said += f" for at most {training.epochs:,} epochs"
+    said += f", with a weight penalty of {training.penalty:g}" * bool(training.penalty)
+    said += f", to a loss goal of {training.goal:g}" * bool(training.goal)
+    if training.stopping == "early":
+        said += f", stopping after {training.waits} with no better validation loss"
+    return said + ", keeping the best weights" * (training.stopping != "none")
+
+
+def _diagram(one: NetworkResults, network: Network) -> Chart:
+    data = pd.DataFrame(
+        (
+            number,
+            layer.units,
+            layer.activation,
+            network.mask[layer.matrix.start : layer.slopes.stop].sum(),
+        )
+        for number, layer in enumerate(network.layers, start=1)
+    ).set_axis(["layer", "units", "activation", "parameters"], axis=1)
+
+    def draw(figure: Figure) -> None:
+        draw_network(figure.subplots(), network, one.example.encoder.names, _outputs(one.results))
+
+    caption = f"{network.parameters:,} parameters. Each unit also has a bias, which is not drawn."
+    return Chart(f"network-{one.name}", f"The {_shape(network)} network", caption, data, draw, 0.55)
+
+
+def _weight_tables(one: NetworkResults) -> Iterator[Block]:
+    if one.example.groups[0].network.size > MOST_WEIGHTS:
+        role = "model" if "model" in one.scored.files else "network"
+        yield Text(f"{one.label} has too many weights for a table; see {one.scored.files[role]}.")
+        return
+    fitted, rows = one.example, "the first split"
+    if "model" in one.scored.files:
+        fitted, rows = open_model(one.results.file(one.scored, "model")).fitted, "all rows"
+    caption = (
+        f"As fitted on {rows}. A unit's value is its activation of the bias plus the weighted sum "
+        "of the layer before. The inputs are (value − centre) / scale"
+        f"{', and a target is output × scale + centre' if fitted.scaler else ''}."
+    )
+    table = weight_table(fitted, _outputs(one.results))
+    yield Table(f"weights-{one.name}", f"The weights of {one.label}", caption, table)
+
+
+def weight_table(fitted: FittedNetworks, outputs: list[str]) -> pd.DataFrame:
+    """All that it takes to compute the network by hand. A row is a unit, with the weights that
+    leave it in the columns of the units that they reach."""
+    network, weights = fitted.groups[0].network, fitted.groups[0].weights[0].astype(float)
+    weights = np.where(network.mask, weights, np.nan)
+    hidden = [
+        [f"h{depth}.{unit + 1}" for unit in range(width)]
+        for depth, width in enumerate(network.widths[:-1], start=1)
+    ]
+    names = [*fitted.encoder.names, *(name for layer in hidden for name in layer), *outputs]
+    inputs, scaling = network.inputs, np.full((len(names), 2), np.nan)
+    numeric = np.isin(fitted.encoder.sources, fitted.encoder.numeric)
+    scaling[:inputs][numeric] = np.c_[fitted.encoder.scaler.centre, fitted.encoder.scaler.scale]
+    if fitted.scaler:
+        scaling[-network.outputs :] = np.c_[fitted.scaler.centre, fitted.scaler.scale]
+    links, own = np.full((len(names), len(names) - inputs), np.nan), np.full_like(scaling, np.nan)
+    source = 0
+    for layer in network.layers:
+        first = source + layer.fan_in
+        matrix = weights[layer.matrix].reshape(layer.units, layer.fan_in)
+        links[source:first, first - inputs : first - inputs + layer.units] = matrix.T
+        own[first : first + layer.units, 0] = weights[layer.biases]
+        own[first : first + len(weights[layer.slopes]), 1] = weights[layer.slopes]
+        source = first
+    if network.direct:
+        links[:inputs, -network.outputs :] = weights[network.direct_path].reshape(-1, inputs).T
+    columns = ["Centre", "Scale", "Bias", "Slope", *(f"→ {name}" for name in names[inputs:])]
+    table = pd.DataFrame(np.hstack([scaling, own, links]), names, columns)
+    return table.dropna(axis=1, how="all").rename_axis("Unit").reset_index()
