@@ -37,6 +37,8 @@ def to_keras(fitted: FittedNetworks) -> Any:
     total = ops.sum(ops.stack(parts, axis=1), axis=1)
     if fitted.scaler is not None:
         return keras.Model(raw, total * fitted.scaler.scale + fitted.scaler.centre)
+    if fitted.logits:
+        return keras.Model(raw, ops.softmax(total))
     if fitted.gives_scores:
         total = ops.maximum(total, SMALLEST_SCORE)
     return keras.Model(raw, total / ops.sum(total, axis=1, keepdims=True))

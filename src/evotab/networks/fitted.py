@@ -62,6 +62,8 @@ class FittedNetworks:
     scaler: Scaler | None
     """Of numeric targets. None for classes."""
     groups: list[Group]
+    logits: bool = False
+    """Whether the networks' outputs add up to logits, so that one softmax follows their sum."""
 
     def shares(self, group: Group) -> np.ndarray:
         """(networks, outputs) for that group."""
@@ -88,7 +90,9 @@ class FittedNetworks:
                 predictions[start : start + step] += weighted.sum(axis=0)
         if self.scaler is not None:
             return self.scaler.inverse(predictions)
-        if self.gives_scores:
+        if self.logits:
+            predictions = np.exp(predictions - predictions.max(axis=1, keepdims=True))
+        elif self.gives_scores:
             np.maximum(predictions, SMALLEST_SCORE, out=predictions)
         predictions /= predictions.sum(axis=1, keepdims=True)
         return predictions
@@ -98,6 +102,7 @@ class FittedNetworks:
             "encoder": self.encoder.to_dict(),
             "scaler": self.scaler and self.scaler.to_dict(),
             "groups": [group.to_dict() for group in self.groups],
+            "logits": self.logits,
         }
 
     @classmethod
@@ -106,4 +111,5 @@ class FittedNetworks:
             Encoder.from_dict(stored["encoder"]),
             stored["scaler"] and Scaler.from_dict(stored["scaler"]),
             [Group.from_dict(group) for group in stored["groups"]],
+            stored["logits"],
         )

@@ -5,9 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 
-FARTHEST = 8.0
-"""Standard deviations of the warped column."""
-
 
 @dataclass(frozen=True)
 class Warp:
@@ -21,15 +18,20 @@ class Warp:
     width: np.ndarray
     mean: np.ndarray
     spread: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    """The range of the warped training values."""
 
     def apply(self, x: Any, ops: Any = np) -> Any:
         """x: (rows, columns). `ops` is NumPy, or `keras.ops` for an export."""
         return (ops.arcsinh((x - self.centre) / self.width) - self.mean) / self.spread
 
     def invert(self, warped: Any, ops: Any = np) -> Any:
-        """warped: (..., columns). Bounded, since sinh would turn a far row into an overflow."""
-        bounded = ops.clip(warped, -FARTHEST, FARTHEST)
-        return ops.sinh(bounded * self.spread + self.mean) * self.width + self.centre
+        """warped: (..., columns). Straight beyond the training range, where sinh would explode."""
+        inside = ops.minimum(ops.maximum(warped, self.low), self.high)
+        angle = inside * self.spread + self.mean
+        beyond = ops.cosh(angle) * (warped - inside) * self.spread
+        return (ops.sinh(angle) + beyond) * self.width + self.centre
 
     def to_dict(self) -> dict[str, list[float]]:
         return {name: values.tolist() for name, values in vars(self).items()}

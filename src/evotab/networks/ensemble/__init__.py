@@ -1,0 +1,1 @@
+"""The default model: many small trained networks and a few wide ones, blended."""

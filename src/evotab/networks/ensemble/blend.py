@@ -1,0 +1,49 @@
+"""How much each member counts, judged on rows that it had not seen."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from evotab.networks.records import Rows
+
+POWER = 3
+PULL = 10.0
+"""How hard the class members' shares are held to equal ones, in units of summed log loss."""
+
+
+def blend_numbers(held_out: np.ndarray, rows: Rows) -> np.ndarray:
+    """(members,) shares that add up to 1, from held_out: (members, rows, 1).
+
+    Members with like errors count alike, and one that is far better takes nearly all. Shares that
+    are fitted to the held-out rows follow their noise, and did worse on new rows.
+    """
+    errors = np.square(held_out - rows.targets).mean(axis=(1, 2)) + 1e-12
+    shares = (errors.min() / errors) ** POWER
+    return shares / shares.sum()
+
+
+def blend_classes(held_out: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Shares (members,) and offsets (classes,) that turn logits into calibrated probabilities.
+
+    held_out: (members, rows, classes).
+    """
+    temperatures = np.array([_fit(one[None], rows, 0.5)[0][0] for one in held_out])
+    shares, offsets = _fit(held_out * temperatures[:, None, None], rows, PULL)
+    return shares * temperatures, offsets
+
+
+def _fit(logits: np.ndarray, rows: Rows, pull: float) -> tuple[np.ndarray, np.ndarray]:
+    members, _, classes = logits.shape
+    counts = rows.shares[:, None] * len(rows)
+    start = np.concatenate([np.full(members, 1 / members), np.zeros(classes)])
+    pulls = np.concatenate([np.full(members, pull), np.full(classes, 1.0)])
+
+    def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(np.tensordot(values[:members], logits, 1) + values[members:], axis=1)
+        errors, moved = (np.exp(logs) - rows.targets) * counts, values - start
+        slopes = np.concatenate([np.tensordot(logits, errors, 2), errors.sum(axis=0)])
+        return pulls @ moved**2 - np.sum(logs * rows.targets * counts), slopes + 2 * pulls * moved
+
+    bounds = [(0, None)] * members + [(None, None)] * classes
+    best = minimize(loss, start, jac=True, bounds=bounds).x
+    return best[:members], best[members:]

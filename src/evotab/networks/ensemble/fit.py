@@ -1,0 +1,85 @@
+"""The default model, from a table's training rows to its fitted networks."""
+
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from evotab.networks.description import Network
+from evotab.networks.ensemble.blend import blend_classes, blend_numbers
+from evotab.networks.ensemble.folds import member_folds, most_rows, shuffled_rows
+from evotab.networks.ensemble.settings import EnsembleSettings
+from evotab.networks.ensemble.task import Member, Task
+from evotab.networks.ensemble.warps import choose_warp
+from evotab.networks.ensemble.wide import wide_member
+from evotab.networks.fitted import FittedNetworks, Group
+from evotab.networks.records import Rows
+from evotab.tables.dataset import Dataset, class_weights
+from evotab.tables.encoding import Encoder, Scaler
+from evotab.tables.splits import Split
+
+
+def fit_ensemble(
+    dataset: Dataset, split: Split, settings: EnsembleSettings, rng: np.random.Generator
+) -> FittedNetworks:
+    """Fit the split's training rows. No other row is read."""
+    positions = shuffled_rows(dataset, split, rng)
+    frame, y = dataset.inputs.iloc[positions], dataset.y[positions]
+    encoder = Encoder.fit(frame)
+    inputs = encoder.transform(frame, np.float32)
+    labels, validation = y if dataset.classes else None, np.isin(positions, split.validation)
+    folds = member_folds(frame, labels, validation, settings.folds, rng)
+    warp = choose_warp(inputs)
+    with threadpool_limits(1):
+        if dataset.classes:
+            one_hot = np.eye(len(dataset.classes), dtype=np.float32)[y]
+            rows = Rows(inputs, one_hot, class_weights(y) if dataset.balanced else None)
+            groups = _for_classes(Task(rows, warp, folds, settings), rng)
+            return FittedNetworks(encoder, None, groups, logits=True)
+        scaler, groups = Scaler.fit(y), []
+        for target, own in zip(scaler.transform(y).T, np.eye(y.shape[1]), strict=True):
+            task = Task(Rows(inputs, target[:, None].astype("f4")), warp, folds, settings)
+            groups += _for_numbers(task, own, rng)
+        return FittedNetworks(encoder, scaler, groups)
+
+
+def ensemble_notes(dataset: Dataset, rows: int) -> list[str]:
+    """What a reader should know about a fit on that many training rows."""
+    most = most_rows(dataset)
+    return [f"The default model used a sample of {most:,} of the training rows."] * (rows > most)
+
+
+def _members(task: Task, rng: np.random.Generator) -> list[Member]:
+    from evotab.networks.ensemble.small import small_members
+
+    members = small_members(task, rng)
+    slopes = [member.relevance for member in members if member.relevance is not None]
+    members.append(wide_member(task, np.ones(task.inputs), rng))
+    if slopes:
+        members.append(wide_member(task, np.mean(slopes, axis=0), rng))
+    return members
+
+
+def _for_numbers(task: Task, own: np.ndarray, rng: np.random.Generator) -> list[Group]:
+    members = _members(task, rng)
+    held_out = np.array([member.held_out for member in members])
+    return _shared(members, blend_numbers(held_out, task.rows[np.concatenate(task.folds)]), own)
+
+
+def _for_classes(task: Task, rng: np.random.Generator) -> list[Group]:
+    members = _members(task, rng)
+    held_out = np.array([member.held_out for member in members])
+    shares, offsets = blend_classes(held_out, task.rows[np.concatenate(task.folds)])
+    constant = Network(task.inputs, (task.outputs,), ("linear",))
+    weights = np.zeros((1, constant.size), dtype=np.float32)
+    weights[0, constant.layers[0].biases] = offsets
+    every = np.ones(task.outputs)
+    return [*_shared(members, shares, every), Group(constant, weights, every[None])]
+
+
+def _shared(members: list[Member], shares: np.ndarray, outputs: np.ndarray) -> list[Group]:
+    return [
+        replace(group, shares=group.shares * share * outputs)
+        for member, share in zip(members, shares, strict=True)
+        for group in member.groups
+    ]

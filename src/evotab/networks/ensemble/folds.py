@@ -1,0 +1,55 @@
+"""Which of the training rows are used, and how they are held out in turn."""
+
+import numpy as np
+import pandas as pd
+
+from evotab.tables.dataset import Dataset, class_weights
+from evotab.tables.splits import FEWEST_UNITS, Dealer, Split, equal_rows
+
+MOST_ROWS = 200_000
+MOST_VALUES = 12_000_000
+"""Rows × (inputs + classes)."""
+ONE_FOLD_ROWS = 2500
+"""Beyond this, one fold is enough to tell good members from poor ones."""
+
+
+def most_rows(dataset: Dataset) -> int:
+    text = dataset.inputs.select_dtypes(exclude="number")
+    levels = int(text.nunique().clip(upper=100).sum())
+    return min(MOST_ROWS, MOST_VALUES // (dataset.inputs.shape[1] + levels + len(dataset.classes)))
+
+
+def shuffled_rows(dataset: Dataset, split: Split, rng: np.random.Generator) -> np.ndarray:
+    """Training rows in an order in which the first few of them make a fair sample.
+
+    Where classes weigh alike, the rows of rare classes come first.
+    """
+    waits = rng.exponential(size=len(split.train))
+    if dataset.balanced:
+        waits /= class_weights(dataset.y[split.train])
+    return split.train[waits.argsort()[: most_rows(dataset)]]
+
+
+def inner_folds(
+    inputs: pd.DataFrame, labels: np.ndarray | None, count: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """At most that many folds, none empty. Rows with equal inputs stay together."""
+    rows, units = np.arange(len(inputs)), equal_rows(inputs)
+    dealer = Dealer(units if units.max() + 1 >= FEWEST_UNITS else rows, labels)
+    return [fold for fold in dealer.folds(rows, count, rng) if len(fold)]
+
+
+def member_folds(
+    inputs: pd.DataFrame,
+    labels: np.ndarray | None,
+    validation: np.ndarray,
+    count: int,
+    rng: np.random.Generator,
+) -> list[np.ndarray]:
+    """validation: (rows,) of booleans. Those rows, held out by the table's own rule, come first."""
+    first = [np.flatnonzero(validation)] if 0 < validation.mean() <= 0.5 else []
+    others = np.flatnonzero(~validation) if first else np.arange(len(inputs))
+    of_others = None if labels is None else labels[others]
+    dealt = inner_folds(inputs.iloc[others], of_others, count - len(first), rng)
+    folds = first + [others[fold] for fold in dealt]
+    return folds[:1] if len(inputs) > ONE_FOLD_ROWS else folds

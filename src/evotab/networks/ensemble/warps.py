@@ -1,0 +1,48 @@
+"""Choosing each column's warp: the one under which it is likeliest to be normal."""
+
+import numpy as np
+
+from evotab.networks.warp import Warp
+
+WIDTHS = (0.03, 0.1, 0.3, 1.0, 2.0, 4.0)
+"""In standard deviations."""
+STRAIGHT = 1e4
+"""A width at which the warp changes nothing."""
+LEAST_GAIN = 0.02
+"""In log-likelihood a row: a column that gains less stays as it is."""
+MOST_ROWS = 2000
+
+
+def choose_warp(values: np.ndarray) -> Warp | None:
+    """values: (rows, columns), standardised or 0/1. None if no column has a long tail."""
+    sample = np.sort(values[:: -(-len(values) // MOST_ROWS)].astype(float), axis=0)
+    # With fewer levels, a warp could only change their spacing.
+    able = np.count_nonzero(np.diff(sample, axis=0), axis=0) >= 3
+    centre, width = np.zeros(len(able)), np.full(len(able), STRAIGHT)
+    centre[able], width[able] = _likeliest(sample[:, able])
+    if (width == STRAIGHT).all():
+        return None
+    warped = np.arcsinh((sample - centre) / width)
+    bent = width < STRAIGHT
+    mean = np.where(bent, warped.mean(axis=0), 0)
+    spread = np.where(bent, warped.std(axis=0), 1 / STRAIGHT)
+    low, high = (np.arcsinh((end - centre) / width) for end in (values.min(0), values.max(0)))
+    return Warp(centre, width, mean, spread, (low - mean) / spread, (high - mean) / spread)
+
+
+def _likeliest(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Centres and widths. A centre at one end draws in the other tail; at the median, both."""
+    deviation = columns.std(axis=0)
+    best = LEAST_GAIN - np.log(deviation)
+    centres, widths = np.zeros(len(best)), np.full(len(best), STRAIGHT)
+    for centre in columns[[0, len(columns) // 2, -1]]:
+        offsets = columns - centre
+        gap = np.where(offsets == 0, np.inf, np.abs(offsets)).min(axis=0, initial=np.inf)
+        for width in np.outer(WIDTHS, deviation):
+            spread = np.arcsinh(offsets / width).std(axis=0)
+            likelihood = -np.log(spread) - np.log(width**2 + offsets**2).mean(axis=0) / 2
+            # Rows tied at the centre would reward an ever narrower width, and tear a gap there.
+            better = (likelihood > best) & (width >= 2 * gap)
+            best[better], centres[better] = likelihood[better], centre[better]
+            widths[better] = width[better]
+    return centres, widths

@@ -1,0 +1,255 @@
+"""The networks as scikit-learn estimators."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+)
+
+from evotab.errors import UserError, suggestion
+from evotab.networks import fitting
+from evotab.networks.ensemble.fit import fit_ensemble
+from evotab.networks.ensemble.folds import inner_folds
+from evotab.networks.ensemble.settings import EFFORTS
+from evotab.networks.fitted import FittedNetworks
+from evotab.networks.intervals import half_widths
+from evotab.networks.settings import MARQUARDT, NetworkMethod, Training
+from evotab.search.settings import Search
+from evotab.tables.dataset import Dataset, is_skewed
+from evotab.tables.frames import as_frame
+from evotab.tables.splits import Split, inner_split
+
+INTERVAL_FOLDS = 5
+
+
+class _NetworkEstimator(BaseEstimator):
+    def __init__(
+        self,
+        hidden: int | tuple[int, ...] | None,
+        search: str | Search | None,
+        population: int | None,
+        generations: int | None,
+        train: str | Training | None,
+        recipe: dict[str, Any] | None,
+        effort: str,
+        random_state: Any,
+    ) -> None:
+        self.hidden = hidden
+        self.search = search
+        self.population = population
+        self.generations = generations
+        self.train = train
+        self.recipe = recipe
+        self.effort = effort
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _method(self) -> NetworkMethod | None:
+        """The one network that the parameters describe, or None for the default ensemble."""
+        if self.effort not in EFFORTS:
+            raise UserError(
+                f'No effort is "{self.effort}". {suggestion(str(self.effort), EFFORTS)}'
+            )
+        sizes = {"population": self.population, "generations": self.generations}
+        sizes = {name: size for name, size in sizes.items() if size is not None}
+        given: dict[str, Any] = {} if self.hidden is None else {"hidden": self.hidden}
+        if self.search is not None:
+            search = {"kind": self.search} if isinstance(self.search, str) else dict(self.search)
+            given["search"] = search | sizes
+        elif sizes:
+            raise UserError('`population` and `generations` need `search="ga"` or `search="pso"`.')
+        if self.train != MARQUARDT:
+            given["train"] = (
+                {"optimiser": self.train} if isinstance(self.train, str) else self.train
+            )
+        if not given and self.recipe is None:
+            return None
+        try:
+            return NetworkMethod.model_validate({"name": "network", **(self.recipe or {}), **given})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise UserError(": ".join([*map(str, fault["loc"]), fault["msg"]])) from None
+
+    def _generator(self) -> np.random.Generator:
+        if isinstance(self.random_state, np.random.Generator | int):
+            return np.random.default_rng(self.random_state)
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _fit_rows(
+        self, dataset: Dataset, rows: np.ndarray, rng: np.random.Generator
+    ) -> tuple[FittedNetworks, int]:
+        """The networks, and how many individuals their search evaluated."""
+        method, split = self._method(), Split(rows, rows[:0], rows[:0])
+        if method is None:
+            return fit_ensemble(dataset, split, EFFORTS[self.effort], rng), 0
+        if method.validates:
+            labels = dataset.y[rows] if dataset.classes else None
+            held = inner_split(dataset.inputs.iloc[rows], labels, rng).validation
+            split = Split(rows, rows[:0], rows[held])
+        networks, start = fitting.fit(method, dataset, split, rng)
+        return networks, start.evaluations
+
+    def _predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "networks_")
+        return self.networks_.predict(as_frame(self, X, reset=False))
+
+    def _inputs(self, X: Any, y: Any) -> pd.DataFrame:
+        if y is None:
+            raise UserError("This estimator requires y to be passed, but the target y is None.")
+        inputs = as_frame(self, X, reset=True)
+        check_consistent_length(inputs, y)
+        return inputs
+
+
+class NetworkRegressor(RegressorMixin, _NetworkEstimator):
+    """Predicts one or several numeric targets. X may hold text and blanks.
+
+    As it comes, this is the default ensemble. Any of `hidden`, `search`, `train` or `recipe`
+    makes it one network instead, as in the papers.
+
+    Parameters
+    ----------
+    hidden : the units of each hidden layer.
+    search : "ga", "pso" or their settings, to search for the starting weights.
+    population, generations : of that search.
+    train : an optimiser's name or `Training` settings. With None, the search's best is the network.
+    recipe : any other settings of a study's network, such as {"activation": "prelu"}.
+    effort : "quick", "normal" or "thorough", for the ensemble.
+    interval : a share such as 0.9, to prepare `predict_interval`. It costs five more fits.
+    random_state : fixes the result.
+
+    Attributes
+    ----------
+    networks_ : the `FittedNetworks`.
+    n_evaluations_ : how many individuals the search evaluated.
+    half_widths_ : (targets,) of the intervals, or None.
+    """
+
+    def __init__(
+        self,
+        hidden: int | tuple[int, ...] | None = None,
+        *,
+        search: str | Search | None = None,
+        population: int | None = None,
+        generations: int | None = None,
+        train: str | Training | None = MARQUARDT,
+        recipe: dict[str, Any] | None = None,
+        effort: str = "normal",
+        interval: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            hidden, search, population, generations, train, recipe, effort, random_state
+        )
+        self.interval = interval
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """y: (rows,) or (rows, targets)."""
+        inputs, rng = self._inputs(X, y), self._generator()
+        y = check_array(y, dtype=float, ensure_2d=False, input_name="y")
+        dataset = Dataset(inputs, pd.DataFrame(y), np.arange(len(y)))
+        self._target_shape = y.shape[1:]
+        self.networks_, self.n_evaluations_ = self._fit_rows(dataset, dataset.rows, rng)
+        self.half_widths_ = None
+        if self.interval is not None:
+            self.half_widths_ = half_widths(self._residuals(dataset, rng), self.interval)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """In the shape that y had."""
+        return self._predict(X).reshape(-1, *self._target_shape)
+
+    def predict_interval(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and the upper ends, each shaped like a prediction."""
+        predicted = self.predict(X)
+        if self.half_widths_ is None:
+            raise UserError("For intervals, fit a `NetworkRegressor(interval=0.9)`.")
+        return predicted - self.half_widths_, predicted + self.half_widths_
+
+    def _residuals(self, dataset: Dataset, rng: np.random.Generator) -> np.ndarray:
+        if len(dataset) < 2:
+            raise UserError("An interval needs more than 1 sample.")
+        residuals = []
+        for fold in inner_folds(dataset.inputs, None, INTERVAL_FOLDS, rng):
+            networks, _ = self._fit_rows(dataset, np.delete(dataset.rows, fold), rng)
+            residuals.append(dataset.y[fold] - networks.predict(dataset.inputs.iloc[fold]))
+        return np.concatenate(residuals)
+
+
+class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
+    """Predicts a class, with calibrated probabilities. X may hold text and blanks.
+
+    It has the parameters and attributes of `NetworkRegressor`, less the intervals, and:
+
+    Parameters
+    ----------
+    balanced : whether every class weighs the same, however rare; the probabilities are then those
+        for equally common classes. "auto" does so if one class outnumbers all the rest tenfold.
+    """
+
+    def __init__(
+        self,
+        hidden: int | tuple[int, ...] | None = None,
+        *,
+        search: str | Search | None = None,
+        population: int | None = None,
+        generations: int | None = None,
+        train: str | Training | None = MARQUARDT,
+        recipe: dict[str, Any] | None = None,
+        effort: str = "normal",
+        balanced: bool | str = "auto",
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            hidden, search, population, generations, train, recipe, effort, random_state
+        )
+        self.balanced = balanced
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """y: (rows,) of labels."""
+        inputs, y = self._inputs(X, y), column_or_1d(y, warn=True)
+        if (blank := pd.isna(y)).any():
+            raise UserError(f"Input y contains NaN, first at position {blank.argmax()}. Drop it.")
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise UserError("y holds only one class, so there is nothing to tell apart.")
+        if self.balanced not in (True, False, "auto"):
+            raise UserError(f'`balanced` is True, False or "auto", not {self.balanced!r}.')
+        commonest = labels == np.bincount(labels).argmax()
+        swamped = commonest.mean() > 0.5 and is_skewed(commonest)
+        self.balanced_ = bool(swamped if self.balanced == "auto" else self.balanced)
+        names = [str(number) for number in range(len(self.classes_))]
+        targets = pd.DataFrame(np.array(names, dtype=object)[labels], dtype=object)
+        dataset = Dataset(inputs, targets, np.arange(len(y)), names, self.balanced_)
+        self.networks_, self.n_evaluations_ = self._fit_rows(
+            dataset, dataset.rows, self._generator()
+        )
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(rows, classes), in the order of `classes_`."""
+        return self._predict(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likeliest class of each row."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]

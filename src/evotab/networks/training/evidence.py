@@ -1,0 +1,129 @@
+"""Levenberg-Marquardt that tunes its own weight penalties by the evidence (MacKay 1992).
+
+This is MATLAB's trainbr, with one penalty for each input, so that useless inputs are switched
+off, and for classes as well as numbers. It needs no validation rows.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.linalg.lapack import dtrtri
+
+from evotab.networks import kernel
+from evotab.networks.algebra import gram_cholesky
+from evotab.networks.description import Network
+from evotab.networks.records import Rows
+from evotab.networks.training.jacobian import linearise, normal_equations
+from evotab.networks.training.marquardt import Damping
+
+X = dict(
+    first=4,
+    every=3,
+    pri=0.0,
+    cpri=5.0,
+    noise=0.1,
+    gcv=2.0,
+    low=1e-2,
+    stop=0.0,
+    gain=1.0,
+    pri2=0.0,
+    robust=0,
+)
+
+
+@dataclass(frozen=True)
+class Belief:
+    """A network's weights, and the prior and the noise that its training has settled on so far."""
+
+    network: Network
+    weights: np.ndarray
+    """(size,)."""
+    groups: np.ndarray
+    """(size,): which prior each weight has. The first ones are the inputs' own."""
+    variances: np.ndarray
+    """(groups,): of those priors."""
+    noise: float
+    """The variance of the errors. Cross-entropy is a log-likelihood as it stands, which makes ½."""
+    steps: int = 0
+
+    @classmethod
+    def draw(cls, network: Network, rng: np.random.Generator) -> Self:
+        """Random weights, under a prior that suits standardised inputs and targets."""
+        classes = network.loss == "cross-entropy"
+        first, *later = network.layers
+        groups = np.empty(network.size, dtype=int)
+        groups[first.matrix] = np.tile(np.arange(network.inputs), first.units)
+        groups[first.biases] = network.inputs
+        variances = [1 / network.inputs] * network.inputs + [0.5]
+        for layer in later:
+            groups[layer.matrix], groups[layer.biases] = len(variances), len(variances) + 1
+            variances += [1 / layer.fan_in, 0.3]
+        if network.direct:
+            groups[network.direct_path] = len(variances)
+            variances.append(0.3 / network.inputs)
+        weights = rng.standard_normal(network.size) * np.sqrt(variances)[groups]
+        weights[network.layers[-1].matrix.start :] *= 0.3
+        return cls(network, weights, groups, np.array(variances), 0.5 if classes else X["noise"])
+
+    @property
+    def penalties(self) -> np.ndarray:
+        """(size,): on each squared weight, beside the summed loss."""
+        return self.noise / self.variances[self.groups]
+
+
+def train_by_evidence(belief: Belief, rows: Rows, steps: int) -> Belief:
+    """That many more steps, on the same rows as before or on others."""
+    mean_loss = kernel.fitness(belief.network, rows)
+    damping = Damping(min(10.0, 10 * belief.noise) if belief.steps else 10.0, rise=4.0, fall=2.5)
+
+    def summed_loss(weights: np.ndarray) -> float:
+        return len(rows) * mean_loss(weights[None])[0]
+
+    for step in range(steps):
+        curvature, descent = normal_equations(belief.network, belief.weights, rows)
+        # The evidence is a statement about a minimum, so the weights get time to near one.
+        if step >= X["first"] and step % X["every"] == 0:
+            belief = _retuned(belief, curvature, summed_loss(belief.weights), len(rows))
+        moved = damping.step(belief.weights, curvature, descent, belief.penalties, summed_loss)
+        if moved is None:
+            break
+        belief = replace(belief, weights=moved, steps=belief.steps + 1)
+    return belief
+
+
+def _retuned(belief: Belief, curvature: np.ndarray, loss: float, rows: int) -> Belief:
+    """Each variance becomes its weights' sum of squares over how many of them the data determine."""
+    network, inputs = belief.network, slice(belief.network.inputs)
+    classes = network.loss == "cross-entropy"
+    inverse = dtrtri(gram_cholesky(curvature, belief.penalties), lower=True, overwrite_c=True)[0]
+    left_to_prior = belief.penalties * np.einsum("ij,ij->j", inverse, inverse)
+    determined = np.bincount(belief.groups, np.clip(1 - left_to_prior, 1e-6, 1))
+    squares = np.bincount(belief.groups, belief.weights**2)
+    variances = squares / determined
+    pooled = squares[inputs].sum() / determined[inputs].sum()
+    pull = X["cpri" if classes else "pri"]
+    variances[inputs] = (squares[inputs] + pull * pooled) / (determined[inputs] + pull)
+    variances = np.clip(variances / X["gain"], belief.variances / 4, belief.variances * 4).clip(
+        1e-6, 1 / X["low"]
+    )
+    for layer in network.layers[1:]:
+        variances[belief.groups[layer.biases]] = belief.variances[belief.groups[layer.biases]]
+    if classes:
+        return replace(belief, variances=variances)
+    # MacKay divides by this share once. Twice estimates the error on new rows (generalised
+    # cross-validation), which keeps a noisy table from being overfitted.
+    free = max(rows - determined.sum(), 1) / rows
+    return replace(belief, variances=variances, noise=loss / rows / free ** X["gcv"] + 1e-7)
+
+
+def relevance(belief: Belief, rows: Rows) -> np.ndarray:
+    """(inputs,): the root mean square slope along each input, as far as it bears on the loss."""
+    network, weights, first = belief.network, belief.weights.astype("f4"), belief.network.layers[0]
+    squares = np.zeros(network.inputs)
+    for block in linearise(network, weights, rows):
+        slopes = weights[first.matrix].reshape(first.units, -1).T @ block.by_sums[0]
+        if network.direct:
+            slopes += weights[network.direct_path].reshape(network.outputs, -1, 1)
+        squares += np.square(np.einsum("dor,oir->dir", block.directions, slopes)).sum(axis=(0, 2))
+    return np.sqrt(squares / len(rows))

@@ -1,0 +1,110 @@
+"""Levenberg-Marquardt (Hagan & Menhaj 1994), with the defaults of MATLAB's trainlm."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.lapack import dpotrs
+
+from evotab.networks import kernel
+from evotab.networks.algebra import cholesky
+from evotab.networks.description import Network
+from evotab.networks.records import BACKWARD, Rows, Trained
+from evotab.networks.settings import Training
+from evotab.networks.training.jacobian import normal_equations
+
+LEAST_DAMPING, MOST_DAMPING = 1e-9, 1e10
+
+
+@dataclass
+class Damping:
+    """Moves between Gauss-Newton steps, when it is small, and short steps down the gradient."""
+
+    value: float = 1e-3
+    rise: float = 10.0
+    fall: float = 10.0
+    trials: int = 0
+
+    def step(
+        self,
+        weights: np.ndarray,
+        curvature: np.ndarray,
+        descent: np.ndarray,
+        penalties: np.ndarray,
+        loss: Callable[[np.ndarray], float],
+    ) -> np.ndarray | None:
+        """Weights with a lower loss + Σ penalty · weight², or None if no step finds any."""
+        present = loss(weights) + penalties @ weights**2
+        descent = descent - penalties * weights
+        while self.value <= MOST_DAMPING:
+            factor = cholesky(curvature, penalties + self.value)
+            if factor is not None:
+                self.trials += 1
+                moved = weights + dpotrs(factor, descent, lower=True)[0]
+                if loss(moved) + penalties @ moved**2 < present:
+                    self.value = max(self.value / self.fall, LEAST_DAMPING)
+                    return moved
+            self.value *= self.rise
+        return None
+
+
+def levenberg_marquardt(
+    network: Network,
+    weights: np.ndarray,
+    rows: Sequence[Rows],
+    validation: Sequence[Rows] | None,
+    masks: np.ndarray,
+    settings: Training,
+) -> Trained:
+    """weights, masks: (networks, size); rows and validation: one a network.
+
+    With validation rows, each network ends with the weights that did best on them.
+    """
+    checks = [None] * len(rows) if validation is None else validation
+    return Trained.join(
+        [_train(network, *one, settings) for one in zip(weights, rows, checks, masks, strict=True)]
+    )
+
+
+def _train(
+    network: Network,
+    start: np.ndarray,
+    rows: Rows,
+    validation: Rows | None,
+    mask: np.ndarray,
+    settings: Training,
+) -> Trained:
+    mean_loss = kernel.fitness(network, rows)
+    check = kernel.fitness(network, validation) if validation else lambda _: np.array([np.nan])
+
+    def expand(free: np.ndarray) -> np.ndarray:
+        weights = np.zeros((1, network.size), dtype=np.float32)
+        weights[0, mask] = free
+        return weights
+
+    def summed_loss(free: np.ndarray) -> float:
+        return len(rows) * mean_loss(expand(free))[0]
+
+    free = kept = start[mask].astype(float)
+    penalties = settings.penalty / 2 * network.connections[mask]
+    losses, checks = [mean_loss(expand(free))[0]], [check(expand(free))[0]]
+    damping, best, jacobians = Damping(), 0, 0
+    for epoch in range(1, settings.epochs + 1):
+        if not losses[-1] > settings.goal:
+            break
+        curvature, descent = normal_equations(network, expand(free)[0], rows)
+        jacobians += 1
+        moved = damping.step(free, curvature[mask][:, mask], descent[mask], penalties, summed_loss)
+        if moved is None:
+            break
+        free = moved
+        losses.append(mean_loss(expand(free))[0])
+        checks.append(check(expand(free))[0])
+        if not validation or checks[-1] < checks[best]:
+            kept, best = free, epoch
+        elif epoch - best >= settings.waits:
+            break
+    work = len(rows) * (jacobians * network.outputs * (BACKWARD + len(free) / 2) + damping.trials)
+    work += len(checks) * len(validation or ())
+    weights = expand(kept) if np.isfinite(losses[0]) else np.full((1, network.size), np.nan, "f4")
+    return Trained(weights, np.array([losses]), np.array([checks]), np.array([work]))
