@@ -31,7 +31,7 @@ def rule_grid(method: Method, rule_set: FuzzyRuleSet, inputs: pd.DataFrame) -> C
         if condition.column in names
     ]
     spans = {name: _span(inputs[name], [c for _, c in cells if c.column == name]) for name in names}
-    letters = max(70 // max(len(names), 1), 9)
+    letters = max(78 // max(len(names), 1), 9)
 
     def draw(figure: Figure) -> None:
         # One set of axes holds every cell, which is many times quicker than axes for each.
@@ -46,9 +46,9 @@ def rule_grid(method: Method, rule_set: FuzzyRuleSet, inputs: pd.DataFrame) -> C
                 place = column + end, 0.92 - len(rules)
                 axes.text(*place, f"{value:.4g}", ha=side, va="top", size="xx-small")
         titles = [textwrap.fill(shorten(name, 2 * letters), letters) for name in names]
-        axes.set_xticks(np.arange(len(names)) + WIDTH / 2, titles, size="small")
+        axes.set_xticks(np.arange(len(names)) + WIDTH / 2, titles, size="x-small")
         outcomes = [
-            f"{number}. {shorten(rule_set.classes[rule.label], 18)}\nweight {rule.weight:g}"
+            f"Rule {number} → {shorten(rule_set.classes[rule.label], 18)}\nweight {rule.weight:g}"
             for number, rule in enumerate(rules, start=1)
         ]
         axes.set_yticks(HEIGHT / 2 - np.arange(len(rules)), outcomes, size="small")

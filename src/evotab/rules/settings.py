@@ -124,8 +124,8 @@ class FuzzySelection(FuzzySettings):
     """Rule sets in a generation (recalled)."""
     elites: int = Field(5, ge=0)
     """Rule sets that rejoin each generation from the archive (recalled)."""
-    generations: int = Field(1000, ge=1)
-    """Generations (ours). Local search spends from the same number of evaluations."""
+    generations: int = Field(500, ge=1)
+    """Generations (ours). Local search and weight learning spend from the same evaluations."""
     crossover: float = Field(0.9, ge=0, le=1)
     """The chance of uniform crossover (recalled)."""
     drop_rate: float = Field(0.1, ge=0, le=1)

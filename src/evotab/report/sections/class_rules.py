@@ -129,7 +129,7 @@ def _goal_panels(figure: Figure, rules: pd.DataFrame) -> Iterator[tuple[Axes, pd
     figure.supxlabel("Coverage (share of the class)")
     figure.supylabel("Confidence (share of matched rows)")
     handles, labels = figure.axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper center", ncols=3)
+    figure.legend(handles, labels, loc="outside upper center", ncols=4)
 
 
 def _panel_count(rules: pd.DataFrame, all_rules: pd.DataFrame) -> tuple[int, str]:
@@ -175,7 +175,7 @@ def _held_out_chart(results: StudyResults, method: Method, front: pd.DataFrame) 
 
     caption = (
         f"{method.label}: the same rules on the rows that they were found on, and on others. "
-        f"Narrow rules lose the most. {rows_behind(results)}{note}"
+        f"Narrow rules tend to lose the most. {rows_behind(results)}{note}"
     )
     data = rules[[*GOAL, "rule", *measures]]
     title = "The front on held-out rows"
@@ -220,12 +220,12 @@ def _progress_chart(methods: list[Method]) -> Chart:
         axes = figure.add_subplot()
         for index, method in enumerate(methods):
             style = line(index) | {"linestyle": "-" if method.curves else "--"}
+            label = method.label if method.curves else f"{method.label} (final)"
             if method.parameters["kind"] == "all-rules":
-                style = {"color": "black", "linestyle": ":"}
-            label = method.label if method.curves else f"{method.label}, final"
+                style, label = {"color": "black", "linestyle": ":"}, method.label
             axes.plot(data["generation"], data[method.name], label=label, **style)
         axes.set(xlabel="Generation", ylabel="Hypervolume (confidence × coverage)")
-        figure.legend(loc="outside upper center", ncols=2)
+        figure.legend(loc="outside upper center", ncols=3)
 
     caption = (
         "The area under all rules seen so far, on the training rows, averaged over the splits. "

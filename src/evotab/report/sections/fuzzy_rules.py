@@ -166,7 +166,7 @@ def _comparison(results: StudyResults, methods: list[Method], name: str, title: 
             axes.set(title=f"{rows} rows", xlabel="Rules, at most")
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         left.set_ylabel("Accuracy (%)")
-        figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+        figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
     return Chart(name, title, _by_size_caption(methods), data, draw, 0.55)
 
@@ -198,10 +198,10 @@ def _partitions_chart() -> Chart:
     def draw(figure: Figure) -> None:
         for axes, words in zip(panels(figure, len(PARTITIONS)), PARTITIONS, strict=True):
             for index, word in enumerate(words):
-                axes.plot(scale, data[word], color=colour(index))
+                axes.plot(sets[word].corners, sets[word].grades, color=colour(index))
                 peak, label = index / (len(words) - 1), "\n".join(word.rsplit(" ", 1))
-                axes.text(peak, 1.04, label, ha="center", size="small", color=colour(index))
-            axes.set(xlim=(-0.12, 1.12), ylim=(0, 1.35), yticks=[0, 0.5, 1])
+                axes.text(peak, 1.07, label, ha="center", size="small", color=colour(index))
+            axes.set(xlim=(-0.17, 1.17), ylim=(0, 1.35), yticks=[0, 0.5, 1])
         figure.supxlabel("Input, from its least to its greatest training value")
         figure.supylabel("Membership")
 

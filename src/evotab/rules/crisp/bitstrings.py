@@ -79,18 +79,17 @@ def search_by_nsga2(problem: Problem, settings: Nsga2Rules, rng: Generator) -> F
     return replace(front, genes=encoding.decode(front.genes))
 
 
-def lambdas(base_rate: float, count: int) -> np.ndarray:
-    """Values of λ whose break-even confidences, 1/λ, lie evenly between the base rate and 1."""
-    return 1 / np.linspace(base_rate, 1, count + 2)[1:-1]
+def lambdas(count: int) -> np.ndarray:
+    """Values of λ whose break-even confidences, 1/λ, lie evenly between 0 and 1."""
+    return 1 / np.linspace(0, 1, count + 2)[1:-1]
 
 
 def search_by_ga(problem: Problem, settings: GaRules, rng: Generator) -> Front:
     """The best rule for each λ. Unlike those of a true front, they may dominate one another."""
     encoding = Encoding(problem.space)
     search = GA(population=settings.population, generations=settings.generations)
-    everything = np.zeros((1, len(problem.space.slots)), dtype=np.int64)
     best, evaluations = [], 0
-    for weight in lambdas(-problem.objectives(everything)[0, 0], settings.lambdas):
+    for weight in lambdas(settings.lambdas):
 
         def loss(bits: np.ndarray, weight: float = weight) -> np.ndarray:
             hits, matched = problem.counts(encoding.decode(bits))

@@ -33,8 +33,7 @@ def compare_front(found: pd.DataFrame, true: pd.DataFrame) -> dict[str, float]:
     optima_found: of the GA's values of λ, those for which the best rule possible was found.
     """
     points, best = objectives(found), objectives(true)
-    base_rate = true["confidence"].iloc[0] / true["lift"].iloc[0]
-    weights = lambdas(base_rate, LAMBDAS)[:, None]
+    weights = lambdas(LAMBDAS)[:, None]
     reached, possible = (
         ((weights * rules["confidence"].to_numpy() - 1) * rules["matched"].to_numpy()).max(axis=1)
         for rules in (found, true)

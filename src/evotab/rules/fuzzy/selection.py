@@ -8,7 +8,16 @@ from numpy.random import Generator
 from evotab.rules.fuzzy.candidates import Candidates, prescreen
 from evotab.rules.fuzzy.fitted import FuzzyRule
 from evotab.rules.fuzzy.found import Found
-from evotab.rules.fuzzy.subsets import NONE, UNCOVERED, Pool, climb, learn_weights, offspring, score
+from evotab.rules.fuzzy.subsets import (
+    NONE,
+    UNCOVERED,
+    Pool,
+    climb,
+    learn_weights,
+    offspring,
+    rows_right,
+    score,
+)
 from evotab.rules.fuzzy.terms import Terms
 from evotab.rules.settings import FuzzySelection
 from evotab.search.pareto import non_dominated
@@ -87,22 +96,15 @@ class Selection:
     def _learn(self, subsets: Subsets, place: int) -> None:
         """Keep the weights of the pass that gets most rows right, if that beats the first ones."""
         rules = subsets.members[place][subsets.members[place] != NONE]
-        compatibility = np.ascontiguousarray(self.candidates.compatibility[rules].T)
-        agrees = self.labels[:, None] == self.candidates.labels[rules]
-        weights = self.candidates.weights[rules]
-        passes = np.empty((self.settings.learning_passes, len(rules)))
-        for after in passes:
-            learn_weights(
-                compatibility, agrees, weights, self.settings.reward, self.settings.punishment
-            )
-            after[:] = np.maximum(weights.round(3), 0.001)
-        strengths = passes.T[:, :, None] * compatibility.T[:, None]
-        own = (strengths * agrees.T[:, None]).max(axis=0, initial=0)
-        rival = (strengths * ~agrees.T[:, None]).max(axis=0, initial=0)
-        right = (own > rival) @ self.pool.importance
-        if right.max() > subsets.objectives[place, 0]:
-            subsets.objectives[place, 0] = right.max()
-            subsets.weights[place, : len(rules)] = passes[right.argmax()]
+        settings, weights = self.settings, self.candidates.weights[rules]
+        compatibility = self.candidates.compatibility[rules]
+        agrees = self.candidates.labels[rules, None] == self.labels
+        for _ in range(settings.learning_passes):
+            learn_weights(compatibility, agrees, weights, settings.reward, settings.punishment)
+            right = rows_right(compatibility, agrees, weights, self.pool.importance)
+            if right > subsets.objectives[place, 0]:
+                subsets.objectives[place, 0] = right
+                subsets.weights[place, : len(rules)] = weights
 
 
 def select_rules(

@@ -140,13 +140,33 @@ def learn_weights(
     reward: float,
     punishment: float,
 ) -> None:
-    """One pass over the rows, in place. compatibility, agrees: (rows, rules)."""
-    for row in range(len(compatibility)):
+    """One pass over the rows, in place. compatibility, agrees: (rules, rows)."""
+    for row in range(compatibility.shape[1]):
         winner, top = NONE, 0.0
         for rule in range(len(weights)):
-            if weights[rule] * compatibility[row, rule] > top:
-                winner, top = rule, weights[rule] * compatibility[row, rule]
-        if winner != NONE and agrees[row, winner]:
+            if weights[rule] * compatibility[rule, row] > top:
+                winner, top = rule, weights[rule] * compatibility[rule, row]
+        if winner != NONE and agrees[winner, row]:
             weights[winner] += reward * (1 - weights[winner])
         elif winner != NONE:
             weights[winner] -= punishment * weights[winner]
+    for rule in range(len(weights)):
+        # Three decimals print exactly.
+        weights[rule] = max(round(1000 * weights[rule]), 1) / 1000
+
+
+@njit(cache=True, nogil=True)
+def rows_right(
+    compatibility: np.ndarray, agrees: np.ndarray, weights: np.ndarray, importance: np.ndarray
+) -> int:
+    """The first objective, for weights other than those that the pool's ranks come from."""
+    own, rival = np.zeros(len(importance)), np.zeros(len(importance))
+    for rule in range(len(weights)):
+        for row in range(len(importance)):
+            strength = weights[rule] * compatibility[rule, row]
+            helping = strength if agrees[rule, row] else 0.0
+            own[row], rival[row] = max(own[row], helping), max(rival[row], strength - helping)
+    right = 0
+    for row in range(len(importance)):
+        right += importance[row] * (own[row] > rival[row])
+    return right
