@@ -27,6 +27,9 @@ def optimize(
         ),
     ] = None,
     step: Annotated[Texts, option('Only multiples of it: "Time=5".', "COL=STEP")] = None,
+    within: Annotated[
+        float | None, option("Stay this near to real rows.", "DISTANCE", min=0)
+    ] = None,
     count: Annotated[
         int | None,
         option("This many distinct, untried settings.", "N", min=1, max=MOST_SUGGESTIONS),
@@ -65,6 +68,7 @@ def optimize(
         fixed=fix or (),
         ranges=ranges or (),
         steps=step or (),
+        within=within,
         count=count,
     )
     models = [one.model for one in found]

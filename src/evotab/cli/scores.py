@@ -20,7 +20,9 @@ def score_lines(
     lines = [
         line
         for target in model.targets
-        if cells.has(target.name) and predicted_column(target.name) in added
+        # Rules for a numeric target say only high or low.
+        if cells.has(target.name) and (model.predicts or target.classes)
+        if predicted_column(target.name) in added
         for line in (_of_classes if target.classes else _of_numbers)(model, target, cells, added)
     ]
     yield from lines
@@ -55,6 +57,7 @@ def _of_classes(
     classes = pd.Index([*target.classes, *unseen])
     true = classes.get_indexer(labels[known])
     predicted = classes.get_indexer(added[predicted_column(target.name)][known])
+    undecided = np.count_nonzero(predicted < 0)
     predicted[predicted < 0] = len(classes)
     probabilities = np.zeros((len(true), len(classes) + 1))
     shown = ["accuracy", "balanced_accuracy", "f1"]
@@ -66,6 +69,8 @@ def _of_classes(
     recall = recalls(confusion(true, predicted, len(classes) + 1))
     by_class = (f"{c} {r:.3g}" for c, r in zip(classes, recall, strict=False) if np.isfinite(r))
     yield f"Recall: {listed(by_class, 20)}"
+    if undecided:
+        yield f"Rows that no rule decides count as misses: {undecided:,}."
     if unseen:
         yield f"The model never saw the class {quoted(unseen)}."
 

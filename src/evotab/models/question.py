@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from evotab.errors import UserError, suggestion
-from evotab.models.formulas import meant
+from evotab.models.distances import DISTANCE
+from evotab.models.formulas import column_formula, meant, parse_formula
 from evotab.models.levers import Lever, Levers
 from evotab.models.limits import (
     Goal,
@@ -35,6 +36,8 @@ class Question:
     fixed: Sequence[str] = ()
     ranges: Sequence[str] = ()
     steps: Sequence[str] = ()
+    within: float | None = None
+    """The greatest distance from a real row."""
     count: int | None = None
     """How many untried settings. Without it: the optimum or the front, tried or not."""
 
@@ -89,6 +92,9 @@ def pose(question: Question, models: Sequence[SavedModel], real: pd.DataFrame) -
             _add_limit(problem, f"`{name}`={parse_number(value, text)!r}", vocabulary, text)
     for text in question.limits:
         _add_limit(problem, text, vocabulary)
+    if question.within is not None:
+        most = parse_formula(repr(parse_number(str(question.within), "--within")), ())
+        problem.limits.append(Limit(f"--within {most.text}", column_formula(DISTANCE), "<=", most))
     _keep_mixtures(problem, real)
     return problem
 

@@ -19,6 +19,7 @@ FORMAT = 1
 # A file names its family, never a class: opening one runs no code but these. The keys are part
 # of the format. A record has `to_dict`, `from_dict`, and either `predict` or `apply`.
 FAMILIES = {
+    "clusters": "evotab.clustering.assigner.Assigner",
     "networks": "evotab.networks.fitted.FittedNetworks",
     "class-rules": "evotab.rules.crisp.fitted.ClassRuleSet",
     "fuzzy-rules": "evotab.rules.fuzzy.fitted.FuzzyRuleSet",

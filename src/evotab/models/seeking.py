@@ -15,6 +15,7 @@ from evotab.search import pareto
 from evotab.search.ga import ga
 from evotab.search.nsga2 import nsga2
 from evotab.search.settings import GA, NSGA2
+from evotab.tables.splits import equal_rows
 
 FIRST_SEARCH = GA(population=200, generations=150, crossover=0.9)
 NEXT_SEARCH = GA(population=200, generations=30, crossover=0.9)
@@ -112,7 +113,7 @@ class Seeker:
         return self._add_distinct(chosen, self._ranked(), count), len(chosen)
 
     def unmet(self) -> list[str]:
-        """The limits that no setting met, even on their own."""
+        """The limits that no setting met."""
         least = np.min([batch.breaches.min(axis=0) for batch in self._all()], axis=0)
         missed = (limit.text for limit, gap in zip(self.problem.limits, least, strict=False) if gap)
         return list(dict.fromkeys(missed))
@@ -159,7 +160,7 @@ class Seeker:
         sound = np.flatnonzero(~breaches.any(axis=1) & np.isfinite(costs).all(axis=1))
         if not len(sound):
             return genes[:0]
-        sound = sound[~pareto.copies(genes[sound])]
+        sound = sound[np.unique(equal_rows(pd.DataFrame(genes[sound])), return_index=True)[1]]
         return genes[sound[pareto.ranks(costs[sound]).argsort(kind="stable")]]
 
     def _add_distinct(self, chosen: np.ndarray, ranked: np.ndarray, count: int) -> np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from evotab.errors import UserError
-from evotab.models.columns import Input
+from evotab.models.distances import DISTANCE, Neighbourhood
 from evotab.models.formulas import Columns
 from evotab.models.prediction import (
     all_inputs,
@@ -22,9 +22,7 @@ from evotab.models.question import Problem, Question, pose
 from evotab.models.saved import SavedModel
 from evotab.models.seeking import Seeker
 
-DISTANCE, NEAREST = "distance from real rows", "nearest real row"
 WEAK_SKILL = 0.3
-PROBED_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -39,14 +37,14 @@ def suggest(
 ) -> Suggestions:
     """real: the table's rows of inputs, indexed by their numbers in the user's file."""
 
+    around = Neighbourhood(all_inputs(models), real)
+
     def predict(inputs: pd.DataFrame) -> Columns:
-        return {
-            name: values.astype(float)
-            for model in models
-            for name, values in zip(
-                output_names(model), model.fitted.predict(own_inputs(model, inputs)).T, strict=True
-            )
-        }
+        columns = {} if question.within is None else around.nearest(inputs)
+        for model in models:
+            outputs = model.fitted.predict(own_inputs(model, inputs)).astype(float)
+            columns.update(zip(output_names(model), outputs.T, strict=True))
+        return columns
 
     # A user's formula may divide by zero: such a setting then fails, and no more.
     with np.errstate(all="ignore"):
@@ -68,9 +66,10 @@ def suggest(
             *weak_model_warnings(models, seeker.named),
             *problem.notes,
             *_missed_aims(problem, columns, seeker),
+            *(_far_notes(around, inputs) if question.within is None else ()),
             *_row_notes(problem, question, len(genes), leading),
         ]
-        return Suggestions(_table(models, problem, inputs, columns, real), notes)
+        return Suggestions(_table(models, problem, inputs, columns, around), notes)
 
 
 def weak_model_warnings(models: Sequence[SavedModel], named: set[str]) -> Iterator[str]:
@@ -94,11 +93,11 @@ def _why_none(seeker: Seeker) -> str:
         )
     if not seeker.problem.limits:
         return "No setting was found at which the goals have a finite value."
-    if unmet := seeker.unmet():
-        limits = " or ".join(f'"{text}"' for text in unmet)
-    else:
-        texts = dict.fromkeys(f'"{limit.text}"' for limit in seeker.problem.limits)
-        limits = f"{' and '.join(texts)} together"
+    texts = list(dict.fromkeys(limit.text for limit in seeker.problem.limits))
+    blamed = seeker.unmet() or texts
+    limits = " and ".join(f'"{text}"' for text in blamed)
+    if len(blamed) < len(texts):
+        limits += " along with the other limits"
     hint = "Inputs keep to their steps, and to the table's range unless --range widens it."
     return " ".join([f"No setting was found that meets {limits}.", hint, *seeker.problem.notes])
 
@@ -110,6 +109,14 @@ def _missed_aims(problem: Problem, columns: Columns, seeker: Seeker) -> Iterator
         if goal.aim is not None and costs.min() > 0.01 * np.nanstd(usual):
             nearest = values[costs.argmin()]
             yield f'No setting reached "{goal.text}". The nearest gives {nearest:.5g}.'
+
+
+def _far_notes(around: Neighbourhood, inputs: pd.DataFrame) -> Iterator[str]:
+    if (around.nearest(inputs)[DISTANCE] > around.usual).any():
+        yield (
+            "Far from real rows, a prediction may be off by more than its interval. "
+            f"To stay as near to them as they are to each other, add --within {around.usual:.2g}."
+        )
 
 
 def _row_notes(problem: Problem, question: Question, found: int, leading: int) -> Iterator[str]:
@@ -126,12 +133,12 @@ def _table(
     problem: Problem,
     inputs: pd.DataFrame,
     columns: Columns,
-    real: pd.DataFrame,
+    around: Neighbourhood,
 ) -> pd.DataFrame:
-    known = all_inputs(models)
-    nearest, distance, usual = distances(known, inputs, real)
-    remarks = np.select([distance == 0, distance > usual], ["tried", "far from real rows"], "")
-    warnings = (doubts(known, inputs) + "; " + remarks).str.strip("; ")
+    nearest = pd.DataFrame(around.nearest(inputs))
+    tried, far = nearest[DISTANCE] == 0, nearest[DISTANCE] > around.usual
+    remarks = np.select([tried, far], ["tried", "far from real rows"], "")
+    warnings = (doubts(all_inputs(models), inputs) + "; " + remarks).str.strip("; ")
     formulas = [goal.formula for goal in problem.goals if goal.formula.column is None]
     numbers = inputs.select_dtypes("number")
     whole = numbers.columns[((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()]
@@ -139,39 +146,6 @@ def _table(
         inputs.astype(dict.fromkeys(whole, "int64")),
         *(predictions(model, inputs) for model in models),
         *(pd.Series(formula.value(columns), name=formula.text) for formula in formulas),
-        pd.DataFrame({DISTANCE: distance, NEAREST: nearest}),
+        nearest,
         warnings,
     )
-
-
-def distances(
-    columns: Sequence[Input], inputs: pd.DataFrame, real: pd.DataFrame
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Each row's nearest real row, how far it is, and how far 95% of real rows are from another.
-
-    Distance is Euclidean, with each input's range and each change of category counting 1.
-    """
-    text = np.array([column.categories is not None for column in columns])
-
-    def placed(frame: pd.DataFrame) -> np.ndarray:
-        return np.column_stack(
-            [
-                (frame[c.name].to_numpy(dtype=float) - c.low) / (c.high - c.low or 1)
-                if c.categories is None
-                else pd.Index(c.categories).get_indexer(frame[c.name])
-                for c in columns
-            ]
-        ).astype(float)
-
-    known = np.nan_to_num(placed(real), nan=0.5)
-
-    def from_all(point: np.ndarray) -> np.ndarray:
-        gaps = known - point
-        gaps[:, text] = gaps[:, text] != 0
-        return np.linalg.norm(gaps, axis=1)
-
-    found = [(gaps.argmin(), gaps.min()) for gaps in map(from_all, placed(inputs))]
-    probes = known[:: -(-len(known) // np.clip(PROBED_CELLS // known.size, 20, 500))]
-    between = [gaps.min(where=gaps > 0, initial=gaps.max()) for gaps in map(from_all, probes)]
-    rows, distance = map(np.array, zip(*found, strict=True))
-    return real.index.to_numpy()[rows], distance, float(np.quantile(between, 0.95))

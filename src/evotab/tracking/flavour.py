@@ -1,5 +1,6 @@
 """A saved model as an MLflow model: it takes the raw table, and holds no pickle."""
 
+import os
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +18,8 @@ def save_mlflow_model(model_file: Path, folder: Path) -> None:
     """Write a folder that `mlflow.pyfunc.load_model` opens."""
     import mlflow.pyfunc
 
+    # Left alone, MLflow copies in the pyproject.toml and uv.lock of whatever folder we run in.
+    os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"
     # It has no signature: MLflow would refuse whole numbers, blanks and respelled names by it.
     mlflow.pyfunc.save_model(
         folder,

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from evotab.models.settings import ModelSettings
 from evotab.report import style
 from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.panels import grid_shape, thinned
 from evotab.report.results import StudyResults
 from evotab.tables.dataset import Dataset
 
@@ -128,15 +129,14 @@ def _quantity(outputs: list[str], dataset: Dataset) -> str:
 
 
 def _some_rows(dataset: Dataset) -> pd.DataFrame:
-    return dataset.inputs[:: -(-len(dataset) // MOST_POINTS)]
+    return thinned(dataset.inputs, MOST_POINTS)[0]
 
 
 def _curves_chart(
     number: int, target: str, curves: pd.DataFrame, dataset: Dataset, averaged: str
 ) -> Chart:
     names, outputs = curves["first"].unique(), _outputs(curves, dataset, MOST_LINES)
-    across = 2 if len(names) == 4 else min(len(names), 3)
-    down = -(-len(names) // across)
+    down, across = grid_shape(len(names))
 
     def draw(figure: Figure) -> None:
         panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()

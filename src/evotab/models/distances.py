@@ -1,0 +1,59 @@
+"""How far a setting lies from the table's real rows.
+
+Distance is Euclidean, with each input's range and each change of category counting 1.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from evotab.models.columns import Input
+
+DISTANCE, NEAREST = "distance from real rows", "nearest real row"
+PAIRS_AT_ONCE = 2_000_000
+PROBES = 200
+
+
+class Neighbourhood:
+    def __init__(self, columns: Sequence[Input], real: pd.DataFrame) -> None:
+        self.columns, self.numbers = columns, real.index.to_numpy()
+        self.text = np.array([column.categories is not None for column in columns])
+        # A blank is taken to lie in the middle of its range.
+        self.known = np.nan_to_num(self._placed(real), nan=0.5)
+
+    def nearest(self, inputs: pd.DataFrame) -> dict[str, np.ndarray]:
+        """For each row, the distance to the nearest real row, and that row's number."""
+        rows, distances = self._search(self._placed(inputs), skip_twins=False)
+        return {DISTANCE: distances, NEAREST: self.numbers[rows]}
+
+    @cached_property
+    def usual(self) -> float:
+        """The distance within which 95% of real rows have a different one."""
+        probes = self.known[:: -(-len(self.known) // PROBES)]
+        return float(np.quantile(self._search(probes, skip_twins=True)[1], 0.95, method="higher"))
+
+    def _placed(self, frame: pd.DataFrame) -> np.ndarray:
+        places = [
+            (frame[column.name].to_numpy(float) - column.low) / (column.high - column.low or 1)
+            if column.categories is None
+            else pd.Index(column.categories).get_indexer(frame[column.name])
+            for column in self.columns
+        ]
+        return np.column_stack(places).astype(float)
+
+    def _search(self, points: np.ndarray, skip_twins: bool) -> tuple[np.ndarray, np.ndarray]:
+        rows, distances, step = [], [], max(PAIRS_AT_ONCE // len(self.known), 1)
+        numeric = self.known[:, ~self.text]
+        for start in range(0, len(points), step):
+            part = points[start : start + step]
+            squares = cdist(part[:, ~self.text], numeric, "sqeuclidean")
+            for place in np.flatnonzero(self.text):
+                squares += part[:, place, None] != self.known[:, place]
+            if skip_twins:
+                squares[squares == 0] = np.inf
+            rows.append(squares.argmin(axis=1))
+            distances.append(np.sqrt(squares.min(axis=1)))
+        return np.concatenate(rows), np.concatenate(distances)

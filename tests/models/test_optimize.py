@@ -1,0 +1,81 @@
+"""evotab optimize, through models that were really fitted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evotab.cli.run_folder import find_models, real_rows
+from evotab.errors import UserError
+from evotab.models import columns
+
+
+@pytest.fixture
+def optimize(evotab, tmp_path):
+    def call(run, *arguments):
+        said = evotab("optimize", run, *arguments, "--out", tmp_path / "best.csv")
+        return pd.read_csv(tmp_path / "best.csv"), said
+
+    return call
+
+
+def test_it_finds_the_true_optimum_and_agrees_with_predict(optimize, evotab, trial_run, tmp_path):
+    table, said = optimize(trial_run, "--maximize", "yield", "--limit", "`NH3-N`<=1")
+    assert list(table)[:4] == ["Temp", "Time", "Gas", "NH3-N"]
+    best = table.iloc[0]
+    assert best.Temp == pytest.approx(70, abs=2.5) and (best.Time, best.Gas) == (12, "Ar")
+    assert best["NH3-N"] <= 1 and "Warning" not in said
+    assert best["Yield (90% low)"] < best["Yield (predicted)"] == pytest.approx(90, abs=1.5)
+    evotab("predict", trial_run, tmp_path / "best.csv", "--out", tmp_path / "again.csv")
+    again = pd.read_csv(tmp_path / "again.csv")
+    assert again["Yield (predicted) 2"][0] == pytest.approx(best["Yield (predicted)"])
+
+
+def test_its_front_is_the_true_one(optimize, trial_run):
+    table, _ = optimize(trial_run, "--maximize", "Yield", "--minimize", "Cost", "--count", 10)
+    temp, time = np.meshgrid(np.linspace(40, 90, 501), np.arange(5, 21))
+
+    def true(temp, time):
+        return 90 - ((temp - 70) / 5) ** 2 - ((time - 12) / 2) ** 2, temp / 10 + time / 2
+
+    yields, costs = true(temp, time)
+    for reached, cost in zip(*true(table.Temp, table.Time), strict=True):
+        assert reached > yields[costs <= cost + 1e-9].max() - 2
+    assert len(table) == 10 and np.ptp(table["Cost (predicted)"]) > 5
+
+
+def test_a_class_of_another_study_can_be_a_limit_or_a_goal(optimize, trial_run):
+    table, _ = optimize(
+        trial_run, "--maximize", "NH3-N", "--limit", "Grade=good", "--fix", "Temp=68"
+    )
+    assert table["Grade (predicted)"][0] == "good"
+    assert table["NH3-N"][0] == pytest.approx(1, abs=0.3)
+    table, _ = optimize(trial_run, "--maximize", "Grade=poor", "--fix", "Gas=空气")
+    assert table.Temp[0] + 10 * table["NH3-N"][0] > 78 and table.Gas[0] == "空气"
+
+
+def test_a_mixture_keeps_its_total_unasked(optimize, blend_run):
+    parts = ["cement", "fly ash", "slag"]
+    table, said = optimize(blend_run, "--maximize", "Strength", "--count", 2)
+    assert table[parts].sum(axis=1).to_numpy() == pytest.approx(100)
+    assert table[parts].to_numpy()[0] == pytest.approx([50, 30, 20], abs=3)
+    assert "cement + fly ash + slag = 100" in said
+    table, _ = optimize(blend_run, "--maximize", "Strength", "--limit", "cement+fly ash+slag=90")
+    assert table[parts].sum(axis=1)[0] == pytest.approx(90)
+
+
+def test_nothing_is_written_if_nothing_is_found(optimize, trial_run, tmp_path):
+    with pytest.raises(UserError, match='No setting was found that meets "Cost<1"'):
+        optimize(trial_run, "--maximize", "Yield", "--limit", "Cost<1")
+    with pytest.raises(UserError, match="needs a network"):
+        optimize(trial_run, "--maximize", "Yield", "--model", "clusters")
+    assert not list(tmp_path.iterdir())
+
+
+def test_every_row_counts_as_tried_when_the_model_holds_only_a_sample(
+    copied_run, rerun, monkeypatch
+):
+    monkeypatch.setattr(columns, "MOST_KEPT_CELLS", 1)
+    rerun(copied_run, (copied_run / "config.yaml").read_text("utf-8"), ["numbers/initialize"])
+    rerun(copied_run, (copied_run / "config.yaml").read_text("utf-8"), ["numbers/finetune"])
+    found = find_models(copied_run, "pso", None)
+    assert len(found[0].model.rows.numbers) == 100 and len(real_rows(found)) == 180

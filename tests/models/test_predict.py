@@ -1,0 +1,154 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from evotab.errors import UserError
+
+
+@pytest.fixture
+def predict(evotab, trial_run, tmp_path):
+    def call(rows, *options, run=trial_run, **reading):
+        text = rows if isinstance(rows, str) else rows.to_csv(index=False)
+        (tmp_path / "new.csv").write_text(text, "utf-8")
+        said = evotab("predict", run, tmp_path / "new.csv", "--out", tmp_path / "out.csv", *options)
+        return pd.read_csv(tmp_path / "out.csv", keep_default_na=False, **reading), said
+
+    return call
+
+
+def test_new_rows_get_every_target_with_honest_scores_and_intervals(predict, trials):
+    table, said = predict(trials(400, seed=1))
+    r2 = metrics.r2_score(table.Yield, table["Yield (predicted)"])
+    accuracy = metrics.accuracy_score(table.Grade, table["Grade (predicted)"])
+    assert r2 > 0.98 and f"Yield, on 400 rows: R² {r2:.4g}" in said
+    assert accuracy > 0.9 and f"Accuracy {accuracy:.4g}" in said
+    assert 0.8 < table.Cost.between(table["Cost (90% low)"], table["Cost (90% high)"]).mean() < 1
+    good, poor = table["Grade (probability of good)"], table["Grade (probability of poor)"]
+    assert (good + poor).to_numpy() == pytest.approx(1)
+    assert f"AUC {metrics.roc_auc_score(table.Grade == 'good', good):.4g}" in said
+    assert "flatters" not in said
+    assert "fitted on the inputs of 180 of these rows" in predict(trials(180, seed=0))[1]
+
+
+def test_columns_match_by_name_and_the_others_stay_as_typed(predict):
+    plain, said = predict("Temp,Time,Gas,NH3-N\n70.5,12,Ar,1\n")
+    text = "id;nh3-n; GAS ;price;TIME;when;temp;warnings\n007;1,0;Ar;1,50;12;1/2/24;70,5;NA\n"
+    table, _ = predict(text, dtype=str)
+    assert table.iloc[0, :8].tolist() == text.splitlines()[1].split(";")
+    assert float(table["Yield (predicted)"][0]) == pytest.approx(plain["Yield (predicted)"][0])
+    assert "warnings 2" in table and "R²" not in said
+
+
+def test_doubtful_rows_are_flagged_and_still_predicted(predict):
+    table, said = predict(
+        "Temp,Time,Gas,NH3-N\n70,12,Ar,1\n,12,,1\n70,12,He,1\n200,1,Ar,1\n-999,12,Ar,9\n"
+    )
+    assert table.warnings.tolist() == [
+        "",
+        "blank: Temp, Gas",
+        "unseen category: Gas",
+        "out of range: Temp, Time",
+        "blank: Temp; out of range: NH3-N",
+    ]
+    assert np.isfinite(table["Yield (predicted)"]).all() and "rows 3, 4, 5, 6" in said
+
+
+def test_a_target_that_is_partly_unknown_is_scored_where_it_is_known(predict):
+    text = "Temp,Time,Gas,NH3-N,Yield,Grade\n70,12,Ar,0,0,good\n60,9,N2,1,TBD,\n50,9,N2,1,70,odd\n"
+    said = predict(text)[1]
+    assert "Yield, on 2 rows" in said and "MAPE is left out" in said
+    assert "Grade, on 2 rows: Accuracy 0.5" in said and 'never saw the class "odd"' in said
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "said"),
+    [
+        ("Tmep,Time,Gas,NH3-N\n70,12,Ar,1\n", [], 'no column "Temp".*Did you mean "Tmep"'),
+        ("Temp,Time\n70,12\n", [], 'no column "Gas", "NH3-N"'),
+        ("Temp,Time,Gas,NH3-N\n70,12,Ar,1\n70,12,Ar,<0.5\n", [], 'row 3, column "NH3-N"'),
+        ("Temp\n1\n", ["--model", "fuzy-rules"], 'Did you mean "fuzzy-rules"'),
+        ("Temp\n1\n", ["--study", "grade"], 'Did you mean "grades"'),
+    ],
+)
+def test_bad_input_is_refused(predict, text, options, said):
+    with pytest.raises(UserError, match=said):
+        predict(text, *options)
+
+
+def test_other_models_are_named_by_name_label_or_stage(predict, trials):
+    rows = trials(60, seed=2)
+    default, swarm = predict(rows)[0], predict(rows, "--model", "swarm ONLY")[0]
+    assert swarm.equals(predict(rows, "--model", "pso")[0]) and "Grade (predicted)" not in swarm
+    assert not np.allclose(swarm["Yield (predicted)"], default["Yield (predicted)"])
+    assert "Yield (predicted)" not in predict(rows, "--study", "grades")[0]
+    for name in ("fuzzy-rules", "class-rules", "rules"):
+        table, said = predict(rows, "--model", name)
+        assert table["Grade (rule)"].str.contains("Temp").any()
+        assert f"Accuracy {(table.Grade == table['Grade (predicted)']).mean():.4g}" in said
+    assert predict(rows, "--model", "bands")[0]["Cost (rule)"].str.contains("Time").any()
+    assert len(predict(rows, "--model", "clusters")[0]["cluster"]) == 60
+
+
+def test_a_workbook_gives_a_workbook_in_the_runs_folder(evotab, copied_run, trials, tmp_path):
+    rows = trials(5, seed=3).assign(day=pd.Timestamp("2024-02-01"), note="=1+1 ")
+    with pd.ExcelWriter(tmp_path / "新 rows.xlsx", engine="xlsxwriter") as writer:
+        writer.book.strings_to_formulas = False
+        rows.to_excel(writer, index=False)
+    evotab("predict", copied_run, tmp_path / "新 rows.xlsx")
+    table = pd.read_excel(
+        copied_run / "新 rows-predicted.xlsx", dtype={"Run": str}, engine="calamine"
+    )
+    pd.testing.assert_frame_equal(table[list(rows)], rows, check_dtype=False)
+
+
+def test_only_our_own_unedited_output_is_replaced(predict, evotab, copied_run, trials, tmp_path):
+    rows, new, out = trials(5, seed=3), tmp_path / "new.csv", tmp_path / "out.csv"
+    predict(rows)
+    assert len(predict(rows[:4])[0]) == 4
+    with pytest.raises(UserError, match="is being read"):
+        evotab("predict", copied_run, out, "--out", tmp_path / "copied" / ".." / "out.csv")
+    out.write_bytes(edited := out.read_bytes() + b"measured later\n")
+    with pytest.raises(UserError, match="edited since"):
+        predict(rows)
+    (theirs := copied_run / "new-predicted.csv").write_bytes(edited)
+    for _ in range(2):
+        assert "new-predicted-2.csv" in evotab("predict", copied_run, new)
+    assert out.read_bytes() == theirs.read_bytes() == edited
+
+
+def test_a_stale_or_altered_model_is_never_used(predict, copied_run, rerun, trials, tmp_path):
+    rows, config = trials(5, seed=3), (copied_run / "config.yaml").read_text("utf-8")
+    with pytest.raises(UserError, match="holds no results"):
+        predict(rows, run=tmp_path)
+    rerun(copied_run, config.replace("steps: 20", "steps: 21"), only=[])
+    with pytest.raises(UserError, match='"model" of "numbers" has not finished'):
+        predict(rows, run=copied_run)
+    assert "cluster" in predict(rows, "--model", "clusters", run=copied_run)[0]
+    lines = [line for line in config.splitlines() if not line.startswith("    model:")]
+    rerun(copied_run, "\n".join(lines), only=[])
+    with pytest.raises(UserError, match="no default network"):
+        predict(rows, run=copied_run)
+    rerun(copied_run, config, only=[])
+    file = copied_run / "results/grades/model/default.model.json"
+    file.write_bytes(file.read_bytes()[:-100])
+    with pytest.raises(UserError, match="has changed since it was saved"):
+        predict(rows, run=copied_run)
+
+
+def test_it_imports_no_heavy_library(trial_run, tmp_path):
+    script = """
+import sys
+from pathlib import Path
+from evotab.cli.predict import predict
+run, out = map(Path, sys.argv[1:])
+for model in (None, "class-rules", "fuzzy-rules", "clusters"):
+    predict(run, run / "trials.csv", model, out=out)
+print({"tensorflow", "keras", "sklearn", "mlflow", "matplotlib", "snakemake"} & set(sys.modules))
+"""
+    command = [sys.executable, "-X", "utf8", "-c", script, trial_run, tmp_path / "out.csv"]
+    said = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert said.stdout.splitlines()[-1] == "set()", said.stderr
