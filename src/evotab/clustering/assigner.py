@@ -1,0 +1,68 @@
+"""A fitted clustering as plain data: a row joins the cluster of the nearest searched row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evotab.clustering.neighbours import nearest
+from evotab.clustering.space import Space
+
+CELLS_A_BLOCK = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Assigner:
+    space: Space
+    references: np.ndarray
+    """(references, dimensions) the distinct rows that were searched, in single precision."""
+    partitions: np.ndarray
+    """(partitions, references) cluster numbers from 0. The chosen partition comes first."""
+
+    @property
+    def clusters(self) -> np.ndarray:
+        """(partitions,) how many each has."""
+        return self.partitions.max(axis=1).astype(int) + 1
+
+    def locate(self, frame: pd.DataFrame) -> np.ndarray:
+        """(rows,) each row's nearest reference, by the columns that the row has."""
+        found = np.zeros(len(frame), np.int64)
+        block = max(CELLS_A_BLOCK // len(self.space.weights), 1)
+        for start in range(0, len(frame) if len(self.references) > 1 else 0, block):
+            points = self.space.points(frame.iloc[start : start + block])
+            found[start : start + block] = nearest(points, self.references, 1)[0][:, 0]
+        return found
+
+    def labels(self, frame: pd.DataFrame) -> np.ndarray:
+        """(rows,) in the chosen partition, from 0."""
+        return self.partitions[0, self.locate(frame)].astype(np.int64)
+
+    def apply(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return self.columns(self.locate(frame)).set_axis(frame.index)
+
+    def columns(self, located: np.ndarray) -> pd.DataFrame:
+        """A column for each partition, with clusters numbered from 1."""
+        others = [f"cluster (alternative {place})" for place in range(1, len(self.partitions))]
+        labels = self.partitions[:, located].T.astype(np.int16) + 1
+        return pd.DataFrame(labels, columns=["cluster", *others])
+
+    def keeping(self, partitions: Sequence[int]) -> Self:
+        return replace(self, partitions=self.partitions[list(partitions)])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "space": self.space.to_dict(),
+            # Through text, a single-precision number keeps its value with half the digits.
+            "references": self.references.astype(str).astype(float).tolist(),
+            "partitions": self.partitions.tolist(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(
+            Space.from_dict(stored["space"]),
+            np.array(stored["references"], np.float32),
+            np.array(stored["partitions"], np.uint8),
+        )

@@ -1,0 +1,118 @@
+"""The default clustering as a scikit-learn estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import ValidationError
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from evotab.clustering.pareto import pareto_clusters
+from evotab.clustering.settings import FeatureSearch, ParetoMethod, ParetoSearch
+from evotab.errors import UserError
+from evotab.tables.frames import as_frame
+
+_DEFAULTS = ParetoMethod(name="defaults")
+
+
+class ParetoClustering(ClusterMixin, BaseEstimator):
+    """Find clusters of any shape, and their number, in a table of numbers, text and blanks.
+
+    Parameters
+    ----------
+    max_clusters : the most clusters in a partition.
+    max_rows : a larger table is searched on a sample; the other rows join their nearest.
+    population, generations : the size of the evolutionary search.
+    select_features : first search for the columns that hold the clusters. True or "elsa",
+        "nsga2", or a `FeatureSearch` record.
+    random_state : the seed. The same rows, in any order, give the same clusters.
+
+    Attributes
+    ----------
+    labels_ : (rows,) each row's cluster. The largest is 0. All are 0 if there are no clusters.
+    n_clusters_ : their number.
+    front_ : a row a partition, the best first: clusters, variance, connectivity and score.
+    front_labels_ : (partitions, rows) the labels of each.
+    alternatives_ : the rows of `front_` that are next best and really differ, for `choose`.
+    solution_ : the row of `front_` that is in use.
+    support_ : (columns,) which were used.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_clusters: int = _DEFAULTS.max_clusters,
+        max_rows: int = _DEFAULTS.max_rows,
+        population: int = _DEFAULTS.pesa2.population,
+        generations: int = _DEFAULTS.pesa2.generations,
+        select_features: bool | str | FeatureSearch = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.max_clusters = max_clusters
+        self.max_rows = max_rows
+        self.population = population
+        self.generations = generations
+        self.select_features = select_features
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """y is ignored."""
+        settings = self._settings()
+        frame = as_frame(self, X, reset=True)
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        # Sums round differently on several threads, and the products are too small to gain.
+        with threadpool_limits(1):
+            found = pareto_clusters(frame, settings, rng)
+            self._located = found.assigner.locate(frame)
+        self.assigner_, self.front_ = found.assigner, found.front
+        self.alternatives_ = found.alternatives(_DEFAULTS.alternatives)
+        self.support_ = frame.columns.isin(found.assigner.space.sources)
+        return self.choose(0)
+
+    def choose(self, solution: int | None = None, *, n_clusters: int | None = None) -> Self:
+        """Use another row of `front_`, or the best with that many clusters. Nothing is searched."""
+        check_is_fitted(self, "front_")
+        clusters = self.assigner_.clusters
+        if (solution is None) == (n_clusters is None):
+            raise UserError("Give either a row of front_ or n_clusters.")
+        if solution is None:
+            if n_clusters not in clusters:
+                offered = ", ".join(map(str, np.unique(clusters)))
+                raise UserError(f"No partition has {n_clusters} clusters. The front has {offered}.")
+            solution = int(np.argmax(clusters == n_clusters))
+        if solution not in range(len(clusters)):
+            raise UserError(f"front_ has no row {solution}. Choose 0 to {len(clusters) - 1}.")
+        self.solution_, self.n_clusters_ = int(solution), int(clusters[int(solution)])
+        self.labels_ = self.assigner_.partitions[self.solution_, self._located].astype(np.int64)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The cluster of each row's nearest searched row."""
+        check_is_fitted(self)
+        return self.assigner_.keeping([self.solution_]).labels(as_frame(self, X, reset=False))
+
+    @property
+    def front_labels_(self) -> np.ndarray:
+        # Made on demand: for a million rows it is far larger than the rest of the model.
+        check_is_fitted(self)
+        return self.assigner_.partitions.astype(np.int16)[:, self._located]
+
+    def _settings(self) -> ParetoSearch:
+        features: Any = self.select_features or None
+        if isinstance(features, str | bool | np.bool_):
+            features = {"search": features} if isinstance(features, str) else {}
+        search = {"population": self.population, "generations": self.generations}
+        sizes = {"max_clusters": self.max_clusters, "max_rows": self.max_rows}
+        try:
+            return ParetoSearch.model_validate({**sizes, "pesa2": search, "features": features})
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = "select_features" if first["loc"][0] == "features" else first["loc"][-1]
+            raise UserError(f"{name}: {first['msg']}.") from None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

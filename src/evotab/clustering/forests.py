@@ -1,0 +1,98 @@
+"""The kernels that join points by links: connected components and what is measured on them."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True)
+def _root(leader: np.ndarray, point: int) -> int:
+    while leader[point] != point:
+        leader[point] = leader[leader[point]]
+        point = leader[point]
+    return point
+
+
+@njit(cache=True, nogil=True)
+def components(size: int, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
+    """(size,) the component of each point, numbered by first appearance."""
+    leader = np.arange(size)
+    for link in range(len(tails)):
+        first, second = _root(leader, tails[link]), _root(leader, heads[link])
+        leader[max(first, second)] = min(first, second)
+    labels, found = np.empty(size, np.int64), 0
+    for point in range(size):
+        if leader[point] == point:
+            labels[point] = found
+            found += 1
+        else:
+            labels[point] = labels[leader[point]]
+    return labels
+
+
+@njit(cache=True, nogil=True)
+def flood(
+    tails: np.ndarray, heads: np.ndarray, levels: np.ndarray, floors: np.ndarray
+) -> np.ndarray:
+    """Raise the level, so that links, sorted by theirs, join basins of points at `floors`.
+
+    For each link: the lesser depth, volume and size of the two basins. The size is 0 if the link
+    joined nothing new.
+    """
+    leader, sizes = np.arange(len(floors)), np.ones(len(floors))
+    bottoms, totals = floors.copy(), floors.copy()
+    lesser = np.zeros((len(tails), 3))
+    for link in range(len(tails)):
+        a, b, level = _root(leader, tails[link]), _root(leader, heads[link]), levels[link]
+        if a != b:
+            lesser[link, 0] = level - max(bottoms[a], bottoms[b])
+            lesser[link, 1] = min(sizes[a] * level - totals[a], sizes[b] * level - totals[b])
+            lesser[link, 2] = min(sizes[a], sizes[b])
+            leader[b] = a
+            sizes[a] += sizes[b]
+            totals[a] += totals[b]
+            bottoms[a] = min(bottoms[a], bottoms[b])
+    return lesser
+
+
+@njit(cache=True, nogil=True)
+def link_objectives(
+    tails: np.ndarray,
+    heads: np.ndarray,
+    sizes: np.ndarray,
+    centres: np.ndarray,
+    pairs: np.ndarray,
+    penalties: np.ndarray,
+    squared: bool,
+) -> np.ndarray:
+    """(genomes, 3): the spread about the clusters' centres, connectivity, and the cluster count.
+
+    Each genome links the units `tails` to its row of `heads`. A unit is a point or a fixed group,
+    with a size and a centre. Parting the units in a row of `pairs` costs that row's penalty.
+    """
+    units, dimensions = centres.shape
+    objectives = np.zeros((len(heads), 3))
+    for genome in range(len(heads)):
+        labels = components(units, tails, heads[genome])
+        clusters = 0
+        for unit in range(units):
+            clusters = max(clusters, labels[unit] + 1)
+        members, means = np.zeros(clusters), np.zeros((clusters, dimensions))
+        for unit in range(units):
+            members[labels[unit]] += sizes[unit]
+        for unit in range(units):
+            share = sizes[unit] / members[labels[unit]]
+            for axis in range(dimensions):
+                means[labels[unit], axis] += share * centres[unit, axis]
+        spread, connectivity = 0.0, 0.0
+        for unit in range(units):
+            square = 0.0
+            for axis in range(dimensions):
+                gap = centres[unit, axis] - means[labels[unit], axis]
+                square += gap * gap
+            spread += sizes[unit] * (square if squared else np.sqrt(square))
+        for pair in range(len(pairs)):
+            if labels[pairs[pair, 0]] != labels[pairs[pair, 1]]:
+                connectivity += penalties[pair]
+        objectives[genome, 0], objectives[genome, 1] = spread, connectivity
+        objectives[genome, 2] = clusters
+    return objectives

@@ -1,0 +1,43 @@
+"""What every clustering method returns."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from evotab.clustering.assigner import Assigner
+from evotab.clustering.partitions import adjusted_rand
+
+# Partitions that agree more than this differ only in a few rows at their edges.
+SAME = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    assigner: Assigner
+    """With all of the front's partitions, the best first."""
+    front: pd.DataFrame
+    """A row for each of them: `clusters`, and the method's objectives and `score`."""
+    controls: pd.DataFrame | None = None
+    """MOCK's fronts on uniform points."""
+    selection: "Selection | None" = None
+
+    def alternatives(self, most: int) -> list[int]:
+        """The next-best rows of the front, each really different from all before it."""
+        partitions, kept = self.assigner.partitions, [0]
+        for row in range(1, len(partitions)):
+            if len(kept) > most:
+                break
+            if all(adjusted_rand(partitions[row], partitions[other]) < SAME for other in kept):
+                kept.append(row)
+        return kept[1:]
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The columns that hold the clusters."""
+
+    columns: list[str]
+    front: pd.DataFrame | None = None
+    """A row a solution: clusters, features, cohesion, separation, score and chosen."""
+    shares: pd.Series | None = None
+    """For each input column, the share of those solutions that use it."""

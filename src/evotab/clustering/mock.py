@@ -1,0 +1,68 @@
+"""MOCK as Handl and Knowles published it: two objectives, PESA-II, and control fronts."""
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from evotab.clustering.centres import kmeans
+from evotab.clustering.found import Found
+from evotab.clustering.links import Links
+from evotab.clustering.neighbours import Graph
+from evotab.clustering.sample import Sample
+from evotab.clustering.settings import MockMethod
+from evotab.clustering.space import principal_axes
+from evotab.search.pareto import normalise
+from evotab.search.pesa2 import pesa2
+
+OBJECTIVES = ["deviation", "connectivity"]
+SCALED = ["scaled deviation", "scaled connectivity"]
+
+
+def mock_clusters(frame: pd.DataFrame, settings: MockMethod, rng: Generator) -> Found:
+    """The best partition is the one that lies farthest ahead of the fronts of uniform points."""
+    sample = Sample.of(frame, settings.max_rows, rng, settings.standardise)
+    front, partitions = evolve(sample.points, settings, rng)
+    controls = [
+        evolve(uniform_like(sample.points, rng), settings, rng)[0] for _ in range(settings.controls)
+    ]
+    most = min(one["clusters"].max() for one in (front, *controls))
+    front = _scaled(front, most)
+    control = pd.concat([_scaled(one, most).assign(control=n) for n, one in enumerate(controls, 1)])
+    front["score"] = attainment_distance(front[SCALED].to_numpy(), control[SCALED].to_numpy())
+    front = front.sort_values(["score", "clusters"], ascending=[False, True])
+    assigner = sample.assigner([partitions[row] for row in front.index])
+    front = front.reset_index(drop=True).assign(clusters=assigner.clusters)
+    return Found(assigner, front, controls=control.reset_index(drop=True))
+
+
+def evolve(
+    points: np.ndarray, settings: MockMethod, rng: Generator
+) -> tuple[pd.DataFrame, list[np.ndarray]]:
+    """A front and its partitions, from cuts of the spanning tree and from k-means."""
+    most = min(settings.max_clusters, len(points))
+    links = Links(Graph.of(points, settings.neighbours), settings.neighbours, most)
+    compact = [links.encode(kmeans(points, clusters, rng)) for clusters in range(2, most + 1)]
+    start = np.vstack((links.cuts(min(links.interesting, most - 1)), *compact))
+    genes = pesa2(links.fitness, links, settings.pesa2, rng, start).genes
+    front = pd.DataFrame(links.measure(genes), columns=[*OBJECTIVES, "clusters"])
+    return front.astype({"clusters": int}), [links.decode(one) for one in genes]
+
+
+def uniform_like(points: np.ndarray, rng: Generator) -> np.ndarray:
+    """As many uniform points, in the box that the points fill along their principal axes."""
+    centred = points - points.mean(axis=0)
+    turned = centred @ principal_axes(centred, points.shape[1])
+    return rng.uniform(turned.min(axis=0), turned.max(axis=0), turned.shape)
+
+
+def attainment_distance(solutions: np.ndarray, controls: np.ndarray) -> np.ndarray:
+    """From each solution to the nearest place that a control point dominates."""
+    return np.array(
+        [np.linalg.norm(np.maximum(controls - solution, 0), axis=1).min() for solution in solutions]
+    )
+
+
+def _scaled(front: pd.DataFrame, most: int) -> pd.DataFrame:
+    front = front[front["clusters"] <= max(most, front["clusters"].min())].copy()
+    front[SCALED] = np.sqrt(normalise(front[OBJECTIVES].to_numpy()))
+    return front

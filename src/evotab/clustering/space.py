@@ -1,0 +1,127 @@
+"""From a table of numbers, text and blanks to the points that are clustered."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigh
+
+from evotab.tables.encoding import Encoder, Scaler
+
+MOST_DIMENSIONS = 16
+# Beyond this many widths of a column's middle 99%, a value is pulled in before scaling.
+FENCE = 1.0
+_VECTORS = ("low", "high", "centre", "weights", "flags")
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """point = ((encoded columns, clipped) - centre) * weights, on the principal axes if wide."""
+
+    encoder: Encoder
+    low: np.ndarray
+    high: np.ndarray
+    centre: np.ndarray
+    weights: np.ndarray
+    """(encoded columns,) 0 for one that is left out."""
+    flags: np.ndarray
+    """(encoded columns,) which stand for a category, or hold only two values."""
+    axes: np.ndarray | None
+    """(columns in use, dimensions)"""
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, standardise: bool = True) -> Self:
+        encoder = Encoder.fit(frame)
+        matrix = encoder.transform(frame)
+        low, high = _fences(matrix)
+        matrix = matrix.clip(low, high)
+        scaler = Scaler.fit(matrix)
+        standard, varies = scaler.transform(matrix), np.ptp(matrix, axis=0) > 0
+        weights = varies / scaler.scale
+        sources = np.array(encoder.sources)
+        numeric = np.isin(sources, encoder.numeric)
+        ends = (matrix == matrix.min(axis=0)) | (matrix == matrix.max(axis=0))
+        flags = varies & (~numeric | ends.all(axis=0))
+        if not standardise:
+            weights[numeric] = encoder.scaler.scale
+            weights *= varies
+        elif flags.any():
+            # A change of category then counts for two deviations at most.
+            full = np.where(numeric, 2, np.sqrt(2))
+            full /= np.where(varies, np.ptp(matrix, axis=0), np.inf)
+            weights[flags] = (full * _association(standard, sources, flags))[flags]
+            if not weights.any():
+                weights = full
+        used = ((matrix - scaler.centre) * weights)[:, weights > 0]
+        axes = principal_axes(used, MOST_DIMENSIONS) if used.shape[1] > MOST_DIMENSIONS else None
+        return cls(encoder, low, high, scaler.centre, weights, flags, axes)
+
+    def columns(self, frame: pd.DataFrame) -> np.ndarray:
+        """(rows, columns in use), weighted. A blank is its column's median, or its shares."""
+        matrix = self.encoder.transform(frame).clip(self.low, self.high)
+        return ((matrix - self.centre) * self.weights)[:, self.weights > 0]
+
+    def project(self, columns: np.ndarray) -> np.ndarray:
+        return columns if self.axes is None else columns @ self.axes
+
+    def points(self, frame: pd.DataFrame) -> np.ndarray:
+        """(rows, dimensions). Without principal axes, blanks stay NaN unless they fill the row."""
+        points = self.project(self.columns(frame))
+        if self.axes is None:
+            blank = frame[self.sources].isna().to_numpy(dtype=bool)
+            points[blank & ~blank.all(axis=1, keepdims=True)] = np.nan
+        return points
+
+    @property
+    def sources(self) -> list[str]:
+        """The input column of each column in use."""
+        return [self.encoder.sources[place] for place in np.flatnonzero(self.weights)]
+
+    def to_dict(self) -> dict[str, Any]:
+        stored = {name: getattr(self, name).tolist() for name in _VECTORS}
+        axes = None if self.axes is None else self.axes.tolist()
+        return {"encoder": self.encoder.to_dict(), "axes": axes, **stored}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        axes = None if stored["axes"] is None else np.array(stored["axes"], dtype=float)
+        vectors = {name: np.array(stored[name]) for name in _VECTORS}
+        return cls(Encoder.from_dict(stored["encoder"]), axes=axes, **vectors)
+
+
+def principal_axes(centred: np.ndarray, count: int) -> np.ndarray:
+    """(columns, at most count), the widest first, from the smaller of the two Gram matrices."""
+    tall = len(centred) >= centred.shape[1]
+    gram = centred.T @ centred if tall else centred @ centred.T
+    variances, axes = eigh(gram, subset_by_index=(max(len(gram) - count, 0), len(gram) - 1))
+    axes = axes[:, variances >= 1e-12 * variances[-1]][:, ::-1]
+    if not tall:
+        axes = centred.T @ axes
+    largest = axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])]
+    return axes * np.sign(largest) / np.maximum(np.linalg.norm(axes, axis=0), 1e-300)
+
+
+def _fences(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Bounds that keep one wild value from squeezing the rest of its column into a point."""
+    ordered = np.sort(matrix, axis=0)
+    skipped = min(max(1, len(matrix) // 200), (len(matrix) - 1) // 4)
+    low, high = ordered[skipped], ordered[-1 - skipped]
+    margin = FENCE * np.where(high > low, high - low, ordered[-1] - ordered[0])
+    return low - margin, high + margin
+
+
+def _association(standard: np.ndarray, sources: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    """For each flagged column, its source's strongest correlation with another source.
+
+    Any category parts the rows perfectly, so it says nothing by that alone. It counts as far as it
+    goes with other columns, and not at all if chance would explain that.
+    """
+    rows, columns = standard.shape
+    chance = min(np.sqrt((2 * np.log(flags.sum() * columns) + 4) / rows), 0.8)
+    strengths = np.zeros(columns)
+    for source in np.unique(sources[flags]):
+        own = sources == source
+        strength = np.abs(standard[:, own].T @ standard / rows)[:, ~own].max(initial=0)
+        strengths[own] = strength if strength > chance else 0
+    return strengths

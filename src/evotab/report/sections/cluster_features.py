@@ -1,0 +1,95 @@
+"""Clustering with feature selection: the fronts, and which columns were chosen."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from evotab.clustering.settings import FeatureSearch
+from evotab.evaluation.record import Method
+from evotab.report.blocks import Block, Chart, Text
+from evotab.report.cluster_maps import counted, read
+from evotab.report.results import StudyResults
+from evotab.report.style import GREY, colour, points, shorten
+
+MOST_BARS = 40
+
+
+def blocks(results: StudyResults) -> Iterator[Block]:
+    methods = [method for method in results.methods("clusters") if "subsets" in method.files]
+    for method in methods:
+        suffix = f"-{method.name}" if len(methods) > 1 else ""
+        columns = read(results, method, "columns")
+        if not results.study.paper:
+            kept = columns.loc[columns["selected"], "column"]
+            names = ", ".join(kept[:MOST_BARS]) + (", …" if len(kept) > MOST_BARS else "")
+            yield Text(
+                f"{method.label} kept {len(kept)} of {len(columns)} columns: {names}.", "answer"
+            )
+        yield _fronts(method, read(results, method, "subsets"), suffix)
+        yield _usage(method, columns, suffix)
+        yield Text(_described(method), "method")
+
+
+def _fronts(method: Method, front: pd.DataFrame, suffix: str) -> Chart:
+    chosen = front[front["chosen"]].iloc[0]
+
+    def draw(figure: Figure) -> None:
+        for axes, quality in zip(figure.subplots(1, 2), ("cohesion", "separation"), strict=True):
+            for index, (clusters, rows) in enumerate(front.groupby("clusters")):
+                best = rows.groupby("features")[quality].max()
+                axes.plot(
+                    best, linewidth=0.8, markersize=3, label=counted(clusters), **points(index)
+                )
+            ring = {"facecolors": "none", "edgecolors": "black", "zorder": 3}
+            axes.scatter(chosen["features"], chosen[quality], 110, label="Chosen", **ring)
+            axes.set(xlabel="Features", ylabel=f"{quality.capitalize()} (higher is better)")
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
+
+    caption = (
+        "The best that the four-objective front holds for each number of clusters and of features. "
+        "The ring marks the solution whose clusters say most about all the columns."
+    )
+    title = f"{method.label}: a front for each number of clusters"
+    return Chart(f"feature-fronts{suffix}", title, caption, front, draw, 0.5)
+
+
+def _usage(method: Method, columns: pd.DataFrame, suffix: str) -> Chart:
+    ranked = columns.sort_values(["selected", "share"], ascending=False, kind="stable")
+    bars = ranked[:MOST_BARS].sort_index()
+
+    def draw(figure: Figure) -> None:
+        axes, places = figure.add_subplot(), np.arange(len(bars))
+        for selected, label, fill in (
+            (True, "Kept in the end", colour(0)),
+            (False, "Left out", GREY),
+        ):
+            if (own := (bars["selected"] == selected).to_numpy()).any():
+                axes.bar(places[own], 100 * bars["share"][own], color=fill, label=label)
+        axes.set_xticks(places, [shorten(name, 16) for name in bars["column"]], rotation=90)
+        axes.set_ylabel("Solutions that use it (%)")
+        figure.legend(loc="outside upper center", ncols=2)
+
+    caption = "The share of the front's solutions that use each column."
+    if len(bars) < len(columns):
+        caption += f" It shows {len(bars)} of {len(columns):,}: those kept, then the most used."
+    title = f"{method.label}: how often each column is chosen"
+    return Chart(f"feature-usage{suffix}", title, caption, columns, draw, 0.5)
+
+
+def _described(method: Method) -> str:
+    given = method.parameters.get("features") or method.parameters
+    settings = FeatureSearch.model_validate({key: given[key] for key in FeatureSearch.model_fields})
+    search = {"elsa": "ELSA", "nsga2": "NSGA-II"}[settings.search]
+    model = {"kmeans": "k-means", "mixture": "a Gaussian mixture"}[settings.model]
+    said = (
+        f"{method.label}: {search} scored {settings.elsa.evaluations:,} subsets of standardised "
+        f"columns, each with 2 to {settings.max_clusters} clusters by {model}, on cohesion, "
+        "separation, few clusters and few columns. BIC over all columns chose from the front."
+    )
+    if settings.refine:
+        said += " The rows were then clustered again on every column that the clusters explain."
+    return said

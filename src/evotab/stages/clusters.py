@@ -1,0 +1,154 @@
+"""Cluster the rows by each method. A class target is only a reference to score against."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from evotab.clustering.features import filter_features, select_features
+from evotab.clustering.found import Found
+from evotab.clustering.mock import mock_clusters
+from evotab.clustering.pareto import pareto_clusters
+from evotab.clustering.partitions import adjusted_rand
+from evotab.clustering.profiles import treatment
+from evotab.clustering.rivals import rival_clusters
+from evotab.clustering.sample import draw_rows
+from evotab.clustering.settings import (
+    ClusterMethod,
+    FeatureMethod,
+    FilterMethod,
+    MockMethod,
+    ParetoMethod,
+    RivalMethod,
+)
+from evotab.clustering.stability import resampled_labels
+from evotab.errors import UserError, suggestion
+from evotab.evaluation.record import Method, Outcome, Score
+from evotab.stages.cluster_files import write_files
+from evotab.stages.job import Job
+from evotab.tables.dataset import Dataset
+
+FEWEST_ROWS = 8
+# Stability and the front's reference scores are measured on at most this many rows.
+PROBED_ROWS = 12_500
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    found: Found
+    located: np.ndarray
+    """(rows,) each row's nearest reference."""
+
+
+def run(job: Job) -> Outcome:
+    methods, dataset = job.parse(list[ClusterMethod]), job.dataset
+    if len(dataset) < FEWEST_ROWS:
+        reason = f"it needs {FEWEST_ROWS} rows, and the table has {len(dataset)}"
+        return Outcome(notes=[f"Clustering was skipped: {reason}."])
+    if (dataset.inputs.nunique() < 2).all():
+        return Outcome(notes=["Clustering was skipped: all rows are the same."])
+    for method in methods:
+        _check(method, dataset)
+    probe = draw_rows(dataset.inputs, PROBED_ROWS, job.rng("probe"))
+    items = [(method, "run", number) for method in methods for number in range(method.runs)]
+    items += [
+        (method, "resample", number)
+        for method in methods
+        if isinstance(method, ParetoMethod)
+        for number in range(method.resamples)
+    ]
+    done = list(zip(items, job.map(partial(_work, job, probe), items), strict=True))
+
+    def results(method: ClusterMethod, task: str) -> list[Any]:
+        return [result for (owner, kind, _), result in done if (owner, kind) == (method, task)]
+
+    return Outcome(
+        methods=[
+            _record(job, method, results(method, "run"), results(method, "resample"), probe)
+            for method in methods
+        ]
+    )
+
+
+def _check(method: ClusterMethod, dataset: Dataset) -> None:
+    if isinstance(method, RivalMethod | FilterMethod) and not (method.clusters or dataset.classes):
+        raise UserError(f'Method "{method.name}" must be told how many: give it `clusters`.')
+    for name in getattr(method, "relevant", ()):
+        if name not in dataset.inputs:
+            hint = suggestion(name, dataset.inputs.columns)
+            raise UserError(
+                f'Method "{method.name}" calls "{name}" relevant, which is no input. {hint}'
+            )
+
+
+def _work(job: Job, probe: np.ndarray, item: tuple[ClusterMethod, str, int]) -> Run | np.ndarray:
+    method, task, number = item
+    frame, rng = job.dataset.inputs, job.rng(method.name, task, number)
+    if isinstance(method, ParetoMethod) and task == "resample":
+        return resampled_labels(frame.iloc[probe], method, rng)
+    found = _cluster(frame, method, len(job.dataset.classes), rng)
+    return Run(found, found.assigner.locate(frame))
+
+
+def _cluster(frame: pd.DataFrame, method: ClusterMethod, classes: int, rng: Generator) -> Found:
+    match method:
+        case ParetoMethod():
+            return pareto_clusters(frame, method, rng)
+        case MockMethod():
+            return mock_clusters(frame, method, rng)
+        case FeatureMethod():
+            return select_features(frame, method, rng)
+        case FilterMethod():
+            return filter_features(frame, method, method.clusters or classes, rng)
+        case RivalMethod():
+            return rival_clusters(frame, method, method.clusters or classes, rng)
+
+
+def _record(
+    job: Job, method: ClusterMethod, runs: list[Run], resampled: list[np.ndarray], probe: np.ndarray
+) -> Method:
+    dataset, first = job.dataset, runs[0]
+    measured = [_measure(dataset, method, one, probe) for one in runs]
+    values = {metric: [one[metric] for one in measured] for metric in measured[0]}
+    if resampled:
+        labels = first.found.assigner.partitions[0, first.located[probe]]
+        values["stability"] = [adjusted_rand(labels, again) for again in resampled]
+    notes = treatment(dataset.inputs, first.found.assigner.space)
+    if len(dataset) > method.max_rows:
+        notes.append(
+            f"The search ran on {method.max_rows:,} random rows of {len(dataset):,}; each of the "
+            "others joined the cluster of the nearest. A very small cluster may have been missed."
+        )
+    if len(dataset) > PROBED_ROWS and resampled:
+        notes.append(f"Stability was measured within {PROBED_ROWS:,} random rows.")
+    return Method(
+        name=method.name,
+        label=method.label or method.name,
+        parameters=method.model_dump(mode="json"),
+        scores=[Score(metric=name, split="all", values=each) for name, each in values.items()],
+        files=write_files(job, method, first.found, first.located, resampled, probe),
+        notes=notes,
+    )
+
+
+def _measure(
+    dataset: Dataset, method: ClusterMethod, one: Run, probe: np.ndarray
+) -> dict[str, float]:
+    assigner, selection = one.found.assigner, one.found.selection
+    measured = {"clusters": float(assigner.clusters[0])}
+    if dataset.classes:
+        measured["ari"] = adjusted_rand(assigner.partitions[0, one.located], dataset.y)
+        if len(assigner.partitions) > 1:
+            front = assigner.partitions[:, one.located[probe]]
+            measured["best_ari"] = max(adjusted_rand(labels, dataset.y[probe]) for labels in front)
+        elif isinstance(method, ParetoMethod | MockMethod):
+            measured["best_ari"] = measured["ari"]
+    if selection:
+        measured["features"] = len(selection.columns)
+        if relevant := set(getattr(method, "relevant", ())):
+            hits = len(relevant.intersection(selection.columns))
+            measured["feature_f1"] = 2 * hits / (len(relevant) + len(selection.columns))
+    return measured
