@@ -11,6 +11,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from evotab.errors import UserError
+from evotab.networks.ensemble.settings import EFFORTS
 from evotab.tables.settings import Reading
 
 FAMILIES = ("networks", "rules", "clusters")
@@ -77,6 +78,7 @@ def starter_config(request: Request, workdir: Path) -> str:
         time=time,
         repeats=None if time or request.test_file else repeats,
         effort=request.effort,
+        ensemble=EFFORTS[request.effort].model_dump(),
     )
 
 
