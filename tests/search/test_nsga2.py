@@ -135,7 +135,7 @@ def test_every_treatment_gets_the_same_evaluations(name, solutions):
 
 def test_weights_are_even_in_the_fronts_own_scale():
     weights = [one.weights for one in preferences("scalarised", np.array([1, 2]), 3)]
-    assert weights == [(0, 0.5), (0.5, 0.25), (1, 0)]
+    assert weights == [(0.01, 0.5), (0.5, 0.25), (1, 0.005)]
 
 
 def test_quality_of_the_ends_of_a_straight_front():

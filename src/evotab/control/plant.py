@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import signal
 
-from evotab.errors import UserError
 from evotab.control.settings import Control
+from evotab.errors import UserError
 
 TIME_CONSTANTS = 6
 

@@ -9,7 +9,7 @@ from evotab.control.loop import respond
 from evotab.control.plant import SampledPlant
 from evotab.control.settings import Control
 from evotab.networks.description import Network
-from evotab.search.genes import RealGenes
+from evotab.search.genes import BLEND_REACH, RealGenes
 from evotab.search.nsga2 import nsga2
 from evotab.search.pareto import hypervolume
 from evotab.search.results import Front
@@ -20,6 +20,16 @@ TEST_STEPS = np.array([0.6, 0.9])
 LARGEST_WEIGHT = 20
 RISEN = 0.9
 STEADY_FROM = 2 / 3
+
+
+class Gains(RealGenes):
+    """Good gains lie along narrow ridges, so half the children stay on their parents' line."""
+
+    def crossover(self, mothers: np.ndarray, fathers: np.ndarray, rng: Generator) -> np.ndarray:
+        steps = rng.uniform(-BLEND_REACH, 1 + BLEND_REACH, (len(mothers), 1))
+        in_line = self.clip(mothers + steps * (fathers - mothers))
+        gene_by_gene = super().crossover(mothers, fathers, rng)
+        return np.where(rng.random(steps.shape) < 0.5, in_line, gene_by_gene)
 
 
 @dataclass(frozen=True)
@@ -93,7 +103,7 @@ def tune(plant: SampledPlant, network: Network, settings: Control, rng: Generato
         return latest.violation(settings)
 
     bound = np.ones(network.connections.sum())
-    genome = RealGenes(-bound, bound)
+    genome = Gains(-bound, bound)
     # Most large gains make a loop swing between the actuator's limits, so the search starts small.
     start = genome.sample(settings.search.population, rng) * 0.4
     front = nsga2(fitness, genome, settings.search, rng, start, violation)

@@ -12,6 +12,8 @@ from evotab.search.problems import Problem
 from evotab.search.settings import NSGA2, Comparison, Lexicographic, Pareto, Scalarised, Treatment
 
 REFERENCE = 1.1
+# A weight of 0 would leave a search little reason to approach the front.
+LEAST_WEIGHT = 0.01
 
 
 def offer(
@@ -33,7 +35,7 @@ def offer(
 def preferences(kind: str, spans: np.ndarray, count: int) -> list[Treatment]:
     """One treatment a search. Weights and tolerances get the true front's extent as a gift."""
     if kind == "scalarised":
-        weights = _even_weights(len(spans), count) / spans
+        weights = np.maximum(_even_weights(len(spans), count), LEAST_WEIGHT) / spans
         return [Scalarised(weights=tuple(row)) for row in weights]
     if kind == "lexicographic":
         # With two objectives, tolerances of one order of priority reach the whole front.

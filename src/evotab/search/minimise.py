@@ -12,6 +12,8 @@ from evotab.search.pso import pso
 from evotab.search.results import Optimum
 from evotab.search.settings import GA, PSO, Search
 
+MUTATION = 0.05
+
 
 def minimise(
     fitness: Fitness,
@@ -31,7 +33,9 @@ def minimise(
         case GA(bits=int(bits)):
             return _binary_ga(fitness, box, bits, settings, rng, start)
         case _:
-            genome = replace(box, mutation=settings.mutation, mixing=settings.mixing or box.mixing)
+            usual = MUTATION if len(box.low) * MUTATION > 1 else None
+            mutation = usual if settings.mutation is None else settings.mutation
+            genome = replace(box, mutation=mutation, mixing=settings.mixing or "blend")
             return ga(fitness, genome, settings, rng, start)
 
 

@@ -28,9 +28,10 @@ class GA(Settings):
     crossover: Share = 0.7
     """The share of children that have two parents."""
     mixing: Mixing | None = None
-    """How two parents' genes combine. Without it: sbx for real genes, one-point for binary ones."""
+    """How two parents' genes combine. Without it, real genes blend, and binary ones cut once."""
     mutation: Share | None = None
-    """The chance that a gene, or a bit, mutates. Without it, one does in an average child."""
+    """The chance that a gene, or a bit, mutates. Without it, one does in an average child, or
+    one real gene in 20 if that is more."""
     bits: int | None = Field(None, ge=1, le=24)
     """Code each number in this many binary digits. Without it, genes are real numbers."""
 
@@ -133,7 +134,7 @@ class ParetoDE(Settings):
 
     population: int = Field(25, ge=3, le=100_000)
     """Children in a generation (recalled)."""
-    generations: int = Field(12, ge=1, le=1_000_000)
+    generations: int = Field(8, ge=1, le=1_000_000)
     """The first counts too, so a search makes population × generations evaluations (ours)."""
     crossover: Share = 0.1
     """The chance that a gene moves along the difference of two parents; one always does (ours)."""

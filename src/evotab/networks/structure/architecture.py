@@ -41,6 +41,17 @@ class Design:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """A design after training."""
+
+    network: Network
+    weights: np.ndarray
+    """(size,), NaN if training diverged."""
+    error: float
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Winner:
     design: Design
     fitted: FittedNetworks
@@ -83,34 +94,31 @@ def evolve_architecture(
     if len(rows) < len(split.fitting):
         notes.append(f"The search used a random sample of {len(rows):,} of the training rows.")
     # A design is trained once, so the winner is the very network that earned its fitness.
-    tried: dict[Design, tuple[float, Network, np.ndarray]] = {}
+    tried: dict[Design, Trial] = {}
 
     def error_of(design: Design) -> float:
         if design not in tried:
-            network, weights = _train(design, method, problem.network, rows, validation, rng)
-            tried[design] = _error(network, weights, validation, method.objective), network, weights
-        return tried[design][0]
+            tried[design] = _try(design, method, problem.network, rows, validation, rng)
+        return tried[design].error
 
     def fitness(population: np.ndarray) -> np.ndarray:
         return np.array([error_of(decode(genes, method)) for genes in population])
 
     best = ga(fitness, genome(method), method.search, rng)
     design = decode(best.genes, method)
-    _, network, weights = tried[design]
-    return Winner(
-        design, replace(problem, network=network).fitted(weights), best, len(tried), notes
-    )
+    trial = tried[design]
+    fitted = replace(problem, network=trial.network).fitted(trial.weights)
+    return Winner(design, fitted, best, len(tried), [*notes, *trial.notes])
 
 
-def _train(
+def _try(
     design: Design,
     method: ArchitectureSearch,
     largest: Network,
     rows: Rows,
     validation: Rows,
     rng: Generator,
-) -> tuple[Network, np.ndarray]:
-    """The design's network and its weights: (size,), NaN if training diverged."""
+) -> Trial:
     activations = (*design.activations, largest.activations[-1])
     network = replace(largest, widths=(*design.widths, largest.outputs), activations=activations)
     # Each shape is compiled once, so all widths train as the widest with some units masked.
@@ -123,8 +131,11 @@ def _train(
 
     steps = {} if design.rate is None else {"rate": design.rate, "batch": method.batch}
     training = Training(optimiser=design.optimiser, epochs=method.epochs, **steps)
-    training = affordable(training, wide, len(rows)).training
-    return network, train(wide, weights, rows, training, rng, validation, mask).weights[mask]
+    recipe = affordable(training, wide, len(rows))
+    if recipe.rows < len(rows):
+        rows = rows[rng.permutation(len(rows))[: recipe.rows]]
+    kept = train(wide, weights, rows, recipe.training, rng, validation, mask).weights[mask]
+    return Trial(network, kept, _error(network, kept, validation, method.objective), recipe.notes)
 
 
 def _error(network: Network, weights: np.ndarray, rows: Rows, objective: str) -> float:

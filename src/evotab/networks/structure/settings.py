@@ -12,7 +12,7 @@ from evotab.settings import Named
 class Learning(Training):
     """The brief training that every child gets."""
 
-    epochs: int = Field(5, ge=1, le=100_000)
+    epochs: int = Field(10, ge=1, le=100_000)
     """Passes over the training rows."""
     stopping: Literal["none"] = "none"
     """The validation rows are kept for the choice among the finished networks."""
@@ -62,7 +62,7 @@ class ArchitectureSearch(Named):
     activations: tuple[Activation, ...] = Field(("tanh", "relu"), min_length=1)
     """Those that a layer may have. Each new sequence of them costs a compilation."""
     optimisers: tuple[Optimiser, ...] = Field(
-        ("adam", "rmsprop", "adagrad", "momentum"), min_length=1
+        ("levenberg-marquardt", "adam", "rmsprop", "momentum"), min_length=1
     )
     """The choices of the optimiser gene."""
     rates: tuple[Annotated[float, Field(gt=0, le=1e6)], ...] = Field((0.01, 0.05), min_length=1)
@@ -72,7 +72,7 @@ class ArchitectureSearch(Named):
     batch: int | None = Field(None, ge=1)
     """Rows to a step. Without it, all rows."""
     objective: Literal["loss", "accuracy"] = "loss"
-    """The fitness, on validation rows. Accuracy is for classes, and is searched as an error rate."""
+    """The fitness, on validation rows. Accuracy, for classes, is searched as an error rate."""
     search: ArchitectureGA = ArchitectureGA()
     """The search."""
 

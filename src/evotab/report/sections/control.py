@@ -1,0 +1,126 @@
+"""The controllers' fronts of undershoot against speed, and their step responses."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from evotab.control.settings import Control
+from evotab.evaluation.record import Method
+from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.panels import thinned
+from evotab.report.results import StudyResults
+from evotab.report.style import GREY, line, points
+
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+MOST_SAMPLES = 1000
+
+
+def blocks(results: StudyResults) -> Iterator[Block]:
+    settings, methods = results.study.control, results.methods("control")
+    if not (settings and methods):
+        return
+    facts, search = results.records["control"].facts, settings.search
+    plant = f"({polynomial(settings.plant.numerator)}) / ({polynomial(settings.plant.denominator)})"
+    yield Text(
+        f"The plant {plant} was simulated for {facts['duration']:.4g} s in {settings.samples} "
+        f"samples, its input limited to ±{facts['limit']:.4g}. A network of {settings.hidden} "
+        "tanh units and a PID controller were both given the error, its integral, the output's "
+        f"slope and the set point. NSGA-II tuned each with "
+        f"{search.population * search.generations:,} evaluations, {settings.runs} times, for "
+        f"undershoot and {settings.speed} time on the worst of several steps. The steady-state "
+        f"error was held to {100 * settings.band:g}%, overshoot to {100 * settings.overshoot:g}% "
+        f"and undershoot to {100 * settings.undershoot:g}%.",
+        "method",
+    )
+    yield _scores(methods)
+    if solved := [method for method in methods if "responses" in method.files]:
+        yield _fronts(results, solved, settings)
+        yield _responses(results, solved, settings)
+
+
+def polynomial(coefficients: tuple[float, ...]) -> str:
+    """In s, the highest power first."""
+    text = ""
+    for power, value in reversed(list(enumerate(reversed(coefficients)))):
+        if value:
+            variable = "s" * (power > 0) + str(power).translate(SUPERSCRIPTS) * (power > 1)
+            factor = "" if abs(value) == 1 and power else f"{abs(value):g}"
+            sign = (" − " if text else "−") if value < 0 else " + " * bool(text)
+            text += sign + factor + variable
+    return text
+
+
+def _scores(methods: list[Method]) -> Table:
+    sides = {"train": "Hypervolume, tuning steps", "test": "Hypervolume, other steps"}
+    data = pd.DataFrame(
+        {
+            "Controller": method.label,
+            **{sides[s.split]: s.mean for s in method.scores if s.metric == "hypervolume"},
+        }
+        for method in methods
+    )
+    caption = (
+        "The share of all allowed pairs of undershoot and time that a front dominates: means over "
+        "the runs. On steps of other heights, a controller that breaks a limit does not count."
+    )
+    return Table("controller-scores", "The controllers compared", caption, data)
+
+
+def _fronts(results: StudyResults, methods: list[Method], settings: Control) -> Chart:
+    fronts = [pd.read_csv(results.file(method, "front")) for method in methods]
+    data = pd.concat(
+        front[["run", "undershoot", "time"]].assign(controller=method.label)
+        for front, method in zip(fronts, methods, strict=True)
+    )
+    bounded = "bound.csv" in results.records["control"].files
+
+    def draw(figure: Figure) -> None:
+        axes = figure.add_subplot()
+        for index, (front, method) in enumerate(zip(fronts, methods, strict=True)):
+            look = points(index) | {"s": 5, "alpha": 0.6, "linewidths": 0, "label": method.label}
+            axes.scatter(front["time"], 100 * front["undershoot"], **look)
+        right, top = axes.get_xlim()[1], axes.get_ylim()[1]
+        if bounded:
+            bound = pd.read_csv(results.folder / "control" / "bound.csv")
+            shade = {"color": GREY, "alpha": 0.25, "linewidth": 0, "label": "Beyond any controller"}
+            axes.fill_between(bound["time"], 100 * bound["undershoot"].clip(upper=top), **shade)
+            axes.axvspan(0, bound["time"].iloc[0], **(shade | {"label": None}))
+        axes.set(xlim=(0, right), ylim=(-0.01 * top, top), ylabel="Undershoot (% of the step)")
+        axes.set_xlabel(f"{settings.speed.capitalize()} time (s)")
+        axes.legend(markerscale=2.5, loc="upper right")
+
+    caption = "The front of every run, thinned to 100 controllers at most. Lower left is better."
+    if bounded:
+        caption += " The plant's zero in the right half-plane rules out the grey region."
+    return Chart("controller-fronts", "Undershoot against speed", caption, data, draw)
+
+
+def _responses(results: StudyResults, methods: list[Method], settings: Control) -> Chart:
+    data = pd.concat(
+        pd.read_csv(results.file(method, "responses")).assign(method=method.label)
+        for method in methods
+    )
+    picks = data["controller"].unique()
+
+    def draw(figure: Figure) -> None:
+        grid = figure.subplots(2, len(picks), sharex=True, sharey="row", height_ratios=(2, 1))
+        for pick, (above, below) in zip(picks, grid.T, strict=True):
+            above.axhspan(1 - settings.band, 1 + settings.band, color=GREY, alpha=0.3, linewidth=0)
+            above.axhline(0, color=GREY, linewidth=0.5)
+            for index, method in enumerate(methods):
+                own = data[(data["controller"] == pick) & (data["method"] == method.label)]
+                own = thinned(own, MOST_SAMPLES)[0]
+                above.plot(own["time"], own["output"], label=method.label, **line(index))
+                below.step(own["time"], own["input"], where="post", **line(index))
+            above.set_title(pick.capitalize())
+            below.set_xlabel("Time (s)")
+        grid[0, 0].set_ylabel("Plant's output")
+        grid[1, 0].set_ylabel("Plant's input")
+        figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+
+    caption = (
+        "Responses to a step of 1, for the two ends and the knee of each front, in the run with "
+        "the median hypervolume. The grey band is the steady-state error allowed."
+    )
+    return Chart("step-responses", "Step responses", caption, data, draw)
