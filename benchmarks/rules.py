@@ -40,7 +40,7 @@ def read(name: str) -> Table:
 
 
 def harder_tables() -> Iterator[Table]:
-    """Tables on which none of the search's constants was chosen."""
+    """Of these, only yacht had a part in choosing the search's constants."""
     for name, classes in (("yacht", 5), ("auto-mpg", 3)):
         table = pd.read_csv(measure.RESOURCES / f"{name}.csv")
         labels = pd.qcut(table.iloc[:, -1], classes, labels=False).to_numpy()

@@ -1,29 +1,29 @@
 """The rule methods as scikit-learn estimators."""
 
 import warnings
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from evotab.errors import UserError
+from evotab.errors import UserError, suggestion
 from evotab.rules.conditions import Columns, columns_of
+from evotab.rules.crisp.fitted import ClassRuleSet
 from evotab.rules.crisp.mining import front_hypervolume, mine, recommended_set
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
 from evotab.rules.fuzzy.fitting import fit_fuzzy
 from evotab.rules.measures import held_out
-from evotab.rules.settings import ClassRules, CrispSettings, FuzzyRules, FuzzySettings, RuleMethod
+from evotab.rules.settings import ClassRules, CrispMethod, FuzzyMethod, FuzzyRules
 from evotab.tables.encoding import as_categories, spelled
 from evotab.tables.frames import as_frame
 
 _CRISP, _FUZZY = ClassRules(name="defaults"), FuzzyRules(name="defaults")
-_METHODS: TypeAdapter[Any] = TypeAdapter(RuleMethod)
-# Whole numbers with more distinct values than this are taken for amounts, not for classes.
+# More whole numbers than this are taken for amounts, unless they run from 0 or 1 without a gap.
 MOST_NUMBERED_CLASSES = 20
 
 
@@ -31,6 +31,8 @@ class _RuleEstimator(BaseEstimator):
     method: str
     options: dict[str, Any] | None
     random_state: Any
+    classes_: np.ndarray
+    rule_set_: ClassRuleSet | FuzzyRuleSet
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -38,17 +40,18 @@ class _RuleEstimator(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _settings(self, family: type, **chosen: Any) -> Any:
-        given = {"name": "rules", "kind": self.method, **chosen, **(self.options or {})}
+    def _settings(self, family: Any, **chosen: Any) -> Any:
+        """family: the union of the settings records that the estimator can run."""
+        who = type(self).__name__
+        records = {record.model_fields["kind"].default: record for record in get_args(family)}
+        if self.method not in records:
+            hint = suggestion(str(self.method), records)
+            raise UserError(f'{who} has no method "{self.method}". {hint}')
         try:
-            settings = _METHODS.validate_python(given)
+            return records[self.method](**{"name": "rules", **chosen, **(self.options or {})})
         except ValidationError as error:
             fault = error.errors()[0]
-            place = fault["loc"][-1] if fault["loc"] else "method"
-            raise UserError(f"{type(self).__name__}: {place}: {fault['msg']}.") from None
-        if not isinstance(settings, family):
-            raise UserError(f'{type(self).__name__} has no method "{self.method}".')
-        return settings
+            raise UserError(": ".join(map(str, (who, *fault["loc"], fault["msg"])))) from None
 
     def _rng(self) -> np.random.Generator:
         if isinstance(self.random_state, np.random.Generator):
@@ -120,13 +123,15 @@ class RuleMiner(_RuleEstimator):
         spellings = {label: spelled(label) for label in self.classes_.tolist()}
         wanted = self.target_class
         settings = self._settings(
-            CrispSettings,
+            CrispMethod,
             target_class=None if wanted is None else spellings.get(wanted, spelled(wanted)),
             max_conditions=self.max_conditions,
             one_sided=self.one_sided,
         )
         self._target_name = _name_of(y, "the target" if self._numeric else "the class")
         self._fronts = mine(columns_of(frame), self._targets(values), settings, self._rng())
+        places = {text: place for place, text in enumerate(spellings.values())}
+        self._fronts.sort(key=lambda front: places[front.goal.label])
         if not self._fronts:
             raise UserError("y has the same value in every row, so it has no high or low end.")
         sources = None
@@ -159,7 +164,11 @@ class RuleMiner(_RuleEstimator):
             return False
         if self.target_class is not None:
             return isinstance(self.target_class, str) and self.target_class in ("high", "low")
-        return bool((values % 1).any()) or len(np.unique(values)) > MOST_NUMBERED_CLASSES
+        distinct = np.unique(values)
+        if (distinct % 1).any():
+            return True
+        numbered = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
+        return len(distinct) > MOST_NUMBERED_CLASSES and not numbered
 
     def _targets(self, values: np.ndarray) -> Columns:
         column = pd.Series(values) if self._numeric else as_categories(pd.Series(values))
@@ -172,13 +181,15 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
     max_rules: without it, ten, or more where there are many classes.
     max_conditions: in one rule. Without it, the method's own limit.
     one_sided: only sets such as "high" or "medium or lower", none with two ends.
-    balanced: weigh all classes alike. Even without it, rare classes are lifted part of the way.
+    balanced: weigh all classes alike. Even without it, rare classes weigh more than their rows.
     method: "fuzzy-rules" (ours) or "fuzzy-selection" (Ishibuchi and Yamamoto's).
     options: any other setting of that method, such as {"penalty": 2}.
 
     After `fit`, `rules_` has a row for each rule, and `default_class_` goes to rows that none
     covers. `front_` lists sets of other sizes too, which are in `rule_sets_`.
     """
+
+    rule_set_: FuzzyRuleSet
 
     def __init__(
         self,
@@ -206,7 +217,7 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
         self.classes_, labels = np.unique(values, return_inverse=True)
         length = {} if self.max_conditions is None else {"max_conditions": self.max_conditions}
         settings = self._settings(
-            FuzzySettings, max_rules=self.max_rules, one_sided=self.one_sided, **length
+            FuzzyMethod, max_rules=self.max_rules, one_sided=self.one_sided, **length
         )
         names = tuple(spelled(label) for label in self.classes_.tolist())
         columns, blank = columns_of(frame), FuzzyRuleSet(_name_of(y, "the class"), names, ())

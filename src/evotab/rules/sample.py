@@ -74,17 +74,17 @@ def _association(column: Column, labels: np.ndarray) -> np.ndarray:
         bins[np.isnan(column)] = 2 * SCREENING_BINS
     else:
         bins = column.codes.astype(int) + 1
-    counts = _crossed(bins, labels)
+    counts = crossed(bins, labels)
     counts = counts[counts.any(axis=1)]
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(labels)
     freedom = max(len(counts) - 1, 1)
     return (((counts - expected) ** 2 / expected).sum(axis=0) - freedom) / np.sqrt(freedom)
 
 
-def _crossed(bins: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def crossed(bins: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Counts of (bin, class)."""
-    shape = (bins.max() + 1, labels.max() + 1)
-    return np.bincount(bins * shape[1] + labels, minlength=np.prod(shape)).reshape(shape)
+    count, classes = bins.max() + 1, labels.max() + 1
+    return np.bincount(bins * classes + labels, weights, count * classes).reshape(count, classes)
 
 
 def commonest(text: pd.Categorical, most: int) -> np.ndarray:
@@ -99,7 +99,7 @@ def category_sets(name: str, text: pd.Categorical, labels: np.ndarray, most: int
     The best of all subsets for one class is among these groups, as in a decision tree's split.
     """
     codes = commonest(text, most)
-    counts = _crossed(text.codes.astype(int) + 1, labels)[codes + 1]
+    counts = crossed(text.codes.astype(int) + 1, labels)[codes + 1]
     groups = [codes[[place]] for place in range(len(codes))]
     for label in np.argsort(-counts.sum(axis=0), kind="stable")[:TAILORED_CLASSES]:
         by_rate = codes[np.argsort(counts[:, label] / counts.sum(axis=1), kind="stable")]

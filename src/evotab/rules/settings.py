@@ -104,6 +104,8 @@ class FuzzyRules(FuzzySettings):
     many have failed in a row. Very large tables get fewer rounds."""
     penalty: float = Field(1.0, ge=0)
     """The price of a condition. More gives shorter and fewer rules."""
+    sharp: bool = True
+    """Search again with crisp limits too, and keep that result if it is better beyond chance."""
 
 
 class FuzzySelection(FuzzySettings):

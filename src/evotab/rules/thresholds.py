@@ -24,6 +24,16 @@ def roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     return result
 
 
+def roundest_between(below: np.ndarray, above: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Thresholds for `x >= t`, which shut out `below`, and for `x <= t`, which shut out `above`."""
+    # A threshold keeps clear of the value that it shuts out, even in single precision.
+    clearance = np.minimum(above / 2 - below / 2, 2e-7 * np.maximum(abs(below), abs(above)))
+    return (
+        roundest(np.nextafter(below + clearance, above), above),
+        roundest(below, np.nextafter(above - clearance, below)),
+    )
+
+
 def limits(values: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     """Thresholds for `x >= t` and for `x <= t`, each from the loosest to the tightest.
 
@@ -46,10 +56,7 @@ def limits(values: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
             np.append(below[below < above], distinct[gaps]),
             np.append(above[below < above], distinct[gaps + 1]),
         )
-    # A threshold keeps clear of the value that it shuts out, even in single precision.
-    clearance = np.minimum(above / 2 - below / 2, 2e-7 * np.maximum(abs(below), abs(above)))
-    lower = roundest(np.nextafter(below + clearance, above), above)
-    upper = roundest(below, np.nextafter(above - clearance, below))
+    lower, upper = roundest_between(below, above)
     return _thinned(np.unique(lower), most), _thinned(np.unique(upper), most)[::-1]
 
 

@@ -219,7 +219,8 @@ def _progress_chart(methods: list[Method]) -> Chart:
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot()
         for index, method in enumerate(methods):
-            style = line(index) | {"linestyle": "-" if method.curves else "--"}
+            style = line(index)
+            style["linestyle"] = "-" if method.curves else "--"
             label = method.label if method.curves else f"{method.label} (final)"
             if method.parameters["kind"] == "all-rules":
                 style, label = {"color": "black", "linestyle": ":"}, method.label

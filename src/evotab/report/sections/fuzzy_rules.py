@@ -20,8 +20,9 @@ from evotab.rules.fuzzy.terms import PARTITIONS, TWELFTHS, triangles
 
 HOW_TO_READ = (
     'A condition such as "high (0 at 5, 1 at 9)" has the grade 0 up to 5 and 1 from 9, and a '
-    "straight line between. A blank has the grade 0. A rule's strength is its weight times the "
-    "grades of its conditions, and the strongest rule decides; of equals, the earlier."
+    "straight line between; a blank has the grade 0. Other conditions have the grade 1 if true, "
+    "and otherwise 0. A rule's strength is its weight times the grades of its conditions, and "
+    "the strongest rule decides; of equals, the earlier."
 )
 
 
@@ -64,6 +65,8 @@ def _recipe(method: Method) -> str:
             f"{method.label}: {size}, on sets placed at the training rows' quantiles, were grown "
             f"and then edited for up to {settings['rounds']} rounds under a smooth margin loss. "
             "The recommended set has the least training loss plus a price for each condition."
+            + settings["sharp"]
+            * " A second search, with crisp limits too, won if clearly better."
         )
     recipe = (
         "were selected from up to {candidates:,} candidates (prescreening: {prescreen}) by a "

@@ -45,8 +45,8 @@ def _tally(
     hits = matched = 0
     for word in range(len(match)):
         both = rows[condition, word] & match[word]
-        matched += _popcount(both)  # type: ignore[call-arg]
-        hits += _popcount(both & wanted[word])  # type: ignore[call-arg]
+        matched += _popcount(both)
+        hits += _popcount(both & wanted[word])
     return hits, matched
 
 

@@ -17,8 +17,8 @@ PRICE = 0.2
 AMPLE_RULES = 10
 # A rule's price, beside that of its conditions, in conditions.
 RULE_PRICE = 0.5
-# The safe margin at 500 rows. It narrows with more rows, as a kernel's bandwidth does.
-SAFE_MARGIN = 0.6
+# Safe margins at 500 rows. They narrow with more rows, as a kernel's bandwidth does.
+WIDE_MARGIN, NARROW_MARGIN = 0.6, 0.25
 FIRST_WEIGHT = 0.7
 # A new rule is the best of so many, each grown round a badly served row.
 SEEDS = 2
@@ -146,17 +146,19 @@ def edit_rules(
     room: int,
     settings: FuzzyRules,
     rng: Generator,
+    margin: float,
 ) -> Found:
-    """labels, importance: (rows,). The recommended set has the least loss plus price."""
-    rows_a_rule = len(labels) / min(room, max(AMPLE_RULES, len(np.unique(labels))))
+    """labels, importance (mean 1): (rows,). The recommended set has the least loss plus price."""
+    # Heavy rows add to chance as the square of their weight.
+    rows_a_rule = (importance @ importance) / min(room, max(AMPLE_RULES, len(np.unique(labels))))
     problem = Problem(
         memberships=terms.memberships,
         by_term=np.ascontiguousarray(terms.memberships.T),
         inputs=terms.inputs,
         labels=labels,
-        importance=(importance / importance.mean()).astype(np.float32),
+        importance=importance.astype(np.float32),
         price=settings.penalty * PRICE * rows_a_rule**0.5,
-        safe_margin=np.float32(SAFE_MARGIN * min(1, (len(labels) / 500) ** -0.2)),
+        safe_margin=np.float32(margin * min(1, (len(labels) / 500) ** -0.2)),
     )
     editor = Editor(problem, room, settings.max_conditions, rng)
     editor.grow()
@@ -176,7 +178,7 @@ def edit_rules(
 def _readable(rules: Rules, terms: Terms) -> tuple[FuzzyRule, ...]:
     return tuple(
         FuzzyRule(
-            tuple(terms.conditions[term] for term in sorted(chosen) if term != NONE),
+            tuple(terms.conditions[term] for term in _in_input_order(chosen, terms)),
             label,
             round(weight, 2),
         )
@@ -185,3 +187,7 @@ def _readable(rules: Rules, terms: Terms) -> tuple[FuzzyRule, ...]:
         )
         if label != NONE
     )
+
+
+def _in_input_order(chosen: list[int], terms: Terms) -> list[int]:
+    return sorted((term for term in chosen if term != NONE), key=lambda term: terms.inputs[term])

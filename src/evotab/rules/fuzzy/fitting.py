@@ -7,19 +7,22 @@ import pandas as pd
 from numpy.random import Generator
 
 from evotab.rules.conditions import Columns
-from evotab.rules.fuzzy.editing import edit_rules
+from evotab.rules.fuzzy.editing import NARROW_MARGIN, WIDE_MARGIN, edit_rules
 from evotab.rules.fuzzy.fitted import UNCOVERED, FuzzyRule, FuzzyRuleSet
+from evotab.rules.fuzzy.found import Found
 from evotab.rules.fuzzy.selection import select_rules
-from evotab.rules.fuzzy.terms import make_terms
+from evotab.rules.fuzzy.terms import Terms, make_terms, with_boundaries
 from evotab.rules.sample import Sample, take_sample
-from evotab.rules.settings import FuzzyMethod, FuzzySelection
-from evotab.tables.dataset import class_weights
+from evotab.rules.settings import FuzzyMethod, FuzzyRules, FuzzySelection
+from evotab.tables.dataset import SKEW, class_weights
 from evotab.tables.names import quoted
 
 # However rare, a class weighs at least this much of an equal share.
 LEAST_SHARE = 0.5
 # A longer trade-off is thinned evenly, to about this many rules in all.
 MOST_LISTED_RULES = 1000
+# Of up to 500 rows, a sharp condition can put about this many right by chance; an added one, more.
+CHANCE_ROWS, CHANCE_ROWS_IF_ADDED = 0.75, 2
 SHARPNESSES = 2.0 ** np.arange(-1, 6)
 CALIBRATION_ROWS = 2000
 
@@ -75,12 +78,12 @@ def fit_fuzzy(
     sample = take_sample(columns, labels, settings, rng)
     room = rule_limit(len(np.unique(labels)), settings)
     paper = isinstance(settings, FuzzySelection)
-    importance = _importance(labels, sample, balanced, 0 if paper else LEAST_SHARE)
+    importance = _importance(labels, sample, balanced, lift=not paper)
     terms = make_terms(sample, settings, uniform=paper)
     if isinstance(settings, FuzzySelection):
         found = select_rules(terms, sample.labels, importance, room, settings, rng)
     else:
-        found = edit_rules(terms, sample.labels, importance, room, settings, rng)
+        found = _smooth_or_sharp(terms, sample, importance, blank, room, settings, rng)
     step = 1 + sum(map(len, found.rule_sets)) // MOST_LISTED_RULES
     kept = sorted({*range(0, len(found.rule_sets), step), found.recommended})
     rule_sets = [_completed(blank, found.rule_sets[place], sample, importance) for place in kept]
@@ -92,13 +95,54 @@ def fit_fuzzy(
     return TradeOff(rule_sets, recommended, found.evaluations, found.curve, unserved, sample.notes)
 
 
-def _importance(labels: np.ndarray, sample: Sample, balanced: bool, least: float) -> np.ndarray:
-    """(sampled rows,) weights that undo the sample's bias, and lift rare classes."""
+def _smooth_or_sharp(
+    terms: Terms,
+    sample: Sample,
+    importance: np.ndarray,
+    blank: FuzzyRuleSet,
+    room: int,
+    settings: FuzzyRules,
+    rng: Generator,
+) -> Found:
+    """Fuzzy sets under a wide margin, unless crisp limits under a narrow one are clearly better.
+
+    The second search nearly always fits the training rows better, so it must do so by more than
+    its conditions could by chance.
+    """
+
+    def mistakes(found: Found) -> tuple[np.ndarray, int]:
+        """The importance of each row that is classified wrongly, and the number of conditions."""
+        rule_set = _completed(blank, found.rule_sets[found.recommended], sample, importance)
+        return importance[rule_set.classify(sample.columns) != sample.labels], rule_set.n_conditions
+
+    smooth = edit_rules(terms, sample.labels, importance, room, settings, rng, WIDE_MARGIN)
+    wrong, length = mistakes(smooth)
+    if not settings.sharp or len(wrong) <= CHANCE_ROWS * length / 2:
+        return smooth
+    terms = with_boundaries(terms, sample, importance)
+    sharp = edit_rules(terms, sample.labels, importance, room, settings, rng, NARROW_MARGIN)
+    still_wrong, sharp_length = mistakes(sharp)
+    lucky_rows = CHANCE_ROWS * sharp_length + CHANCE_ROWS_IF_ADDED * max(sharp_length - length, 0)
+    # Luck is worth more in a longer table, and where the wrong rows are heavy ones.
+    worth = max(1, len(importance) / 500) ** 0.5 * max(1, np.average(wrong, weights=wrong))
+    return sharp if wrong.sum() - still_wrong.sum() > lucky_rows * worth else smooth
+
+
+def _importance(labels: np.ndarray, sample: Sample, balanced: bool, lift: bool) -> np.ndarray:
+    """(sampled rows,) weights with mean 1, which undo the sample's bias.
+
+    With `lift`, the rare classes together weigh as much as an average other one.
+    """
     if balanced:
         return class_weights(sample.labels)
-    counts = np.bincount(labels)
-    totals = np.maximum(counts, least * len(labels) / np.count_nonzero(counts))
-    return totals[sample.labels] / np.bincount(sample.labels)[sample.labels]
+    totals = counts = np.bincount(labels)
+    if lift:
+        rare = (counts > 0) & (counts * SKEW < counts.max())
+        common = counts[counts * SKEW >= counts.max()].mean()
+        least = LEAST_SHARE * len(labels) / np.count_nonzero(counts)
+        totals = np.maximum(np.maximum(counts, least), rare * common / max(rare.sum(), 1))
+    weights = totals[sample.labels] / np.bincount(sample.labels)[sample.labels]
+    return weights / weights.mean()
 
 
 def _completed(
@@ -108,7 +152,8 @@ def _completed(
     ordered = tuple(sorted(rules, key=lambda rule: (rule.label, -rule.weight)))
     uncovered = replace(blank, rules=ordered).winners(sample.columns) == UNCOVERED
     votes = np.bincount(sample.labels, importance * (uncovered + 1e-9))
-    return replace(blank, rules=ordered, default=int(votes.argmax()))
+    always = [rule.label for rule in ordered if not rule.conditions]
+    return replace(blank, rules=ordered, default=always[0] if always else int(votes.argmax()))
 
 
 def _calibrated(rule_set: FuzzyRuleSet, sample: Sample, importance: np.ndarray) -> FuzzyRuleSet:

@@ -146,7 +146,7 @@ def _shortlist(
         for other in rules.terms[rule]:
             if other != NONE and problem.inputs[other] == problem.inputs[term]:
                 changes[term] = np.inf
-    best = []
+    best: list[int] = []
     while len(best) < SHORTLIST and len(changes) and changes[changes.argmin()] < np.inf:
         best.append(int(changes.argmin()))
         changes[best[-1]] = np.inf

@@ -77,7 +77,7 @@ class Selection:
             climb(self.pool, members, objectives, directions, self.settings.local_search, self.rng)
         subsets = Subsets(members, self.candidates.weights[members], objectives)
         for place in np.flatnonzero(self.rng.random(len(members)) < self.settings.weight_learning):
-            self._learn(subsets, place)
+            self._learn(subsets, int(place))
         return subsets
 
     def children(self, parents: Subsets, count: int) -> Subsets:

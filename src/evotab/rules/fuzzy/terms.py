@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evotab.rules.conditions import Blank, Condition, FuzzySet, Limit
+from evotab.rules.fuzzy.boundaries import boundary_limits
 from evotab.rules.sample import Sample, category_sets
 from evotab.rules.settings import FuzzySettings
 from evotab.rules.thresholds import limits, roundest
@@ -26,7 +27,7 @@ OUTLYING = 0.02
 class Terms:
     conditions: list[Condition]
     inputs: np.ndarray
-    """(terms,) the number of each one's input, ascending."""
+    """(terms,) the number of each one's input. From `make_terms`, they ascend."""
     memberships: np.ndarray
     """(rows, terms) float32."""
 
@@ -46,6 +47,26 @@ def make_terms(sample: Sample, settings: FuzzySettings, uniform: bool) -> Terms:
             terms = [term for term in terms if len(getattr(term, "corners", ())) < 3]
         conditions += terms
         inputs += [place] * len(terms)
+    return _tabulated(conditions, inputs, sample)
+
+
+def with_boundaries(terms: Terms, sample: Sample, importance: np.ndarray) -> Terms:
+    """The terms, and then crisp limits on each input that has fuzzy sets."""
+    graded = {
+        term.column: place
+        for term, place in zip(terms.conditions, terms.inputs.tolist(), strict=True)
+        if isinstance(term, FuzzySet)
+    }
+    sharp = [limit for name in graded for limit in boundary_limits(name, sample, importance)]
+    added = _tabulated([*sharp], [graded[limit.column] for limit in sharp], sample)
+    return Terms(
+        terms.conditions + added.conditions,
+        np.append(terms.inputs, added.inputs),
+        np.hstack([terms.memberships, added.memberships]),
+    )
+
+
+def _tabulated(conditions: list[Condition], inputs: list[int], sample: Sample) -> Terms:
     memberships = np.empty((len(conditions), len(sample.rows)), dtype=np.float32)
     for row, condition in zip(memberships, conditions, strict=True):
         row[:] = condition.membership(sample.columns)
