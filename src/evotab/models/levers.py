@@ -163,13 +163,13 @@ class Levers:
             gaps *= (broken[rows] | equality)[:, None]
             # slopes: (rows, movable, limits), against each gene's share of its range.
             gap, slopes = gaps[:, 0], (gaps[:, 1:] - gaps[:, :1]) / nudge
-            now = genes[np.ix_(rows, movable)]
+            now = genes[rows[:, None], movable]
             moves = _shortest_moves(slopes, gap)
             blocked = ((now <= low) & (moves < 0)) | ((now >= high) & (moves > 0))
             if blocked.any():
                 moves = _shortest_moves(slopes * ~blocked[..., None], gap)
             moved = np.clip(now + moves * (high - low), low, high)
-            genes[np.ix_(rows, movable)] = moved
+            genes[rows[:, None], movable] = moved
             if np.array_equal(moved, now):
                 return
 

@@ -1,0 +1,48 @@
+"""Files in format-1/ were saved by the first release. They must always predict what they did."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from evotab.errors import UserError
+from evotab.models.new_rows import read_inputs
+from evotab.models.prediction import predictions
+from evotab.models.saved import FAMILIES, FORMAT, open_model
+from evotab.tables.cells import read_cells
+
+FROZEN = Path(__file__).with_name("format-1")
+FILES = sorted(FROZEN.glob("*.model.json"))
+
+
+def test_every_family_has_a_frozen_file():
+    assert {open_model(file).family for file in FILES} == set(FAMILIES)
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
+def test_an_old_file_predicts_what_it_did(file):
+    model = open_model(file)
+    now = predictions(model, read_inputs(read_cells(FROZEN / "rows.csv"), model.inputs))
+    then = pd.read_json(file.with_name(file.name.replace("model", "predicted")), dtype=False)
+    options = {"check_dtype": False, "check_categorical": False, "rtol": 1e-4, "atol": 1e-5}
+    pd.testing.assert_frame_equal(now, then, **options)
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda data: json.dumps(data | {"format": FORMAT + 1, "inputs": 0}), "later version"),
+        (lambda data: json.dumps({"format": FORMAT + 1}), "later version"),
+        (lambda data: json.dumps(data | {"family": "forests"}), "later version"),
+        (lambda data: json.dumps(data | {"parameters": {}}), "damaged"),
+        (lambda data: json.dumps(data | {"inputs": 3}), "damaged"),
+        (lambda data: json.dumps(data)[:-20], "damaged"),
+        (lambda data: "[]", "damaged"),
+        (lambda data: "", "damaged"),
+    ],
+)
+def test_a_later_or_broken_file_gets_a_plain_message(tmp_path, change, said):
+    (tmp_path / "m.json").write_text(change(json.loads(FILES[0].read_bytes())))
+    with pytest.raises(UserError, match=rf"m\.json .*{said}"):
+        open_model(tmp_path / "m.json")
