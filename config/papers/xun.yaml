@@ -4,7 +4,7 @@ studies:
     paper: xun
     title: An improved particle swarm against back-propagation
     caveat: >-
-      The paper's numbers are lost. The 4-10-3 network, the swarm's size and bounds, ζ, the ranges
+      The paper's text gives no values. The 4-10-3 network, the swarm's size and bounds, ζ, the ranges
       of ω, c₁ and c₂, the error goal, and BP's rate and epochs are ours.
     table: {file: ../../resources/iris.csv, targets: species}
     splits: {folds: 5, repeats: 6}

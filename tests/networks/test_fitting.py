@@ -84,11 +84,11 @@ def test_fitness_after_some_epochs_is_that_of_the_trained_individual():
 
 
 def test_individuals_that_diverge_do_not_poison_the_population():
-    wild = {"optimiser": "descent", "rate": 0.08}
+    wild = {"optimiser": "descent", "rate": 0.15}
     chosen = method(activation="linear", search=SEARCHES[0], bound=2, fitness_epochs=20, train=wild)
     problem = Problem.pose(chosen, *numbers())
     sample = rng().uniform(-2, 2, (12, problem.network.size))
-    assert Batch.of([problem] * 12).train(sample, [rng()] * 12).diverged.any()
+    assert 0 < Batch.of([problem] * 12).train(sample, [rng()] * 12).diverged.sum() < 12
     found = start(problem, rng())
     assert np.isfinite(found.weights).all() and found.best_curve[-1] < 0.2
 

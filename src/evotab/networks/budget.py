@@ -15,6 +15,7 @@ ROWS_A_WEIGHT = 20
 VALUES_IN_MEMORY = 10_000_000
 """Rows × the inputs and units of one network in training."""
 ADAM_BATCH = 128
+ADAM_PATIENCE = 15
 ADAM_PRODUCTS = 2_000_000_000
 """Rows × weights × epochs, where Adam stands in."""
 
@@ -68,6 +69,6 @@ def _adam_for(training: Training, network: Network, rows: int) -> Training:
             "rate": min(training.rate, 1 / network.inputs),
             "batch": ADAM_BATCH,
             "epochs": min(training.epochs, epochs),
-            "patience": training.patience or 20,
+            "patience": training.patience or ADAM_PATIENCE,
         }
     )

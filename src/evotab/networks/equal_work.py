@@ -11,8 +11,10 @@ from evotab.networks.records import BACKWARD, Trained, pad_curves
 from evotab.networks.settings import MARQUARDT, NetworkMethod, Training
 
 RATE_FACTORS = (0.3, 1, 3, 10, 30)
-TRIAL_SHARE = 0.08
+TRIAL_SHARE = 0.05
 """The share of the work that goes into trying each rate."""
+SLOWINGS = (1, 0.3, 0.1)
+"""A short trial favours a high rate, so after an early stop the work goes on at a lower one."""
 
 
 def control_of(method: NetworkMethod) -> NetworkMethod:
@@ -50,12 +52,14 @@ def _restarts(
     """Levenberg-Marquardt has no rate and soon stops, so the work goes into fresh starts."""
     rows, validation = batch.rows[place], batch.validation and batch.validation[place]
     tries: list[Trained] = []
-    spent = 0
-    # Go on while one more try would end nearer to the budget.
-    while not tries or 0 < spent + spent / len(tries) / 2 < budget:
+    spent, steps, epochs = 0.0, 0, batch.training.epochs
+    while epochs > 0:
+        training = batch.training.model_copy(update={"epochs": epochs})
         weights = batch.network.random_weights(1, rng, spread)
-        tries.append(train(batch.network, weights, rows, batch.training, rng, validation or None))
-        spent += tries[-1].work[0]
+        tries.append(train(batch.network, weights, rows, training, rng, validation or None))
+        spent += max(tries[-1].work[0], len(rows))
+        steps += max(tries[-1].epochs[0], 1)
+        epochs = min(epochs, int((budget - spent) * steps / spent))
     best = min(tries, key=lambda one: _merit(one)[0])
     return replace(best, work=np.array([spent]))
 
@@ -70,26 +74,34 @@ def _at_the_best_rate(
     def run(start: np.ndarray, factors: np.ndarray, work: np.ndarray) -> Trained:
         settings = [
             batch.training.model_copy(update={"rate": batch.training.rate * factor, "epochs": n})
-            for factor, n in zip(factors, np.maximum(work // epoch, 1).astype(int), strict=True)
+            for factor, n in zip(factors, np.maximum(work // epoch, 0).astype(int), strict=True)
         ]
         return batch.train(start, rngs, settings)
 
     trials = [run(weights, np.full(len(rngs), f), TRIAL_SHARE * budgets) for f in RATE_FACTORS]
     choices = np.argmin([_merit(trial) for trial in trials], axis=0)
-    first = Trained.join([trials[choice][at : at + 1] for at, choice in enumerate(choices)])
-    spent = np.sum([trial.work for trial in trials], axis=0)
-    second = run(first.weights, np.take(RATE_FACTORS, choices), budgets - spent)
+    best = Trained.join([trials[choice][at : at + 1] for at, choice in enumerate(choices)])
+    best = replace(best, work=np.sum([trial.work for trial in trials], axis=0))
+    for slowing in SLOWINGS:
+        factors = slowing * np.take(RATE_FACTORS, choices)
+        best = _continued(best, run(best.weights, factors, budgets - best.work))
+    return best
+
+
+def _continued(first: Trained, second: Trained) -> Trained:
+    """As one run. Where the second part diverged, the first stands."""
 
     def whole(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        parts = zip(before, first.kept_epochs, after, strict=True)
-        return pad_curves([np.concatenate([head[:end], tail]) for head, end, tail in parts])
+        parts = zip(before, first.kept_epochs, after, second.diverged, strict=True)
+        return pad_curves(
+            [head if lost else np.r_[head[:end], tail] for head, end, tail, lost in parts]
+        )
 
     return Trained(
-        # A rate that was safe in its trial may yet diverge; the trial's weights then stand.
         np.where(second.diverged[:, None], first.weights, second.weights),
         whole(first.losses, second.losses),
         whole(first.validation_losses, second.validation_losses),
-        spent + second.work,
+        first.work + second.work,
     )
 
 

@@ -60,7 +60,7 @@ def start(problem: Problem, rng: Generator) -> Start:
         work += len(genes) * len(rows)
         return losses(weights)
 
-    bound = np.full(network.parameters, method.bound, dtype=np.float32)
+    bound = np.full(network.parameters, method.weight_bound(network.inputs), dtype=np.float32)
     best = minimise(fitness, -bound, bound, method.search, rng)
     weights = network.expand(best.genes[None])[0] * (1 if np.isfinite(best.error) else np.nan)
     sampled = f"The search judged fitness on a random sample of {len(rows):,} training rows."

@@ -94,8 +94,9 @@ class NetworkMethod(Named):
     """The standard deviation of random starting weights. Without it, 1/√fan-in."""
     search: Search | None = None
     """A GA or PSO over the weights. Without it, training starts from random weights."""
-    bound: float = Field(1.0, gt=0, le=1000)
-    """The search keeps every weight and bias within ± this."""
+    bound: float | None = Field(None, gt=0, le=1000)
+    """The search keeps every weight and bias within ± this. Without it 1, or 4/√inputs if that is
+    less, since many large weights would saturate every unit."""
     fitness_epochs: int = Field(0, ge=0, le=10_000)
     """An individual's fitness is its training loss after this many epochs of `train`."""
     train: Training | None = Training()
@@ -125,6 +126,9 @@ class NetworkMethod(Named):
     def needs_finetune(self) -> bool:
         """Whether anything is left to train after its search: itself or its control."""
         return bool(self.search and (self.train or self.control))
+
+    def weight_bound(self, inputs: int) -> float:
+        return self.bound or min(1.0, 4 / inputs**0.5)
 
     def for_search(self) -> dict[str, Any]:
         """Its settings as plain data, less those that only training uses."""

@@ -37,7 +37,8 @@ def _search(job: Job, method: NetworkMethod, slot: Slot) -> Run:
 def _record(job: Job, method: NetworkMethod, runs: list[Run]) -> Method:
     path = job.output(f"{method.name}.starts.npz")
     arrays: dict = {f"weights-{run.slot.key}": run.weights for run in runs}
-    np.savez(path, **arrays, **{f"work-{run.slot.key}": run.values["work"] for run in runs})
+    arrays |= {f"work-{run.slot.key}": run.values["work"] for run in runs}
+    np.savez(path, **arrays)
     files = {"starts": path.name}
     if method.train is None:
         return scored_network(job, method, runs, files)

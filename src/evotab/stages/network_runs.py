@@ -175,6 +175,7 @@ def scored_network(
     for final in runs[len(fits) :]:
         if np.isfinite(final.weights).all():
             files |= saved_files(job, method.name, final.fitted, fits)
+            files |= keras_file(job, method.name, final.fitted) if method.train else {}
         else:
             record.notes.append("The fit on all rows diverged, so no model was saved.")
     return scored_method(
@@ -188,6 +189,16 @@ def scored_network(
         files=files,
         notes=record.notes,
     )
+
+
+def keras_file(job: Job, name: str, fitted: FittedNetworks) -> dict[str, str]:
+    """Save it for stock Keras too, if its inputs are numbers."""
+    if fitted.encoder.categories:
+        return {}
+    from evotab.networks.export import save_keras
+
+    save_keras(fitted, path := job.output(f"{name}.keras"))
+    return {"keras": path.name}
 
 
 def _first_run(job: Job, run: Run) -> dict[str, str]:

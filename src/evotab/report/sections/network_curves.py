@@ -175,7 +175,7 @@ def _sizes(one: NetworkResults) -> Chart:
             axes.axvline(one.settings.hidden[0], color=GREY, lw=0.8, label="Size in use")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set(xlabel="Hidden units", ylabel=measure)
-        axes.legend()
+        figure.legend(loc="outside upper center", ncols=3)
 
     caption = f"{one.label} on {runs['split'].nunique()} of the splits; test rows play no part."
     if data["validation"].notna().any():

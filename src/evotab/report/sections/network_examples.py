@@ -90,7 +90,7 @@ def _test_rows(one: NetworkResults, split: Split) -> Chart:
             axes.plot(numbers, predicted, "x", color=colour(1), label="Predicted")
             axes.set_ylabel(shorten(target, 22))
         grid[-1].set_xlabel("Test row")
-        grid[-1].xaxis.get_major_locator().set_params(integer=True)
+        grid[-1].locator_params(axis="x", integer=True)
         figure.legend(handles=grid[0].lines, loc="outside upper right", ncols=2)
 
     caption = f"The {len(held_out):,} test rows of the first split.{note}"

@@ -72,13 +72,14 @@ def _recipe(one: NetworkResults) -> str:
         after = f" after {method.fitness_epochs} epochs" * bool(method.fitness_epochs)
         said += (
             f" {_search(method.search)} chose its {'starting ' * bool(method.train)}weights within "
-            f"±{method.bound:g}, by the training loss{after}."
+            f"±{method.weight_bound(network.inputs):.3g}, by the training loss{after}."
         )
     if method.train:
         split = first_split(one.results)
         rows = len(split.fitting if method.validates else split.train)
         source = "" if method.search else " from random weights"
-        said += f" It was trained{source} by {_training(affordable(method.train, network, rows).training)}."
+        training = affordable(method.train, network, rows).training
+        said += f" It was trained{source} by {_training(training)}."
     return said
 
 
