@@ -131,6 +131,17 @@ def test_several_numeric_targets_get_rules_for_both_ends(tmp_path):
     assert drawn_blocks(results)
 
 
+@pytest.mark.parametrize("real", [True, False])
+def test_the_headline_says_when_a_rule_could_be_chance(tmp_path, real):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((300, 3)), columns=list("abc"))
+    table["y"] = np.where((table["a"] if real else rng.random(300)) > 0.6, "yes", "no")
+    table.to_csv(tmp_path / "table.csv", index=False)
+    blocks = class_rules.blocks(run(study_of(tmp_path / "table.csv", [CRISP]), tmp_path))
+    (headline,) = (b.text for b in blocks if isinstance(b, Text) and b.role == "answer")
+    assert ("could be chance" in headline) != real
+
+
 def test_a_tiny_table_is_skipped_with_the_reason(tmp_path):
     pd.read_csv(IRIS)[::10].to_csv(tmp_path / "tiny.csv", index=False)
     results = run(study_of(tmp_path / "tiny.csv", [CRISP, FUZZY]), tmp_path)

@@ -15,9 +15,9 @@ from evotab.rules.conditions import Condition, FuzzySet
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
 
 MOST_RULES = 12
-MOST_INPUTS = 9
+MOST_INPUTS = 8
 # Shares of a cell's width and height that its drawing takes.
-WIDTH, HEIGHT = 0.86, 0.6
+WIDTH, HEIGHT = 0.86, 0.55
 
 
 def rule_grid(method: Method, rule_set: FuzzyRuleSet, inputs: pd.DataFrame) -> Chart:
@@ -31,7 +31,7 @@ def rule_grid(method: Method, rule_set: FuzzyRuleSet, inputs: pd.DataFrame) -> C
         if condition.column in names
     ]
     spans = {name: _span(inputs[name], [c for _, c in cells if c.column == name]) for name in names}
-    letters = max(78 // max(len(names), 1), 9)
+    letters = max(78 // max(len(names), 1), 11)
 
     def draw(figure: Figure) -> None:
         # One set of axes holds every cell, which is many times quicker than axes for each.
@@ -92,7 +92,7 @@ def _draw_cell(
     middle = left + WIDTH / 2
     if not isinstance(condition, FuzzySet):
         words = shorten(str(condition).removeprefix(f"{condition.column} is "), 3 * letters)
-        words = textwrap.fill(words, letters + 3)
+        words = textwrap.fill(words, letters + 1)
         axes.text(middle, bottom + 0.08, words, ha="center", va="bottom", size="x-small")
         return
     values = np.array([span[0], *condition.corners, span[1]])
@@ -100,5 +100,6 @@ def _draw_cell(
     grades = bottom + HEIGHT * condition.membership({condition.column: values})
     axes.fill_between(across, bottom, grades, color=shade, alpha=0.3, lw=0)
     axes.plot(across, grades, color=shade, lw=1)
-    size = "x-small" if letters > 12 else "xx-small"
-    axes.text(middle, bottom + HEIGHT + 0.07, condition.word, ha="center", size=size)
+    size = "x-small" if letters > 14 else "xx-small"
+    word = textwrap.fill(condition.word, letters + 3)
+    axes.text(middle, bottom + HEIGHT + 0.03, word, ha="center", va="bottom", size=size)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.special import bdtrc
 
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
@@ -50,7 +51,8 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     everything = pd.concat(
         front.assign(method=method.name) for method, front in zip(methods, fronts, strict=True)
     )
-    yield _front_chart(results, methods, everything)
+    if methods[1:] or not listed:
+        yield _front_chart(results, methods, everything)
     if listed:
         yield _held_out_chart(results, *listed[0])
     yield _scores(methods)
@@ -87,7 +89,17 @@ def _headline(recommended: pd.DataFrame) -> Iterator[Text]:
             f"for {rule['held_out_confidence']:.0%} (lift {rule['held_out_lift']:.1f}), and it "
             f"finds {rule['held_out_coverage']:.0%} of such rows."
         )
+        check += " That could be chance." * _could_be_chance(rule)
     yield Text(f"The most telling rule: {rule['rule']} {check}", "answer")
+
+
+def _could_be_chance(rule: pd.Series) -> bool:
+    """Whether as many held-out rows drawn at random would do as well one time in twenty."""
+    if not rule["held_out_lift"] > 1:
+        return True
+    confidence, matched = rule["held_out_confidence"], int(rule["held_out_matched"])
+    base_rate = confidence / rule["held_out_lift"]
+    return bool(bdtrc(round(confidence * matched) - 1, matched, base_rate) > 0.05)
 
 
 def _rule_tables(results: StudyResults, method: Method, front: pd.DataFrame) -> Iterator[Table]:
