@@ -136,17 +136,20 @@ def losses():
         probabilities = estimator("ga", seed).predict_proba(RAW)
         return -np.log(probabilities[np.arange(len(RAW)), LABELS]).mean()
 
-    rivals = {
-        "library GA within ±1": lambda seed: numpy_loss(library(GA, seed)),
-        "PyGAD within ±1": lambda seed: pygad_ga(seed, gene_space={"low": -1, "high": 1})[0],
-        "estimator GA as it comes": estimator_loss,
-        "PyGAD as it comes, unbounded": lambda seed: pygad_ga(seed)[0],
+    def mean(run):
+        return np.mean([run(seed) for seed in SEEDS])
+
+    boxed = mean(lambda seed: pygad_ga(seed, gene_space={"low": -1, "high": 1})[0])
+    free = mean(lambda seed: pygad_ga(seed)[0])
+    # Iris is almost separable, so whoever may take the largest weights reaches the least loss.
+    pairs = {
+        "both within ±1": (mean(lambda seed: numpy_loss(library(GA, seed))), boxed),
+        "ours ±5, PyGAD unbounded": (mean(lambda seed: numpy_loss(library(GA, seed, 5))), free),
+        "both as they come (ours ±1, PyGAD unbounded)": (mean(estimator_loss), free),
     }
-    means = {who: np.mean([run(seed) for seed in SEEDS]) for who, run in rivals.items()}
-    names = list(means)
-    for ours, peer in zip(names[::2], names[1::2], strict=True):
-        print(f"final loss of {ours}: {means[ours]:.4f}; of {peer}: {means[peer]:.4f}")
-        measure.judge(f"{ours}, loss over PyGAD's", means[ours] / means[peer], at_most=1)
+    for terms, (ours, theirs) in pairs.items():
+        print(f"final training loss, {terms}: ours {ours:.4f}, PyGAD {theirs:.4f}")
+        measure.judge(f"GA's loss over PyGAD's, {terms}", ours / theirs, at_most=1)
 
 
 swarm = NETWORK.random_weights(5, np.random.default_rng(0))

@@ -67,11 +67,12 @@ class RealGenes:
     def mutate(self, genes: np.ndarray, rng: Generator) -> np.ndarray:
         """Deb's polynomial mutation."""
         rows, columns = mutation_sites(genes.shape, self.mutation, rng)
-        draws = 2 * rng.random(len(rows)) - 1
+        draws = rng.uniform(-1, 1, len(rows))
         steps = np.copysign(1 - np.abs(draws) ** (1 / (MUTATION_INDEX + 1)), draws)
-        mutants = genes.copy()
-        mutants[rows, columns] += steps * (self.high - self.low)[columns]
-        return self.clip(mutants)
+        low, high, mutants = self.low[columns], self.high[columns], genes.copy()
+        moved = genes[rows, columns] + steps * (high - low)
+        mutants[rows, columns] = np.minimum(np.maximum(moved, low), high)
+        return mutants
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def run(job: Job) -> Outcome:
         _record(job, name, network, [next(fronts) for _ in range(settings.runs)], plant, settings)
         for name, network in networks.items()
     ]
-    facts = {"duration": plant.times[-1], "limit": abs(settings.effort * plant.input_unit)}
+    facts = {"duration": plant.times[-1], "pace": plant.pace, "input_unit": plant.input_unit}
     if plant.zero and settings.speed == "settling":
         times = plant.times[1:]
         bound = {"undershoot": least_undershoot(plant.zero, times, settings.band), "time": times}

@@ -65,7 +65,9 @@ def mpann(method: Mpann, dataset: Dataset, split: Split, rng: Generator) -> Size
     front = pareto_de(fitness, start, method.search, rng, learn)
 
     weights, used = front.genes[:, :size], masks(front.genes)
-    checks = kernel.errors(network, weights * used, problem.rows(split.validation))
+    # Squared error for classes too: by cross-entropy, one confident mistake outweighs many doubts.
+    judge = replace(network, loss="mse")
+    checks = kernel.errors(judge, weights * used, problem.rows(split.validation))
     units = front.objectives[:, 0].astype(int).tolist()
     networks = [
         replace(problem, network=replace(network, widths=(width, network.outputs))).fitted(one[on])

@@ -33,7 +33,8 @@ class Mpann(Named):
     train: Learning = Learning()
     """What each child learns, and hands on."""
     tolerance: float = Field(0.05, ge=0, le=100)
-    """The smallest network whose validation loss is within this share of the least is chosen."""
+    """The smallest network is chosen whose squared error on the validation rows is within this
+    share of the least. For classes, that is the error of the probabilities."""
 
 
 class ArchitectureGA(GA):

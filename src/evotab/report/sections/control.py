@@ -22,11 +22,12 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         return
     facts, search = results.records["control"].facts, settings.search
     plant = f"({polynomial(settings.plant.numerator)}) / ({polynomial(settings.plant.denominator)})"
+    limit = abs(settings.effort * facts["input_unit"])
     yield Text(
         f"The plant {plant} was simulated for {facts['duration']:.4g} s in {settings.samples} "
-        f"samples, its input limited to ±{facts['limit']:.4g}. A network of {settings.hidden} "
+        f"samples, its input limited to ±{limit:.4g}. A network of {settings.hidden} "
         "tanh units and a PID controller were both given the error, its integral, the output's "
-        f"slope and the set point. NSGA-II tuned each with "
+        "slope and the set point. NSGA-II tuned each with "
         f"{search.population * search.generations:,} evaluations, {settings.runs} times, for "
         f"undershoot and {settings.speed} time on the worst of several steps. The steady-state "
         f"error was held to {100 * settings.band:g}%, overshoot to {100 * settings.overshoot:g}% "

@@ -34,7 +34,7 @@ def _sizes(results: StudyResults, method: Method, settings: Mpann) -> Iterator[B
         f"{search.generations} generations) minimised the training loss and the number of "
         f"{settings.activation} hidden units, up to {settings.hidden}. Each child was trained for "
         f"{settings.train.epochs} epochs ({settings.train.optimiser}). The smallest network with "
-        f"a validation loss within {100 * settings.tolerance:g}% of the least was chosen.",
+        f"a squared validation error within {100 * settings.tolerance:g}% of the least was chosen.",
         "method",
     )
     table = pd.read_csv(results.file(method, "sizes"), dtype={"split": str})
@@ -43,7 +43,7 @@ def _sizes(results: StudyResults, method: Method, settings: Mpann) -> Iterator[B
     if not results.study.paper:
         said = (
             f"{method.label}: hidden units needed to come within {100 * settings.tolerance:g}% of "
-            f"the least validation loss: {chosen.median():g}"
+            f"the least squared validation error: {chosen.median():g}"
         )
         if chosen.nunique() > 1:
             said += (
