@@ -30,6 +30,8 @@ def test_the_mlflow_model_takes_the_raw_table(evotab, trial_run, trials, tmp_pat
     theirs = load_model(tmp_path / "model").predict(pd.read_csv(tmp_path / "new.csv"))
     ours = pd.read_csv(tmp_path / "out.csv").iloc[:, rows.shape[1] : -1]
     pd.testing.assert_frame_equal(theirs, ours, check_dtype=False, check_categorical=False)
+    bare = rows[["temp ", "Time", "Gas", "NH3-N"]].to_numpy()
+    assert load_model(tmp_path / "model").predict(bare).equals(theirs)
     endings = {file.suffix for file in (tmp_path / "model").rglob("*")}
     assert endings <= {"", ".json", ".yaml", ".txt"}
 

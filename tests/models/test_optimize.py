@@ -24,6 +24,7 @@ def test_it_finds_the_true_optimum_and_agrees_with_predict(optimize, evotab, tri
     best = table.iloc[0]
     assert best.Temp == pytest.approx(70, abs=2.5) and (best.Time, best.Gas) == (12, "Ar")
     assert best["NH3-N"] <= 1 and "Warning" not in said
+    assert 'whole numbers, as in the table: "Time".' in said
     assert best["Yield (90% low)"] < best["Yield (predicted)"] == pytest.approx(90, abs=1.5)
     evotab("predict", trial_run, tmp_path / "best.csv", "--out", tmp_path / "again.csv")
     again = pd.read_csv(tmp_path / "again.csv")
@@ -76,6 +77,5 @@ def test_every_row_counts_as_tried_when_the_model_holds_only_a_sample(
 ):
     monkeypatch.setattr(columns, "MOST_KEPT_CELLS", 1)
     rerun(copied_run, (copied_run / "config.yaml").read_text("utf-8"), ["numbers/initialize"])
-    rerun(copied_run, (copied_run / "config.yaml").read_text("utf-8"), ["numbers/finetune"])
     found = find_models(copied_run, "pso", None)
     assert len(found[0].model.rows.numbers) == 100 and len(real_rows(found)) == 180

@@ -100,7 +100,7 @@ def test_a_workbook_gives_a_workbook_in_the_runs_folder(evotab, copied_run, tria
         rows.to_excel(writer, index=False)
     evotab("predict", copied_run, tmp_path / "新 rows.xlsx")
     table = pd.read_excel(
-        copied_run / "新 rows-predicted.xlsx", dtype={"Run": str}, engine="calamine"
+        copied_run / "新 rows-predicted.xlsx", dtype={"Run": str}, engine="openpyxl"
     )
     pd.testing.assert_frame_equal(table[list(rows)], rows, check_dtype=False)
 
@@ -137,6 +137,20 @@ def test_a_stale_or_altered_model_is_never_used(predict, copied_run, rerun, tria
     file.write_bytes(file.read_bytes()[:-100])
     with pytest.raises(UserError, match="has changed since it was saved"):
         predict(rows, run=copied_run)
+
+
+def test_a_run_with_no_target_gives_clusters(predict, copied_run, rerun, trials):
+    config = """\
+studies:
+  - name: rows
+    save_models: true
+    table: {file: trials.csv, ignore: [Run, Yield, Cost, Grade]}
+    clusters: [{name: clusters, kind: pareto, resamples: 2}]
+"""
+    table, _ = predict(trials(180, seed=0), run=rerun(copied_run, config))
+    found = pd.read_csv(copied_run / "results/rows/clusters/clusters.labels.csv")
+    assert table["cluster"].tolist() == found["cluster"].tolist()
+    assert "Yield (predicted)" not in table
 
 
 def test_it_imports_no_heavy_library(trial_run, tmp_path):

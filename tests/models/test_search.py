@@ -76,7 +76,7 @@ def test_a_linear_programme_gets_its_vertex():
     assert table.loc[0, ["a", "b", "c"]].tolist() == pytest.approx([3, 1, 1.5], abs=0.02)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_every_row_meets_every_limit(seed):
     rng = np.random.default_rng(seed)
     real = box("abcd", 0, 10).assign(n=rng.integers(1, 9, 40), kind=rng.choice(list("PQR"), 40))

@@ -47,6 +47,7 @@ def optimize(
     goes in backticks.
     """
     import numpy as np
+    import pandas as pd
 
     from evotab.cli.out_file import settle_out, write_out
     from evotab.cli.run_folder import find_models, real_rows
@@ -75,12 +76,13 @@ def optimize(
     suggestions = suggest(models, real_rows(found), question, np.random.default_rng(seed))
     table = suggestions.table
     write_out(table, out)
-    # One setting reads best down the screen.
     shown = table.head(ROWS_SHOWN).map(lambda v: f"{v:.6g}" if isinstance(v, float) else str(v))
-    if len(table) == 1:
-        print(shown.iloc[0].to_string(max_rows=2 * COLUMNS_SHOWN))
-    else:
-        print(shown.to_string(index=False, max_cols=COLUMNS_SHOWN))
+    with pd.option_context("display.unicode.east_asian_width", True):
+        # One setting reads best down the screen.
+        if len(table) == 1:
+            print(shown.iloc[0].to_string(max_rows=2 * COLUMNS_SHOWN))
+        else:
+            print(shown.to_string(index=False, max_cols=COLUMNS_SHOWN))
     for note in suggestions.notes:
         print(note)
     print(f"Wrote {len(table):,} row{'s' * (len(table) > 1)} to {out}")

@@ -21,6 +21,7 @@ from evotab.models.prediction import (
 from evotab.models.question import Problem, Question, pose
 from evotab.models.saved import SavedModel
 from evotab.models.seeking import Seeker
+from evotab.tables.names import quoted
 
 WEAK_SKILL = 0.3
 
@@ -120,6 +121,9 @@ def _far_notes(around: Neighbourhood, inputs: pd.DataFrame) -> Iterator[str]:
 
 
 def _row_notes(problem: Problem, question: Question, found: int, leading: int) -> Iterator[str]:
+    counted = [lever for lever in problem.levers.values() if lever.step and not lever.categories]
+    if whole := [lever.name for lever in counted if lever.name not in problem.stepped]:
+        yield f"Kept to whole numbers, as in the table: {quoted(whole)}. --step changes that."
     if len(problem.goals) > 1:
         yield "The rows span the Pareto front, with the best compromise between the goals first."
     if leading < found:

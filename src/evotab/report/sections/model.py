@@ -148,7 +148,8 @@ def _curves_chart(
         if len(outputs) > 1:
             lines = panels[0].get_lines()[: len(outputs)]
             labels = [style.shorten(label, 16) for label in outputs]
-            figure.legend(lines, labels, loc="outside upper center", ncols=min(len(outputs), 4))
+            title, columns = style.shorten(target), min(len(outputs), 4)
+            figure.legend(lines, labels, title=title, loc="outside upper center", ncols=columns)
 
     caption = f"{averaged} Ticks mark the values of up to {MOST_POINTS} real rows."
     if len(outputs) == MOST_LINES < len(dataset.classes):
@@ -194,7 +195,8 @@ def _surface_chart(
             bands = axes.contourf(grid.columns, grid.index, grid, levels=levels)
             axes.scatter(real[first], real[second], s=7, c="white", ec="black", lw=0.4)
             axes.set_xlabel(style.shorten(first))
-            axes.set_title(style.shorten(output, 20) if len(outputs) > 1 else "")
+            if len(outputs) > 1:
+                axes.set_title(f"{style.shorten(target, 10)} = {style.shorten(output, 14)}")
         panels[0].set_ylabel(style.shorten(second))
         figure.colorbar(bands, ax=panels, label=_quantity(outputs, dataset))
 
