@@ -136,6 +136,12 @@ def test_text_and_blanks():
     assert ari(model.predict(frame.assign(kind="never seen")), truth) > 0.95
 
 
+def test_a_category_that_mostly_follows_the_clusters_splits_none():
+    rng, (X, truth) = np.random.default_rng(0), blobs((400, 300, 200))
+    kind = np.where(rng.random(900) < 0.8, np.array(["oak", "ash", "elm"])[truth], "oak")
+    assert ari(labels_of(pd.DataFrame(X, columns=["a", "b"]).assign(kind=kind)), truth) > 0.99
+
+
 def test_text_alone():
     rng, truth = np.random.default_rng(0), np.arange(300) % 3
     codes = np.where(rng.random((300, 6)) < 0.85, truth[:, None], rng.integers(3, size=(300, 6)))
@@ -155,7 +161,8 @@ def test_another_partition_is_chosen_without_a_search():
     front = model.front_labels_
     assert front.shape == (len(model.front_), 300)
     assert model.front_["clusters"].tolist() == [len(set(labels)) for labels in front]
-    assert all(ari(front[0], front[row]) < 0.9 for row in model.alternatives_)
+    for labels in front[model.alternatives_]:
+        assert ari(front[0], labels) < 0.9 or labels.max() != 2
     assert np.array_equal(
         model.choose(model.alternatives_[1]).labels_, front[model.alternatives_[1]]
     )

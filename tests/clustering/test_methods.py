@@ -67,7 +67,7 @@ def test_the_four_objectives_match_their_definitions(seed):
     subsets = Subsets(features, FeatureSearch(), rng)
     genes = subsets.sample(5, rng)
     for genome, objectives in zip(genes, subsets.fitness(genes), strict=True):
-        (used, k), labels = subsets.decode(genome), subsets.scored(genome)[1]
+        (used, k), labels = subsets.decode(genome), subsets.scored(genome).labels
         points, d = features.values[:, used], used.sum()
         squares = cdist(points, pd.DataFrame(points).groupby(labels).mean(), "sqeuclidean")
         own = squares[np.arange(120), labels].sum()

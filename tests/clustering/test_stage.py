@@ -78,7 +78,7 @@ def test_a_users_table_gets_labels_profiles_rules_and_a_model(tmp_path, trees):
     labels = pd.read_csv(results.file(method, "labels"), index_col="row")
     assert labels.index.tolist() == list(range(2, 152))
     assert labels["cluster"].tolist() == (TRUTH + 1).tolist()
-    assert all(ari(labels["cluster"], labels[other]) < 0.9 for other in labels.columns[1:])
+    assert len(labels.T.drop_duplicates()) == 5
     applied = open_model(results.file(method, "model")).fitted.apply(trees)
     assert applied.to_dict("list") == labels.to_dict("list")
 

@@ -21,7 +21,7 @@ from evotab.clustering.repair import judge_and_repair
 from evotab.clustering.sample import Sample
 from evotab.clustering.settings import ParetoSearch
 
-TABLES = 2400
+TABLES = 1800
 BEST_PARTITIONS, OTHER_PARTITIONS = 4, 22
 BOUNDARIES_A_TABLE = 150
 PENALTY = 0.1
@@ -104,9 +104,9 @@ class Exercise:
 
 def calibrate(tables: int = TABLES) -> dict[str, Judge]:
     """Table n comes from seed n. Pools are large, so they are drawn again rather than kept."""
-    seeds = map(np.random.default_rng, range(tables // 2))
+    seeds = map(np.random.default_rng, range(tables))
     examples = [Exercise.draw(rng).boundary_examples(rng) for rng in seeds]
-    boundary = fit_judge(examples, (48, 24), 1, 40, np.random.default_rng(0))
+    boundary = fit_judge(examples, (64, 32), 1, 30, np.random.default_rng(0))
     seeds = map(np.random.default_rng, range(tables))
     examples = [Exercise.draw(rng).partition_examples(boundary) for rng in seeds]
     partition = fit_judge(examples, (48, 24), 4, 25, np.random.default_rng(0))

@@ -1,7 +1,7 @@
 """Kim, Street and Menczer's clustering: choose the columns and the number of clusters together."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from evotab.clustering.space import MOST_DIMENSIONS, Space, principal_axes
 from evotab.search.elsa import elsa
 from evotab.search.genes import swap_genes
 from evotab.search.nsga2 import nsga2
+from evotab.search.pareto import non_dominated
 from evotab.search.settings import NSGA2
 
 FEWEST_CLUSTERS = 2
@@ -78,13 +79,22 @@ class Features:
         return list(dict.fromkeys(self.sources[used].tolist())) or list(self.frame)
 
 
+class Solution(NamedTuple):
+    used: np.ndarray
+    """(features,) booleans."""
+    clusters: int
+    labels: np.ndarray
+    qualities: tuple[float, ...]
+    """Cohesion, separation, few clusters and few features, each 1 at its best."""
+
+
 class Subsets:
     """The genome and its fitness: a bit a feature, and then bits whose sum gives the clusters."""
 
     def __init__(self, features: Features, settings: FeatureSearch, rng: Generator) -> None:
         self._values, self._settings, self._rng = features.values, settings, rng
         self._width, self._extra = len(features.sources), settings.max_clusters - FEWEST_CLUSTERS
-        self._known: dict[tuple[bytes, int], tuple[tuple[float, ...], np.ndarray]] = {}
+        self._known: dict[tuple[bytes, int], Solution] = {}
 
     def decode(self, genes: np.ndarray) -> tuple[np.ndarray, int]:
         return genes[: self._width], FEWEST_CLUSTERS + int(np.count_nonzero(genes[self._width :]))
@@ -97,8 +107,8 @@ class Subsets:
         mixtures = Mixtures(points @ principal_axes(points.astype(float), MOST_DIMENSIONS))
         return mixtures.labels(mixtures.fit(mixtures.sums(renumber(labels)), 10))
 
-    def scored(self, genes: np.ndarray) -> tuple[tuple[float, ...], np.ndarray]:
-        """The four qualities, each 1 at its best, and the labels. Repeats are remembered."""
+    def scored(self, genes: np.ndarray) -> Solution:
+        """Repeats are remembered."""
         used, clusters = self.decode(genes)
         key = (np.packbits(used).tobytes(), clusters)
         if key not in self._known:
@@ -114,14 +124,25 @@ class Subsets:
                 1 - (clusters - FEWEST_CLUSTERS) / self._extra,
                 1 - (size - 1) / max(self._width - 1, 1),
             )
-            self._known[key] = (qualities, labels.astype(np.uint8))
+            self._known[key] = Solution(used.copy(), clusters, labels.astype(np.uint8), qualities)
         return self._known[key]
 
     def fitness(self, genes: np.ndarray) -> np.ndarray:
         qualities = np.full((len(genes), 4), np.nan)
         for row in np.flatnonzero(genes[:, : self._width].any(axis=1)):
-            qualities[row] = self.scored(genes[row])[0]
+            qualities[row] = self.scored(genes[row]).qualities
         return 1 - qualities
+
+    def fronts(self) -> list[Solution]:
+        """Of all that were scored, the best for each number of clusters and of features.
+
+        A set is never more cohesive than its best feature alone, so the front over all four
+        objectives holds little but single features.
+        """
+        known = list(self._known.values())
+        qualities = np.array([solution.qualities for solution in known])
+        cells = pd.DataFrame(qualities).groupby([2, 3]).indices.values()
+        return [known[row] for rows in cells for row in rows[non_dominated(-qualities[rows, :2])]]
 
     def sample(self, count: int, rng: Generator) -> np.ndarray:
         """Subsets of every size, and every number of clusters."""
@@ -146,15 +167,15 @@ def select_features(frame: pd.DataFrame, settings: FeatureSearch, rng: Generator
         return features.found(np.zeros(len(features.frame), int), Selection(list(frame)), rng)
     subsets, size = Subsets(features, settings, rng), settings.elsa
     if settings.search == "elsa":
-        genes = elsa(subsets.fitness, subsets, size, rng).genes
+        elsa(subsets.fitness, subsets, size, rng)
     else:
         generations = max(size.evaluations // size.population, 1)
         search = NSGA2(population=size.population, generations=generations)
-        genes = nsga2(subsets.fitness, subsets, search, rng).genes
-    masks, clusters = zip(*map(subsets.decode, genes), strict=True)
-    qualities, partitions = zip(*map(subsets.scored, genes), strict=True)
+        nsga2(subsets.fitness, subsets, search, rng)
+    masks, clusters, partitions, qualities = zip(*subsets.fronts(), strict=True)
     scores = np.array([features.score(labels) for labels in partitions])
-    best = np.argsort(-scores, kind="stable")[:REFINED]
+    # Of the subsets that give the same clusters, the smallest comes first.
+    best = np.lexsort((np.sum(masks, axis=1), -scores.round(4)))[:REFINED]
     used, labels = masks[best[0]], partitions[best[0]]
     if settings.refine:
         refined = [
@@ -189,7 +210,7 @@ def _refine(
     labels: np.ndarray,
     settings: FeatureSearch,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A front prizes few features, so it drops real ones that repeat others. This restores them."""
+    """Restore real features that only repeat others, and drop those that did no harm."""
     for step in range(REFINEMENTS):
         gaining = features.gains(labels) > 0
         if not gaining.any() or (step and (gaining == used).all()):

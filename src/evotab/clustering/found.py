@@ -7,7 +7,7 @@ import pandas as pd
 from evotab.clustering.assigner import Assigner
 from evotab.clustering.partitions import adjusted_rand
 
-# Partitions that agree more than this differ only in a few rows at their edges.
+# Partitions of one size that agree more than this differ only in a few rows at their edges.
 SAME = 0.9
 
 
@@ -22,12 +22,13 @@ class Found:
     selection: "Selection | None" = None
 
     def alternatives(self, most: int) -> list[int]:
-        """The next-best rows of the front, each really different from all before it."""
-        partitions, kept = self.assigner.partitions, [0]
+        """The next-best rows of the front, less those that nearly repeat a better one."""
+        partitions, clusters, kept = self.assigner.partitions, self.assigner.clusters, [0]
         for row in range(1, len(partitions)):
             if len(kept) > most:
                 break
-            if all(adjusted_rand(partitions[row], partitions[other]) < SAME for other in kept):
+            peers = (partitions[other] for other in kept if clusters[other] == clusters[row])
+            if all(adjusted_rand(partitions[row], peer) < SAME for peer in peers):
                 kept.append(row)
         return kept[1:]
 

@@ -43,6 +43,7 @@ class Links:
         self._unit = components(len(graph), fixed, graph.parent[fixed])
         self._targets = np.column_stack((graph.parent, own, self._near))[self._points]
         self._tails, self._heads = self._unit[self._points], self._unit[self._targets]
+        self._first_choice = np.arange(len(self._points)) * (width + NEIGHBOUR)
         ranks = np.tile(np.arange(-1.0, width + 1), (len(self._points), 1))
         ranks[:, TREE] = outward[self._points]
         self._chances = np.minimum(1 / len(ranks) + (ranks / len(ranks)) ** 2, 1)
@@ -54,13 +55,13 @@ class Links:
         ends = np.sort([self._unit.repeat(width), self._unit[self._near].ravel()], axis=0)
         apart = ends[0] != ends[1]
         codes, pair = np.unique((ends[0] * len(graph) + ends[1])[apart], return_inverse=True)
-        self._pairs = np.column_stack(np.divmod(codes, len(graph)))
+        self._pairs = np.column_stack(np.divmod(codes, len(graph))).astype(np.uint32)
         penalties = np.tile(1 / np.arange(1, width + 1), len(graph))[apart]
         self._penalties = np.bincount(pair, penalties).astype(float)
 
     def measure(self, genes: np.ndarray) -> np.ndarray:
         """(genomes, 3): deviation (in the reduced genome, variance), connectivity and clusters."""
-        heads = np.ascontiguousarray(self._heads[np.arange(genes.shape[1]), genes])
+        heads = self._heads.take(self._first_choice + genes)
         units = (self._sizes, self._centres, self._pairs, self._penalties)
         measured = link_objectives(self._tails, heads, *units, self._reduced)
         if self._reduced:
@@ -73,7 +74,7 @@ class Links:
 
     def decode(self, genes: np.ndarray) -> np.ndarray:
         """The partition of one genome."""
-        heads = self._heads[np.arange(len(genes)), genes]
+        heads = self._heads.take(self._first_choice + genes)
         return components(len(self._sizes), self._tails, heads)[self._unit]
 
     def encode(self, labels: np.ndarray) -> np.ndarray:

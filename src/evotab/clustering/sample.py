@@ -15,8 +15,9 @@ from evotab.clustering.partitions import renumber
 from evotab.clustering.space import Space
 
 DONORS = 10
-# A category is blurred by this share of the distance between its 0 and its 1.
-CATEGORY_BLUR = 0.3
+# Two categories are blurred until they lie this many deviations apart. They then leave hardly a
+# dip in density, unless other columns part the same rows.
+CATEGORY_GAP = 2.6
 FEW_KINDS = 12
 
 
@@ -106,11 +107,13 @@ def fill_blanks(points: np.ndarray, medians: np.ndarray, rng: Generator) -> np.n
 
 def rounding_noise(columns: np.ndarray, space: Space, rng: Generator) -> np.ndarray:
     """What rounding may have removed. Without it, each level of a rating is a peak of density."""
-    noise, flags = np.zeros(columns.shape), space.flags[space.weights > 0]
+    noise, flags, sources = np.zeros(columns.shape), space.flags[space.weights > 0], space.sources
     for place, column in enumerate(columns.T):
         levels, counts = np.unique(column, return_counts=True)
         if flags[place]:
-            noise[:, place] = rng.normal(0, CATEGORY_BLUR * np.ptp(levels), len(column))
+            # A change of text moves two columns.
+            gap = np.ptp(levels) * np.sqrt(2 if sources[place] in space.encoder.categories else 1)
+            noise[:, place] = rng.normal(0, gap / CATEGORY_GAP, len(column))
         elif 1 < len(levels) <= len(column) / 2:
             # The step between the common levels, whatever odd values lie among them.
             common = counts >= min(len(column) / len(levels), np.sort(counts)[-3:].min())

@@ -47,8 +47,8 @@ class Space:
             weights[numeric] = encoder.scaler.scale
             weights *= varies
         elif flags.any():
-            # A change of category then counts for two deviations at most.
-            full = np.where(numeric, 2, np.sqrt(2))
+            # A change of category then counts for √2 deviations at most.
+            full = np.where(numeric, np.sqrt(2), 1)
             full /= np.where(varies, np.ptp(matrix, axis=0), np.inf)
             weights[flags] = (full * _association(standard, sources, flags))[flags]
             if not weights.any():

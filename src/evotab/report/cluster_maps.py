@@ -47,9 +47,7 @@ def draw_map(axes: Axes, chart: pd.DataFrame, column: str, size: float, numbered
             middle = places.iloc[gaps.sum(axis=1).argmin()]
             halo = [patheffects.withStroke(linewidth=3, foreground="white")]
             place = (middle["x"], middle.get("y", 1))
-            axes.text(
-                *place, str(cluster), ha="center", va="center", weight="bold", path_effects=halo
-            )
+            axes.text(*place, str(cluster), ha="center", va="center", path_effects=halo)
 
 
 def axis_names(chart: pd.DataFrame) -> list[str]:

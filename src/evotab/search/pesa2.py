@@ -47,8 +47,7 @@ def cells(objectives: np.ndarray, grid: int) -> np.ndarray:
 def select(cell: np.ndarray, count: int, rng: Generator) -> np.ndarray:
     """(2, count) parents: the sparser of two occupied cells, and then any of its solutions."""
     order = cell.argsort(kind="stable")
-    starts = np.flatnonzero(np.diff(cell[order], prepend=-1))
-    sizes = np.diff(starts, append=len(cell))
+    _, starts, sizes = np.unique(cell[order], return_index=True, return_counts=True)
     draws = rng.random((3, 2, count))
     first, second = (draws[:2] * len(sizes)).astype(np.intp)
     winners = np.where(sizes[first] <= sizes[second], first, second)

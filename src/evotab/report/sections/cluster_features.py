@@ -50,7 +50,7 @@ def _fronts(method: Method, front: pd.DataFrame, suffix: str) -> Chart:
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
 
     caption = (
-        "The best that the four-objective front holds for each number of clusters and of features. "
+        "The best that the search found for each number of clusters and of features. "
         "The ring marks the solution whose clusters say most about all the columns."
     )
     title = f"{method.label}: a front for each number of clusters"
@@ -73,7 +73,7 @@ def _usage(method: Method, columns: pd.DataFrame, suffix: str) -> Chart:
         axes.set_ylabel("Solutions that use it (%)")
         figure.legend(loc="outside upper center", ncols=2)
 
-    caption = "The share of the front's solutions that use each column."
+    caption = "The share of the fronts' solutions that use each column."
     if len(bars) < len(columns):
         caption += f" It shows {len(bars)} of {len(columns):,}: those kept, then the most used."
     title = f"{method.label}: how often each column is chosen"
