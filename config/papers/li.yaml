@@ -115,7 +115,8 @@ studies:
       Li's data are not public: this is a stand-in, generated from a moving heat source. The paper
       gives no choices of layers or optimisers and no GA settings, so those are ours.
     save_models: true
-    splits: {folds: 3, repeats: 3}
+    splits: {folds: 2, repeats: 3}
+    baselines: [guess, linear]
     networks: []
     structure:
       - name: ga-architecture
