@@ -51,6 +51,7 @@ def optimize(
 
     from evotab.cli.out_file import settle_out, write_out
     from evotab.cli.run_folder import find_models, real_rows
+    from evotab.models.prediction import all_inputs
     from evotab.models.question import Question
     from evotab.models.suggestions import suggest
 
@@ -76,7 +77,11 @@ def optimize(
     suggestions = suggest(models, real_rows(found), question, np.random.default_rng(seed))
     table = suggestions.table
     write_out(table, out)
-    shown = table.head(ROWS_SHOWN).map(lambda v: f"{v:.6g}" if isinstance(v, float) else str(v))
+    shown = table.head(ROWS_SHOWN)
+    # Inputs keep every digit: rounded, they might seem to break a limit.
+    for name in shown.iloc[:, len(all_inputs(models)) :].select_dtypes("float"):
+        shown[name] = shown[name].map("{:.6g}".format)
+    shown = shown.astype(str)
     with pd.option_context("display.unicode.east_asian_width", True):
         # One setting reads best down the screen.
         if len(table) == 1:
