@@ -23,7 +23,7 @@ def non_dominated(objectives: np.ndarray) -> np.ndarray:
 
 def dominates(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Row by row: is the first nowhere worse than the second, and somewhere better?"""
-    return (first <= second).all(axis=-1) & (first < second).any(axis=-1)
+    return np.logical_and((first <= second).all(axis=-1), (first < second).any(axis=-1))
 
 
 def originals(objectives: np.ndarray) -> np.ndarray:

@@ -74,7 +74,7 @@ def mpann(method: Mpann, dataset: Dataset, split: Split, rng: Generator) -> Size
         for width, one, on in zip(units, weights, used, strict=True)
     ]
     notes = list(recipe.notes)
-    if len(rows) < len(split.fitting):
+    if fitness_rows(network) <= recipe.rows and len(rows) < len(split.fitting):
         notes.append(f"The search used a random sample of {len(rows):,} of the training rows.")
     return Sizes(networks, units, good_enough(checks, method.tolerance), notes)
 

@@ -79,14 +79,13 @@ def _fronts(results: StudyResults, methods: list[Method], settings: Control) -> 
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot()
         for index, (front, method) in enumerate(zip(fronts, methods, strict=True)):
-            look = points(index) | {"s": 5, "alpha": 0.6, "linewidths": 0, "label": method.label}
-            axes.scatter(front["time"], 100 * front["undershoot"], **look)
+            x, y = front["time"], 100 * front["undershoot"]
+            axes.scatter(x, y, 5, alpha=0.6, linewidths=0, label=method.label, **points(index))
         right, top = axes.get_xlim()[1], axes.get_ylim()[1]
         if bounded:
             bound = pd.read_csv(results.folder / "control" / "bound.csv")
-            shade = {"color": GREY, "alpha": 0.25, "linewidth": 0, "label": "Beyond any controller"}
-            axes.fill_between(bound["time"], 100 * bound["undershoot"].clip(upper=top), **shade)
-            axes.axvspan(0, bound["time"].iloc[0], **(shade | {"label": None}))
+            x, y = [0, *bound["time"]], [top, *(100 * bound["undershoot"]).clip(upper=top)]
+            axes.fill_between(x, y, color=GREY, alpha=0.25, lw=0, label="Beyond any controller")
         axes.set(xlim=(0, right), ylim=(-0.01 * top, top), ylabel="Undershoot (% of the step)")
         axes.set_xlabel(f"{settings.speed.capitalize()} time (s)")
         axes.legend(markerscale=2.5, loc="upper right")
