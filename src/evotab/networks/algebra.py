@@ -14,7 +14,7 @@ def cholesky(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray | N
 
 
 def gram_cholesky(gram: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:
-    """The same for products summed in float32, with as much more diagonal as that rounding needs."""
+    """The same for products summed in float32, with the added diagonal that rounding needs."""
     for rounding in np.logspace(-5.5, 0, 12):
         if (factor := cholesky(gram, diagonal + rounding * gram.diagonal())) is not None:
             return factor

@@ -228,7 +228,8 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
         inputs, y = self._inputs(X, y), column_or_1d(y, warn=True)
         if (blank := pd.isna(y)).any():
             raise UserError(f"Input y contains NaN, first at position {blank.argmax()}. Drop it.")
-        check_classification_targets(y)
+        if y.dtype.kind not in "biuU":
+            check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise UserError("y holds only one class, so there is nothing to tell apart.")

@@ -5,8 +5,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from evotab.networks.records import Rows
+from evotab.networks.weighting import effective_rows
 
-POWER = 3
+POWER = 2
+"""A member's share falls with this power of its mean squared error."""
 PULL = 10.0
 """How hard the class members' shares are held to equal ones, in units of summed log loss."""
 
@@ -33,8 +35,9 @@ def blend_classes(held_out: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndar
 
 
 def _fit(logits: np.ndarray, rows: Rows, pull: float) -> tuple[np.ndarray, np.ndarray]:
+    """Minimise the log loss, with the shares pulled towards equal ones and offsets to zero."""
     members, _, classes = logits.shape
-    counts = rows.shares[:, None] * len(rows)
+    counts = rows.shares[:, None] * effective_rows(rows)
     start = np.concatenate([np.full(members, 1 / members), np.zeros(classes)])
     pulls = np.concatenate([np.full(members, pull), np.full(classes, 1.0)])
 

@@ -5,24 +5,33 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from evotab.errors import UserError
 from evotab.networks.description import Network
 from evotab.networks.ensemble.blend import blend_classes, blend_numbers
-from evotab.networks.ensemble.folds import member_folds, most_rows, shuffled_rows
+from evotab.networks.ensemble.folds import LARGE, member_folds, most_rows, shuffled_rows
 from evotab.networks.ensemble.settings import EnsembleSettings
 from evotab.networks.ensemble.task import Member, Task
 from evotab.networks.ensemble.warps import choose_warp
-from evotab.networks.ensemble.wide import wide_member
+from evotab.networks.ensemble.wide import SHEER, STEEP, wide_member
 from evotab.networks.fitted import FittedNetworks, Group
 from evotab.networks.records import Rows
+from evotab.networks.weighting import with_huber_weights
 from evotab.tables.dataset import Dataset, class_weights
 from evotab.tables.encoding import Encoder, Scaler
 from evotab.tables.splits import Split
+
+OUTLYING = 2.0
+"""In usual errors: where the guided wide network begins to trust a row less."""
+LEAST_SHARE = 0.005
+"""A member that counts for less is dropped, which makes prediction faster."""
 
 
 def fit_ensemble(
     dataset: Dataset, split: Split, settings: EnsembleSettings, rng: np.random.Generator
 ) -> FittedNetworks:
     """Fit the split's training rows. No other row is read."""
+    if len(split.train) < 2:
+        raise UserError("The default model needs more than 1 sample to train on.")
     positions = shuffled_rows(dataset, split, rng)
     frame, y = dataset.inputs.iloc[positions], dataset.y[positions]
     encoder = Encoder.fit(frame)
@@ -50,20 +59,32 @@ def ensemble_notes(dataset: Dataset, rows: int) -> list[str]:
 
 
 def _members(task: Task, rng: np.random.Generator) -> list[Member]:
+    # These import TensorFlow, which a search alone does not need.
+    from evotab.networks.ensemble.large import large_member
     from evotab.networks.ensemble.small import small_members
 
     members = small_members(task, rng)
-    slopes = [member.relevance for member in members if member.relevance is not None]
-    members.append(wide_member(task, np.ones(task.inputs), rng))
-    if slopes:
-        members.append(wide_member(task, np.mean(slopes, axis=0), rng))
-    return members
+    # One wide network takes from a small one which inputs matter and which rows are outliers.
+    for guide in members:
+        if guide.relevance is not None:
+            rows = task.rows
+            if not task.classes:
+                rows = with_huber_weights(rows, guide.predict(rows.inputs), OUTLYING)
+            members.append(wide_member(replace(task, rows=rows), guide.relevance**0.6, STEEP, rng))
+            break
+    members.append(wide_member(task, np.ones(task.inputs), SHEER, rng))
+    if len(task.rows) > LARGE:
+        members.append(large_member(task, rng))
+    return [member for member in members if np.isfinite(member.held_out).all()]
 
 
 def _for_numbers(task: Task, own: np.ndarray, rng: np.random.Generator) -> list[Group]:
+    """own: (targets,), 1 for the task's target and 0 for the others."""
     members = _members(task, rng)
     held_out = np.array([member.held_out for member in members])
-    return _shared(members, blend_numbers(held_out, task.rows[np.concatenate(task.folds)]), own)
+    shares = blend_numbers(held_out, task.rows[np.concatenate(task.folds)])
+    shares[shares < LEAST_SHARE] = 0
+    return _shared(members, shares / shares.sum(), own)
 
 
 def _for_classes(task: Task, rng: np.random.Generator) -> list[Group]:
@@ -82,4 +103,5 @@ def _shared(members: list[Member], shares: np.ndarray, outputs: np.ndarray) -> l
         replace(group, shares=group.shares * share * outputs)
         for member, share in zip(members, shares, strict=True)
         for group in member.groups
+        if share > 0
     ]

@@ -3,19 +3,21 @@
 import numpy as np
 import pandas as pd
 
+from evotab.networks.weighting import drawing_order
 from evotab.tables.dataset import Dataset, class_weights
+from evotab.tables.encoding import MOST_CATEGORIES
 from evotab.tables.splits import FEWEST_UNITS, Dealer, Split, equal_rows
 
 MOST_ROWS = 200_000
 MOST_VALUES = 12_000_000
 """Rows × (inputs + classes)."""
-ONE_FOLD_ROWS = 2500
-"""Beyond this, one fold is enough to tell good members from poor ones."""
+LARGE = 2500
+"""With more rows, one fold is enough to tell good members from poor ones."""
 
 
 def most_rows(dataset: Dataset) -> int:
     text = dataset.inputs.select_dtypes(exclude="number")
-    levels = int(text.nunique().clip(upper=100).sum())
+    levels = int(text.nunique().clip(upper=MOST_CATEGORIES).sum())
     return min(MOST_ROWS, MOST_VALUES // (dataset.inputs.shape[1] + levels + len(dataset.classes)))
 
 
@@ -24,10 +26,10 @@ def shuffled_rows(dataset: Dataset, split: Split, rng: np.random.Generator) -> n
 
     Where classes weigh alike, the rows of rare classes come first.
     """
-    waits = rng.exponential(size=len(split.train))
-    if dataset.balanced:
-        waits /= class_weights(dataset.y[split.train])
-    return split.train[waits.argsort()[: most_rows(dataset)]]
+    weights = (
+        class_weights(dataset.y[split.train]) if dataset.balanced else np.ones(len(split.train))
+    )
+    return split.train[drawing_order(weights, rng)[: most_rows(dataset)]]
 
 
 def inner_folds(
@@ -52,4 +54,4 @@ def member_folds(
     of_others = None if labels is None else labels[others]
     dealt = inner_folds(inputs.iloc[others], of_others, count - len(first), rng)
     folds = first + [others[fold] for fold in dealt]
-    return folds[:1] if len(inputs) > ONE_FOLD_ROWS else folds
+    return folds[:1] if len(inputs) > LARGE else folds

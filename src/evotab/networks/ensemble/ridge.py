@@ -7,8 +7,10 @@ import numpy as np
 from scipy.linalg.lapack import dpotri, dpotrs
 
 from evotab.networks.algebra import gram_cholesky
+from evotab.networks.records import Rows
+from evotab.networks.weighting import rebalanced
 
-X = dict(rounds=6, rows=800, pull=0.0, s2=0.05)
+TUNING_ROWS, TUNING_ROUNDS = 800, 6
 ROWS_AT_ONCE = 2048
 
 Features = Callable[[np.ndarray], list[np.ndarray]]
@@ -25,53 +27,52 @@ class Ridge:
     """(rows of all folds, outputs): each fold as predicted from the other rows."""
 
 
-def ridge(
-    features: Features, targets: np.ndarray, weights: np.ndarray, folds: list[np.ndarray]
-) -> Ridge:
-    """targets: (rows, outputs), of about unit size; weights: (rows,). Rows are in random order."""
-    every = np.arange(len(targets))
-    first = every[: X["rows"]]
-    roots = np.sqrt(weights / weights.mean(), dtype=np.float32)[:, None]
-    wanted = (targets * roots).astype(np.float32)
-    blocks = features(first)
+def ridge(features: Features, rows: Rows, folds: list[np.ndarray]) -> Ridge:
+    """Fit rows.targets, which are of about unit size. The first rows tune the penalties."""
+    first = rebalanced(rows[:TUNING_ROWS])
+    blocks = features(np.arange(len(first)))
     means = [block.mean(axis=0) for block in blocks]
-    centred = [(block - mean) * roots[first] for block, mean in zip(blocks, means, strict=True)]
-    scales = np.repeat(_scales(centred, roots[first], wanted[first]), [*map(len, means), 1]).astype(
-        "f4"
-    )
-    mean = np.concatenate([*means, np.zeros(1, "f4")])
+    roots = _roots(first)
+    blocks = [(block - mean) * roots for block, mean in zip(blocks, means, strict=True)]
+    lengths = [len(mean) for mean in means]
+    scales = _scales(blocks, roots, first.targets * roots).repeat([*lengths, 1]).astype("f4")
+    mean, roots = np.concatenate([*means, np.zeros(1, "f4")]), _roots(rows)
 
-    def design(rows: np.ndarray) -> np.ndarray:
-        """The features, scaled so that every coefficient has a penalty of 1."""
-        matrix = np.hstack([*features(rows), np.ones((len(rows), 1), "f4")])
+    def design(numbers: np.ndarray) -> np.ndarray:
+        """The features and a constant, scaled so that every coefficient has a penalty of 1."""
+        matrix = np.hstack([*features(numbers), np.ones((len(numbers), 1), "f4")])
         matrix -= mean
         matrix *= scales
-        matrix *= roots[rows]
+        matrix *= roots[numbers]
         return matrix
 
-    solve = _by_rows if len(every) <= len(scales) else _by_features
-    solution, held_out = solve(design, wanted, folds)
+    solve = _by_rows if len(rows) <= len(scales) else _by_features
+    solution, held_out = solve(design, rows.targets * roots, folds)
     solution *= scales[:, None]
-    *coefficients, constant = np.split(solution, np.cumsum([len(part) for part in means]))
-    return Ridge(
-        coefficients, constant[0] - mean @ solution, held_out / roots[np.concatenate(folds)]
-    )
+    *coefficients, constant = np.split(solution, np.cumsum(lengths))
+    held_out /= roots[np.concatenate(folds)]
+    return Ridge(coefficients, constant[0] - mean @ solution, held_out)
+
+
+def _roots(rows: Rows) -> np.ndarray:
+    """(rows, 1): multiplying each row by this turns weighted least squares into the plain kind."""
+    return np.sqrt(rows.shares * len(rows), dtype=np.float32)[:, None]
 
 
 def _scales(blocks: list[np.ndarray], constant: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """(blocks + 1,): each prior's deviation over the noise's, by MacKay's fixed point."""
     grams = np.array([block @ block.T for block in [*blocks, constant]])
     sizes = np.trace(grams, axis1=1, axis2=2) / len(targets) + 1e-9
-    variances, noise, outputs = 1 / (sizes * len(blocks)), X["s2"], targets.shape[1]
-    for _ in range(X["rounds"]):
+    variances, noise, outputs = 1 / (sizes * len(blocks)), 0.05, targets.shape[1]
+    for _ in range(TUNING_ROUNDS):
         factor = gram_cholesky(np.tensordot(variances.astype("f4"), grams, 1), noise)
         duals = dpotrs(factor, targets, lower=True)[0]
+        # LAPACK gives one triangle of the inverse, which is enough for the traces.
         half = dpotri(factor, lower=True, overwrite_c=True)[0].T.astype(np.float32)
         half.flat[:: len(half) + 1] /= 2
         expected = 2 * np.tensordot(grams[:-1], half, 2) * outputs
         found = np.array([np.square(block.T @ duals.astype("f4")).sum() for block in blocks])
-        pull = X["pull"] / variances[:-1]
-        variances[:-1] *= np.clip((found + pull) / np.maximum(expected + pull, 1e-9), 0.1, 10)
+        variances[:-1] *= np.clip(found / np.maximum(expected, 1e-9), 0.1, 10)
         noise = max(noise * np.square(duals).sum() / (2 * np.trace(half) * outputs), 1e-6)
     return np.sqrt(variances / noise)
 

@@ -12,7 +12,7 @@ class EnsembleSettings(Settings):
     """Inner folds. Each kind of small network has one member a fold."""
     steps: int = Field(45, ge=3, le=1000)
     """The most Levenberg-Marquardt steps for each small network."""
-    units: int = Field(1800, ge=64, le=4096)
+    units: int = Field(2304, ge=64, le=4096)
     """The units that feed the output of each wide network."""
 
 

@@ -4,18 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evotab.networks import kernel
 from evotab.networks.description import Network
 from evotab.networks.ensemble.screening import screen
-from evotab.networks.ensemble.task import Member, Task
+from evotab.networks.ensemble.task import Member, Task, before_softmax
 from evotab.networks.ensemble.warps import choose_warp
 from evotab.networks.fitted import Group
 from evotab.networks.records import Rows
 from evotab.networks.training.evidence import Belief, relevance, train_by_evidence
 from evotab.networks.warp import Warp
+from evotab.networks.weighting import sample
 
 FIRST_LAYER_WEIGHTS = 200
-NARROWEST = 5
-STEP_PRODUCTS = 400_000_000
+NARROWEST, FEWEST_INPUTS = 5, 20
+FEWEST_NETWORKS = 3
+ROWS_A_WEIGHT = 3
+"""A design that can afford no such sample of the rows is left out."""
+STEP_PRODUCTS = 300_000_000
 """Rows × outputs × weights² in one step. A network that would need more gets a sample of rows."""
 
 
@@ -26,12 +31,13 @@ class Design:
     direct: bool = False
     warps_inputs: bool = True
     warps_target: bool = False
+    robust: bool = False
     effort: float = 1.0
     """Its share of the steps that the settings allow."""
 
 
 FOR_NUMBERS = (
-    Design((10, 8)),
+    Design((10, 8), robust=True),
     Design((10, 8), "tanh"),
     Design((10,), direct=True, warps_inputs=False),
     Design((10, 8), warps_target=True),
@@ -48,27 +54,21 @@ def small_members(task: Task, rng: np.random.Generator) -> list[Member]:
     members = []
     for design in FOR_CLASSES if task.classes else FOR_NUMBERS:
         target_warp = choose_warp(task.rows.targets) if design.warps_target else None
-        network = _describe(design, task.inputs, task.outputs)
-        if design.warps_target and not target_warp:
-            continue
-        if _affordable_rows(network) >= min(len(task.rows), network.size):
-            members.append(_member(design, target_warp, task, rng))
+        network = _describe(design, task)
+        affordable = _affordable_rows(network) >= min(len(task.rows), ROWS_A_WEIGHT * network.size)
+        if affordable and (target_warp or not design.warps_target):
+            members.append(_member(design, network, target_warp, task, rng))
     return members
 
 
-def _describe(design: Design, inputs: int, outputs: int) -> Network:
+def _describe(design: Design, task: Task) -> Network:
     """More inputs get a narrower first layer, and beyond that only some of them are taken."""
-    hidden = design.hidden
+    hidden, readers = design.hidden, task.outputs
     if hidden:
-        hidden = (min(max(FIRST_LAYER_WEIGHTS // inputs, NARROWEST), hidden[0]), *hidden[1:])
-    units = hidden[0] + design.direct * outputs if hidden else outputs
-    return Network(
-        min(inputs, max(FIRST_LAYER_WEIGHTS // units, 20)),
-        (*hidden, outputs),
-        (*[design.activation] * len(hidden), "softmax" if outputs > 1 else "linear"),
-        design.direct,
-        loss="cross-entropy" if outputs > 1 else "mse",
-    )
+        hidden = (min(max(FIRST_LAYER_WEIGHTS // task.inputs, NARROWEST), hidden[0]), *hidden[1:])
+        readers = hidden[0] + design.direct * task.outputs
+    inputs = min(task.inputs, max(FIRST_LAYER_WEIGHTS // readers, FEWEST_INPUTS))
+    return replace(task.network(inputs, hidden, design.activation), direct=design.direct)
 
 
 def _affordable_rows(network: Network) -> int:
@@ -76,44 +76,43 @@ def _affordable_rows(network: Network) -> int:
 
 
 def _member(
-    design: Design, target_warp: Warp | None, task: Task, rng: np.random.Generator
+    design: Design, network: Network, target_warp: Warp | None, task: Task, rng: np.random.Generator
 ) -> Member:
     """Each network learns without one fold, predicts it, and then finishes on all rows."""
     inputs = task.warped if design.warps_inputs else task.rows.inputs
     targets = target_warp.apply(task.rows.targets) if target_warp else task.rows.targets
     rows = Rows(inputs, targets.astype(np.float32), task.rows.weights)
-    network = _describe(design, task.inputs, task.outputs)
-    steps, most = round(task.settings.steps * design.effort), _affordable_rows(network)
-    full = replace(network, inputs=task.inputs, activations=(*network.activations[:-1], "linear"))
-    count = max(len(task.folds), task.settings.folds) // len(task.folds) * len(task.folds)
-    weights, slopes = [], np.zeros(task.inputs)
-    held_out = [np.zeros((len(fold), task.outputs)) for fold in task.folds]
-    for number in range(count):
-        place = number % len(task.folds)
-        fold = task.folds[place]
-        fitting = rng.permutation(task.outside(fold))[:most]
-        columns = screen(rows[fitting], network.inputs)
-        belief = Belief.draw(network, rng)
-        belief = train_by_evidence(
-            belief, _narrowed(rows[fitting], columns, network), steps * 2 // 3
+    third, most = max(round(task.settings.steps * design.effort / 3), 1), _affordable_rows(network)
+    full = before_softmax(replace(network, inputs=task.inputs))
+    repeats = -(-FEWEST_NETWORKS // len(task.folds))
+    weights, held_out, slopes = [], [], np.zeros(task.inputs)
+    for fold in task.folds * repeats:
+        fitting = sample(rows[task.outside(fold)], most, rng)
+        columns = screen(fitting, network.inputs)
+        fitting = _narrowed(fitting, columns, network)
+        belief = train_by_evidence(Belief.draw(network, rng), fitting, 2 * third, design.robust)
+        held_out.append(
+            kernel.outputs(full, _widened(belief, columns, full)[None], inputs[fold])[0]
         )
-        early = Group(full, _widened(belief, columns, full)[None])
-        held_out[place] += early.outputs(inputs[fold])[0] * len(task.folds) / count
-        every = _narrowed(rows[np.concatenate([fitting, fold])[:most]], columns, network)
-        belief = train_by_evidence(belief, every, steps // 3)
+        fitting = _narrowed(sample(rows, most, rng), columns, network)
+        belief = train_by_evidence(belief, fitting, third, design.robust)
         weights.append(_widened(belief, columns, full))
-        slopes[columns] += relevance(belief, every)[: len(columns)] / count
-    predicted = np.concatenate(held_out)
+        slopes[columns] += relevance(belief, fitting)[: len(columns)]
+    predicted = np.concatenate(held_out).reshape(repeats, -1, task.outputs).mean(axis=0)
     if target_warp:
-        # Undoing the warp gives a median. For normal errors, this factor turns it into a mean.
-        errors = (predicted - targets[np.concatenate(task.folds)]) * target_warp.spread
-        gain = np.exp(min(np.mean(errors**2), target_warp.spread[0] ** 2) / 2)
-        target_warp = replace(target_warp, width=target_warp.width * gain)
+        target_warp = _unbiased(target_warp, predicted - targets[np.concatenate(task.folds)])
         predicted = target_warp.invert(predicted)
+    shares = np.full((len(weights), task.outputs), 1 / len(weights))
     input_warp = task.warp if design.warps_inputs else None
-    group = Group(full, np.array(weights), np.full((count, 1), 1 / count), input_warp, target_warp)
-    usable = design.warps_inputs and not target_warp and network.inputs == task.inputs
-    return Member([group], predicted, slopes if usable and design.hidden else None)
+    group = Group(full, np.array(weights), shares, input_warp, target_warp)
+    weighs_all = design.hidden and design.warps_inputs and network.inputs == task.inputs
+    return Member([group], predicted, slopes if weighs_all and not target_warp else None)
+
+
+def _unbiased(warp: Warp, errors: np.ndarray) -> Warp:
+    """Undoing a warp gives a median. Where errors are normal, this factor makes it a mean."""
+    variance = min(np.mean(errors**2), 1) * warp.spread**2
+    return replace(warp, width=warp.width * np.exp(variance / 2))
 
 
 def _narrowed(rows: Rows, columns: np.ndarray, network: Network) -> Rows:

@@ -1,10 +1,11 @@
 """What every kind of member is given, and what it hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from evotab.networks.description import Network
 from evotab.networks.ensemble.settings import EnsembleSettings
 from evotab.networks.fitted import Group
 from evotab.networks.records import Rows
@@ -13,13 +14,13 @@ from evotab.networks.warp import Warp
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One standardised target, or the classes, on rows in a random order."""
+    """One standardised target, or the classes, on rows whose first few make a fair sample."""
 
     rows: Rows
     warp: Warp | None
     """Of the inputs."""
     folds: list[np.ndarray]
-    """Rows to hold out in turn. A large table has one such fold, and a tiny one may have none."""
+    """Rows to hold out in turn. A large table has only one such fold."""
     settings: EnsembleSettings
 
     @property
@@ -39,9 +40,20 @@ class Task:
         """(rows, inputs)."""
         return self.warp.apply(self.rows.inputs).astype("f4") if self.warp else self.rows.inputs
 
+    def network(self, inputs: int, hidden: tuple[int, ...], activation: str) -> Network:
+        """One with the output layer and the loss that this task needs."""
+        last, loss = ("softmax", "cross-entropy") if self.classes else ("linear", "mse")
+        activations = (*[activation] * len(hidden), last)
+        return Network(inputs, (*hidden, self.outputs), activations, loss=loss)
+
     def outside(self, fold: np.ndarray) -> np.ndarray:
         """The rows that are not in the fold."""
         return np.delete(np.arange(len(self.rows)), fold)
+
+
+def before_softmax(network: Network) -> Network:
+    """The same network with logits for outputs, since members are added up as logits."""
+    return replace(network, activations=(*network.activations[:-1], "linear"), loss="mse")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,4 +64,9 @@ class Member:
     held_out: np.ndarray
     """(rows of all folds, outputs): each fold as predicted before its rows were fitted."""
     relevance: np.ndarray | None = None
-    """(inputs,): how strongly it responds to each warped input."""
+    """(inputs,): how strongly it responds to each warped input, if it has weighed them all."""
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        """(rows, outputs), from encoded inputs."""
+        parts = [np.einsum("nro,no->ro", one.outputs(inputs), one.shares) for one in self.groups]
+        return np.sum(parts, axis=0)

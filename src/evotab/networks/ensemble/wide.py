@@ -13,17 +13,9 @@ from evotab.networks.ensemble.ridge import ridge
 from evotab.networks.ensemble.task import Member, Task
 from evotab.networks.fitted import Group
 
-X = dict(
-    smooth=0.5,
-    sharp=6.0,
-    k=(3,),
-    shares=(1, 2, 1, 3),
-    lin=False,
-    steps=32,
-    cs=6.0,
-    jit=0.15,
-    silu=0,
-)
+GENTLE, STEEP, SHEER = 0.5, 6.0, 20.0
+"""How far a unit's sum varies over the rows: a tanh is then nearly straight, or nearly a step."""
+CORNER_SIDES, CORNERS_A_NETWORK = 3, 48
 MOST_WEIGHTS = 500_000
 """In the first layers. A table with thousands of inputs gets fewer units."""
 
@@ -51,20 +43,19 @@ class Draw:
         directions = (chosen[:, None] == np.arange(inputs)).astype(float)
         return Group(Network(inputs, (units,), ("tanh",)), self._layer(directions, steepness)[None])
 
-    def corners(self, units: int, k: int) -> Group:
+    def corners(self, units: int, steepness: float) -> Group:
         """Units that fire where a few thresholds are all met, like the leaves of a tree."""
-        width = X["steps"]
+        width = CORNERS_A_NETWORK
         weights = []
         for _ in range(max(units // width, 1)):
-            steps = self.thresholds(width, X["cs"])
-            chosen = self.rng.random((width, width)).argsort(axis=1)[:, :k]
+            steps = self.thresholds(width, steepness)
+            chosen = self.rng.random((width, width)).argsort(axis=1)[:, :CORNER_SIDES]
             # Each corner is the one in which some row lies, so that none is empty.
             sides = np.sign(steps.outputs(self._rows(width))[0])
             matrix = np.zeros((width, width))
             np.put_along_axis(matrix, chosen, np.take_along_axis(sides, chosen, axis=1), axis=1)
-            weights.append(
-                np.concatenate([steps.weights[0], matrix.ravel(), np.full(width, 2 - k)])
-            )
+            biases = np.full(width, 2 - CORNER_SIDES)
+            weights.append(np.concatenate([steps.weights[0], matrix.ravel(), biases]))
         network = Network(len(self.relevance), (width, width), ("tanh", "relu"))
         return Group(network, np.array(weights, dtype=np.float32))
 
@@ -74,27 +65,27 @@ class Draw:
         deviations = (self.inputs[:1000] @ directions.T.astype("f4")).std(axis=0)
         slopes = steepness * self.rng.lognormal(0, 0.5, units) * (deviations > 1e-6)
         matrix = directions * (slopes / np.maximum(deviations, 1e-6))[:, None]
-        through = self._rows(units) + X["jit"] * self._rows(units)
+        # A little off the row, so that a step can fall between two levels of an input.
+        through = self._rows(units) + 0.1 * self._rows(units)
         return np.concatenate([matrix.ravel(), -(matrix * through).sum(axis=1)], dtype=np.float32)
 
     def _rows(self, count: int) -> np.ndarray:
         return self.inputs[self.rng.integers(len(self.inputs), size=count)]
 
 
-def wide_member(task: Task, relevance: np.ndarray, rng: np.random.Generator) -> Member:
-    """relevance: (inputs,), how much attention each input gets."""
+def wide_member(
+    task: Task, relevance: np.ndarray, steepness: float, rng: np.random.Generator
+) -> Member:
+    """relevance: (inputs,), how much attention each input gets; steepness: of the thresholds."""
     relevance = relevance / max(relevance.max(), 1e-30) + 1e-6
     draw = Draw(task.warped, relevance, rng)
-    part = max(min(task.settings.units, MOST_WEIGHTS // task.inputs) // sum(X["shares"]), 8)
-    a, b, c, d = X["shares"]
+    eighth = max(min(task.settings.units, MOST_WEIGHTS // task.inputs) // 8, 8)
     hidden = [
-        draw.slanted(a * part, "tanh", X["smooth"]),
-        draw.slanted(b * part, "relu", 1.0),
-        draw.thresholds(c * part, X["sharp"]),
-        *[draw.corners(d * part // len(X["k"]), k) for k in X["k"]],
+        draw.slanted(eighth, "tanh", GENTLE),
+        draw.slanted(2 * eighth, "relu", 1.0),
+        draw.thresholds(eighth, steepness),
+        draw.corners(4 * eighth, steepness),
     ]
-    if X["silu"]:
-        hidden.append(draw.slanted(part, "silu", X["silu"]))
 
     def features(rows: np.ndarray) -> list[np.ndarray]:
         inputs = task.warped[rows]
@@ -103,18 +94,23 @@ def wide_member(task: Task, relevance: np.ndarray, rng: np.random.Generator) -> 
             *(np.hstack(one.outputs(inputs)) for one in hidden),
         ]
 
-    targets = task.rows.targets
+    rows = task.rows
     if task.classes:
-        targets = 3 * (targets - 1 / task.outputs)
-    fit = ridge(features, targets, task.rows.shares, task.folds)
+        # Least squares on these gives scores that the blend scales into logits.
+        rows = replace(rows, targets=3 * (rows.targets - 1 / task.outputs))
+    fit = ridge(features, rows, task.folds)
     straight, *others = fit.coefficients
     line = np.concatenate([(straight.T * relevance).ravel(), fit.intercept], dtype=np.float32)
     groups = [
         Group(Network(task.inputs, (task.outputs,), ("linear",)), line[None]),
         *map(_with_output_layer, hidden, others),
     ]
+    every = [np.ones((len(group.weights), task.outputs)) for group in groups]
     return Member(
-        [replace(g, shares=np.ones((len(g.weights), 1)), input_warp=task.warp) for g in groups],
+        [
+            Group(g.network, g.weights, ones, task.warp)
+            for g, ones in zip(groups, every, strict=True)
+        ],
         fit.held_out,
     )
 

@@ -15,21 +15,16 @@ from evotab.networks.algebra import gram_cholesky
 from evotab.networks.description import Network
 from evotab.networks.records import Rows
 from evotab.networks.training.jacobian import linearise, normal_equations
-from evotab.networks.training.marquardt import Damping
+from evotab.networks.training.marquardt import Damping, summed_loss
+from evotab.networks.weighting import effective_rows, with_huber_weights
 
-X = dict(
-    first=4,
-    every=3,
-    pri=0.0,
-    cpri=5.0,
-    noise=0.1,
-    gcv=2.0,
-    low=1e-2,
-    stop=0.0,
-    gain=1.0,
-    pri2=0.0,
-    robust=0,
-)
+SETTLING_STEPS, STEPS_A_TUNING = 6, 3
+"""The evidence is a statement about a minimum, so the weights get time to near one."""
+CLASS_POOLING = 5.0
+"""A class says less than a number, so there each input's variance leans on that of all inputs,
+as if this many more of its weights had shown it."""
+OUTLYING = 1.5
+"""Robust training trusts a row less once its error is this many times the usual one."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +39,7 @@ class Belief:
     variances: np.ndarray
     """(groups,): of those priors."""
     noise: float
-    """The variance of the errors. Cross-entropy is a log-likelihood as it stands, which makes ½."""
-    steps: int = 0
+    """The variance of the errors, or what stands for it under cross-entropy."""
 
     @classmethod
     def draw(cls, network: Network, rng: np.random.Generator) -> Self:
@@ -64,7 +58,7 @@ class Belief:
             variances.append(0.3 / network.inputs)
         weights = rng.standard_normal(network.size) * np.sqrt(variances)[groups]
         weights[network.layers[-1].matrix.start :] *= 0.3
-        return cls(network, weights, groups, np.array(variances), 0.5 if classes else X["noise"])
+        return cls(network, weights, groups, np.array(variances), 0.5 if classes else 0.1)
 
     @property
     def penalties(self) -> np.ndarray:
@@ -72,28 +66,36 @@ class Belief:
         return self.noise / self.variances[self.groups]
 
 
-def train_by_evidence(belief: Belief, rows: Rows, steps: int) -> Belief:
-    """That many more steps, on the same rows as before or on others."""
-    mean_loss = kernel.fitness(belief.network, rows)
-    damping = Damping(min(10.0, 10 * belief.noise) if belief.steps else 10.0, rise=4.0, fall=2.5)
+def train_by_evidence(belief: Belief, rows: Rows, steps: int, robust: bool = False) -> Belief:
+    """That many more steps, on the same rows as before or on others.
 
-    def summed_loss(weights: np.ndarray) -> float:
-        return len(rows) * mean_loss(weights[None])[0]
-
+    `robust`, for one numeric target, lets outlying rows count for less.
+    """
+    network, loss = belief.network, summed_loss(belief.network, rows)
+    if network.loss == "cross-entropy":
+        # A log-likelihood has a noise of ½. Rows of unequal weight are worth fewer equal ones.
+        belief = replace(belief, noise=0.5 * len(rows) / effective_rows(rows))
+    damping = Damping(100 * min(belief.noise, 0.1), rise=4.0, fall=2.5)
     for step in range(steps):
-        curvature, descent = normal_equations(belief.network, belief.weights, rows)
-        # The evidence is a statement about a minimum, so the weights get time to near one.
-        if step >= X["first"] and step % X["every"] == 0:
-            belief = _retuned(belief, curvature, summed_loss(belief.weights), len(rows))
-        moved = damping.step(belief.weights, curvature, descent, belief.penalties, summed_loss)
+        tunes = step >= SETTLING_STEPS and step % STEPS_A_TUNING == 0
+        if tunes and robust:
+            predicted = kernel.outputs(network, belief.weights[None], rows.inputs)[0]
+            rows = with_huber_weights(rows, predicted, OUTLYING)
+            loss = summed_loss(network, rows)
+        curvature, descent = normal_equations(network, belief.weights, rows)
+        if tunes:
+            belief = _retuned(belief, curvature, loss(belief.weights), len(rows))
+        moved = damping.step(belief.weights, curvature, descent, belief.penalties, loss)
         if moved is None:
-            break
-        belief = replace(belief, weights=moved, steps=belief.steps + 1)
+            # At a minimum for now. The next tuning may move it.
+            damping.value = 100 * belief.noise
+        else:
+            belief = replace(belief, weights=moved)
     return belief
 
 
 def _retuned(belief: Belief, curvature: np.ndarray, loss: float, rows: int) -> Belief:
-    """Each variance becomes its weights' sum of squares over how many of them the data determine."""
+    """Each variance becomes its weights' summed squares over how many the data determine."""
     network, inputs = belief.network, slice(belief.network.inputs)
     classes = network.loss == "cross-entropy"
     inverse = dtrtri(gram_cholesky(curvature, belief.penalties), lower=True, overwrite_c=True)[0]
@@ -102,11 +104,9 @@ def _retuned(belief: Belief, curvature: np.ndarray, loss: float, rows: int) -> B
     squares = np.bincount(belief.groups, belief.weights**2)
     variances = squares / determined
     pooled = squares[inputs].sum() / determined[inputs].sum()
-    pull = X["cpri" if classes else "pri"]
+    pull = CLASS_POOLING * classes
     variances[inputs] = (squares[inputs] + pull * pooled) / (determined[inputs] + pull)
-    variances = np.clip(variances / X["gain"], belief.variances / 4, belief.variances * 4).clip(
-        1e-6, 1 / X["low"]
-    )
+    variances = variances.clip(belief.variances / 4, belief.variances * 4).clip(1e-6, 100)
     for layer in network.layers[1:]:
         variances[belief.groups[layer.biases]] = belief.variances[belief.groups[layer.biases]]
     if classes:
@@ -114,7 +114,7 @@ def _retuned(belief: Belief, curvature: np.ndarray, loss: float, rows: int) -> B
     # MacKay divides by this share once. Twice estimates the error on new rows (generalised
     # cross-validation), which keeps a noisy table from being overfitted.
     free = max(rows - determined.sum(), 1) / rows
-    return replace(belief, variances=variances, noise=loss / rows / free ** X["gcv"] + 1e-7)
+    return replace(belief, variances=variances, noise=loss / rows / free**2 + 1e-7)
 
 
 def relevance(belief: Belief, rows: Rows) -> np.ndarray:

@@ -48,6 +48,12 @@ class Damping:
         return None
 
 
+def summed_loss(network: Network, rows: Rows) -> Callable[[np.ndarray], float]:
+    """The function from weights (size,) to the loss whose normal equations are solved."""
+    mean_loss = kernel.fitness(network, rows)
+    return lambda weights: len(rows) * mean_loss(weights[None])[0]
+
+
 def levenberg_marquardt(
     network: Network,
     weights: np.ndarray,
@@ -74,37 +80,37 @@ def _train(
     mask: np.ndarray,
     settings: Training,
 ) -> Trained:
-    mean_loss = kernel.fitness(network, rows)
+    total = summed_loss(network, rows)
     check = kernel.fitness(network, validation) if validation else lambda _: np.array([np.nan])
 
     def expand(free: np.ndarray) -> np.ndarray:
-        weights = np.zeros((1, network.size), dtype=np.float32)
-        weights[0, mask] = free
+        weights = np.zeros(network.size, dtype=np.float32)
+        weights[mask] = free
         return weights
 
-    def summed_loss(free: np.ndarray) -> float:
-        return len(rows) * mean_loss(expand(free))[0]
+    def loss(free: np.ndarray) -> float:
+        return total(expand(free))
 
     free = kept = start[mask].astype(float)
     penalties = settings.penalty / 2 * network.connections[mask]
-    losses, checks = [mean_loss(expand(free))[0]], [check(expand(free))[0]]
+    losses, checks = [loss(free) / len(rows)], [check(start[None])[0]]
     damping, best, jacobians = Damping(), 0, 0
     for epoch in range(1, settings.epochs + 1):
         if not losses[-1] > settings.goal:
             break
-        curvature, descent = normal_equations(network, expand(free)[0], rows)
+        curvature, descent = normal_equations(network, expand(free), rows)
         jacobians += 1
-        moved = damping.step(free, curvature[mask][:, mask], descent[mask], penalties, summed_loss)
+        moved = damping.step(free, curvature[mask][:, mask], descent[mask], penalties, loss)
         if moved is None:
             break
         free = moved
-        losses.append(mean_loss(expand(free))[0])
-        checks.append(check(expand(free))[0])
+        losses.append(loss(free) / len(rows))
+        checks.append(check(expand(free)[None])[0])
         if not validation or checks[-1] < checks[best]:
             kept, best = free, epoch
         elif epoch - best >= settings.waits:
             break
-    work = len(rows) * (jacobians * network.outputs * (BACKWARD + len(free) / 2) + damping.trials)
+    work = len(rows) * (jacobians * network.outputs * (BACKWARD + len(free) // 2) + damping.trials)
     work += len(checks) * len(validation or ())
-    weights = expand(kept) if np.isfinite(losses[0]) else np.full((1, network.size), np.nan, "f4")
-    return Trained(weights, np.array([losses]), np.array([checks]), np.array([work]))
+    weights = expand(kept) * (1 if np.isfinite(losses[0]) else np.nan)
+    return Trained(weights[None], np.array([losses]), np.array([checks]), np.array([work]))

@@ -1,0 +1,37 @@
+"""For a large table, networks with more weights than Levenberg-Marquardt can afford."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evotab.networks import kernel
+from evotab.networks.ensemble.task import Member, Task, before_softmax
+from evotab.networks.fitted import Group
+from evotab.networks.fitting import train
+from evotab.networks.settings import Training
+
+HIDDEN, NETWORKS, BATCH = (96, 64), 2, 128
+PRODUCTS_A_STEP = 400_000_000
+"""Rows × weights × epochs, for each Levenberg-Marquardt step that the settings allow."""
+RATES = (5e-3, 1e-3, 2e-4)
+"""Adam's, in three stages. The last takes in the held-out rows too."""
+
+
+def large_member(task: Task, rng: np.random.Generator) -> Member:
+    """Trained by Adam, which stops early by the task's first fold."""
+    network = task.network(task.inputs, HIDDEN, "relu")
+    rows, fold = replace(task.rows, inputs=task.warped), task.folds[0]
+    affordable = PRODUCTS_A_STEP * task.settings.steps // (len(rows) * network.size)
+    epochs = int(np.clip(affordable, 8, 2 * task.settings.steps + 8))
+
+    def stage(rate: float, epochs: int) -> Training:
+        return Training(optimiser="adam", rate=rate, epochs=epochs, batch=BATCH, patience=12)
+
+    weights, fitting = network.random_weights(NETWORKS, rng), rows[task.outside(fold)]
+    for settings in (stage(RATES[0], epochs * 2 // 3), stage(RATES[1], epochs // 3)):
+        weights = train(network, weights, fitting, settings, rng, validation=rows[fold]).weights
+    plain = before_softmax(network)
+    held_out = kernel.outputs(plain, weights, rows.inputs[np.concatenate(task.folds)]).mean(axis=0)
+    weights = train(network, weights, rows, stage(RATES[2], 2), rng).weights
+    shares = np.full((NETWORKS, task.outputs), 1 / NETWORKS)
+    return Member([Group(plain, weights, shares, task.warp)], held_out)

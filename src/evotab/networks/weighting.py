@@ -1,0 +1,37 @@
+"""Rows that count for more or less than others: those of rare classes, and outliers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evotab.networks.records import Rows
+from evotab.tables.dataset import class_weights
+
+
+def effective_rows(rows: Rows) -> float:
+    """How many equal rows would give as steady a mean."""
+    return float(1 / np.square(rows.shares).sum())
+
+
+def with_huber_weights(rows: Rows, predicted: np.ndarray, limit: float) -> Rows:
+    """Beyond `limit` times the root mean square error, a row pulls no harder for being further."""
+    errors = np.abs(predicted - rows.targets)[:, 0]
+    usual = np.sqrt(np.mean(errors**2)) + 1e-12
+    return replace(rows, weights=1 / np.maximum(errors / (limit * usual), 1))
+
+
+def drawing_order(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The order of drawing without replacement, where a row's chance goes with its weight."""
+    return (rng.exponential(size=len(weights)) / weights).argsort()
+
+
+def rebalanced(rows: Rows) -> Rows:
+    """Some of the rows of classes that weigh alike, weighted so that they do so again."""
+    if rows.weights is None or rows.targets.shape[1] == 1:
+        return rows
+    return replace(rows, weights=class_weights(rows.targets.argmax(axis=1)))
+
+
+def sample(rows: Rows, most: int, rng: np.random.Generator) -> Rows:
+    """At most that many rows. Where classes weigh alike, rare ones are drawn first."""
+    return rebalanced(rows[drawing_order(rows.shares, rng)[:most]] if len(rows) > most else rows)
