@@ -74,21 +74,22 @@ def _fronts(results: StudyResults, methods: list[Method], settings: Control) -> 
         front[["run", "undershoot", "time"]].assign(controller=method.label)
         for front, method in zip(fronts, methods, strict=True)
     )
+    area = 5 if len(data) > 50 else 30
     bounded = "bound.csv" in results.records["control"].files
 
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot()
         for index, (front, method) in enumerate(zip(fronts, methods, strict=True)):
             x, y = front["time"], 100 * front["undershoot"]
-            axes.scatter(x, y, 5, alpha=0.6, linewidths=0, label=method.label, **points(index))
-        right, top = axes.get_xlim()[1], axes.get_ylim()[1]
+            axes.scatter(x, y, area, alpha=0.6, linewidths=0, label=method.label, **points(index))
+        right, top = axes.get_xlim()[1], max(axes.get_ylim()[1], 5)
         if bounded:
             bound = pd.read_csv(results.folder / "control" / "bound.csv")
             x, y = [0, *bound["time"]], [top, *(100 * bound["undershoot"]).clip(upper=top)]
             axes.fill_between(x, y, color=GREY, alpha=0.25, lw=0, label="Beyond any controller")
-        axes.set(xlim=(0, right), ylim=(-0.01 * top, top), ylabel="Undershoot (% of the step)")
+        axes.set(xlim=(0, right), ylim=(-0.02 * top, top), ylabel="Undershoot (% of the step)")
         axes.set_xlabel(f"{settings.speed.capitalize()} time (s)")
-        axes.legend(markerscale=2.5, loc="upper right")
+        axes.legend(markerscale=(30 / area) ** 0.5, loc="upper right")
 
     caption = "The front of every run, thinned to 100 controllers at most. Lower left is better."
     if bounded:
