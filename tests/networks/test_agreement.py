@@ -48,7 +48,12 @@ def test_kernel_equals_tensorflow(seed):
     inputs, outputs, count = rng.integers(1, 10), rng.integers(1, 5), rng.integers(1, 300)
     network = random_network(rng, int(inputs), int(outputs), classes=seed % 2)
     weights = any_weights(network, 3, rng)
-    rows = Rows(rng.normal(size=(count, inputs)), rng.random((count, outputs)), rng.random(count))
+    y = (
+        np.eye(outputs)[rng.integers(outputs, size=count)]
+        if seed % 2
+        else rng.random((count, outputs))
+    )
+    rows = Rows(rng.normal(size=(count, inputs)), y, rng.random(count))
     x, targets, shares = (tf.constant(part, tf.float64) for part in stack([rows]))
     passed = forward(network, tf.constant(weights, tf.float64), x)
     expected = passed.outputs.numpy().transpose(0, 2, 1)

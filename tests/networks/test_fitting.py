@@ -214,7 +214,13 @@ def test_only_what_the_search_uses_is_handed_to_it():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"train": None}, {"train": {"rate": 0.5}}, {"fitness_epochs": 1}, {"input_range": (1, 0)}],
+    [
+        {"name": "ga-equal-work"},
+        {"train": None},
+        {"train": {"rate": 0.5}},
+        {"fitness_epochs": 1},
+        {"input_range": (1, 0)},
+    ],
 )
 def test_settings_that_would_be_ignored_or_meaningless_are_refused(settings):
     with pytest.raises(ValidationError):

@@ -21,21 +21,29 @@ LINEAR, TANH, SIGMOID, RELU, PRELU, ELU, SILU, SOFTPLUS, SOFTMAX = range(len(COD
 TANH_TOP = (1.34195495e-08, 2.06610681e-05, 0.00349898433, 0.133839704, 1.0)
 TANH_BOTTOM = (7.80461855e-07, 0.000329101912, 0.0258901618, 0.467172919, 1.0)
 
+# The kernels allocate nothing, so their slices need no reference counts (`_nrt`).
+OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
 # Sums may be reordered, but NaN and infinity keep their meaning.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
-exact = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+compiled = njit(**OPTIONS, fastmath={"contract", "reassoc"})
+exact = njit(**OPTIONS, fastmath={"contract"})
 
 
 def fitness(network: Network, rows: Rows) -> Callable[[np.ndarray], np.ndarray]:
-    """The function from weights (networks, size) to their mean losses (networks,) on the rows."""
+    """The function from weights (networks, size) to their mean losses (networks,) on the rows.
+
+    It has its own scratch memory, so it serves one thread at a time.
+    """
     inputs, targets, shares = (_blocks(part[0]) for part in stack([rows]))
     layers, entropy = plan(network), network.loss == "cross-entropy"
 
+    values, emphasis = workspace(network, BLOCK), network.output_weights
+    if entropy:
+        shares *= (emphasis @ targets)[:, None]
+
     def losses(weights: np.ndarray) -> np.ndarray:
-        weights, values = _checked(network, weights, inputs), workspace(network, BLOCK)
-        return _losses(
-            layers, weights, values, inputs, targets, shares, network.output_weights, entropy
-        )
+        weights, result = _checked(network, weights, inputs), np.zeros(len(weights))
+        _losses(layers, weights, values, inputs, targets, shares, emphasis, entropy, result)
+        return result
 
     return losses
 
@@ -250,25 +258,33 @@ def _losses(
     shares: np.ndarray,
     output_weights: np.ndarray,
     entropy: bool,
-) -> np.ndarray:
-    losses = np.zeros(len(weights))
-    results = values[-len(output_weights) :]
+    losses: np.ndarray,
+) -> None:
+    results, spare = values[-len(output_weights) :], values[layers[0, 0]]
     for block in range(len(inputs)):
         _load(values, inputs[block])
         wanted, share = targets[block], shares[block, 0]
         for network in range(len(weights)):
             propagate(layers, weights[network], values)
-            for unit in range(len(results)):
-                total = f32(0)
-                if entropy:
+            for i in range(BLOCK):
+                spare[i] = 0
+            total = f32(0)
+            if entropy:
+                # Targets are one-hot, so this picks the true class's chance: one log a row.
+                for unit in range(len(results)):
                     for i in range(BLOCK):
-                        total -= share[i] * wanted[unit, i] * _log(results[unit, i])
-                else:
+                        spare[i] += wanted[unit, i] * results[unit, i]
+                for i in range(BLOCK):
+                    total -= share[i] * _log(spare[i])
+            else:
+                for unit in range(len(results)):
+                    weight = output_weights[unit]
                     for i in range(BLOCK):
                         error = results[unit, i] - wanted[unit, i]
-                        total += share[i] * error * error
-                losses[network] += output_weights[unit] * total
-    return losses
+                        spare[i] += weight * error * error
+                for i in range(BLOCK):
+                    total += share[i] * spare[i]
+            losses[network] += total
 
 
 @compiled

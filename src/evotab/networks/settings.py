@@ -18,6 +18,7 @@ Widths = Annotated[
     tuple[Units, ...], BeforeValidator(lambda value: [value] if isinstance(value, int) else value)
 ]
 MARQUARDT = "levenberg-marquardt"
+CONTROL = "-equal-work"
 TRAINING_ONLY = {"label", "train", "equal_work", "hidden_sizes", "path_steps"}
 
 
@@ -120,7 +121,7 @@ class NetworkMethod(Named):
     @property
     def control(self) -> str | None:
         """The name of its equal-work control."""
-        return f"{self.name}-equal-work" if self.search and self.equal_work else None
+        return self.name + CONTROL if self.search and self.equal_work else None
 
     @property
     def needs_finetune(self) -> bool:
@@ -141,6 +142,8 @@ class NetworkMethod(Named):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if self.name.endswith(CONTROL):
+            raise ValueError(f'names that end in "{CONTROL}" are kept for the controls')
         if self.train is None and self.search is None:
             raise ValueError("give `search`, `train` or both")
         if self.fitness_epochs and not (self.search and self.train):
