@@ -9,7 +9,7 @@ studies:
       of local search and weight learning, and the limit of ten rules are ours.
     table: {file: ../../resources/wine.csv, targets: cultivar, task: classes}
     splits: {folds: 5, repeats: 3}
-    baselines: [forest]
+    baselines: [linear]
     rules:
       - {name: product, label: Confidence × support, kind: fuzzy-selection}
       - {name: confidence, label: Confidence, kind: fuzzy-selection, prescreen: confidence}
@@ -31,11 +31,11 @@ studies:
         method: product
         expect: higher
         against: [unscreened]
-      - text: At most ten short rules classify well (within 5 points of a random forest)
+      - text: At most ten short rules classify well (within 5 points of logistic regression)
         metric: accuracy
         method: product
         expect: higher
-        against: [forest]
+        against: [linear]
         margin: 0.05
       - text: Local search finds more accurate sets, at equal work
         metric: front_accuracy
