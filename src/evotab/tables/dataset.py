@@ -47,7 +47,9 @@ class Dataset:
     def y(self) -> np.ndarray:
         """(rows, targets) of floats, or (rows,) of positions in `classes`."""
         if self.classes:
-            return pd.Index(self.classes).get_indexer(self.targets.iloc[:, 0]).astype(np.int64)
+            places = {label: place for place, label in enumerate(self.classes)}
+            labels = self.targets.to_numpy()[:, 0]
+            return np.array([places.get(label, -1) for label in labels], dtype=np.int64)
         return np.array(self.targets, dtype=float, order="C")
 
     def save(self, folder: Path) -> None:

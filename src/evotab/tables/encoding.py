@@ -115,9 +115,10 @@ class Encoder:
     def fit(cls, frame: pd.DataFrame, span: Span | None = None) -> Self:
         """frame: training rows only. Numbers are standardised, or scaled to the span."""
         text = [name for name, dtype in frame.dtypes.items() if not is_numeric_dtype(dtype)]
-        values = frame.drop(columns=text).to_numpy(dtype=float, copy=True)
+        values = (frame.drop(columns=text) if text else frame).to_numpy(dtype=float, copy=True)
         values[:, np.isnan(values).all(axis=0)] = 0.0
-        medians = np.nanmedian(values, axis=0) if values.size else np.zeros(0)
+        median = np.nanmedian if np.isnan(values).any() else np.median
+        medians = median(values, axis=0) if values.size else np.zeros(0)
         np.copyto(values, medians, where=np.isnan(values))
         categories = {name: OneHot.fit(frame[name]) for name in text}
         return cls(list(frame.columns), medians, Scaler.fit(values, span), categories)
@@ -148,7 +149,8 @@ class Encoder:
     def transform(self, frame: pd.DataFrame, dtype: DTypeLike = float) -> np.ndarray:
         """(rows, len(names)). Columns are found by name."""
         try:
-            values = frame[self.numeric].to_numpy(dtype=float, copy=True)
+            numbers = frame if frame.columns.tolist() == self.numeric else frame[self.numeric]
+            values = numbers.to_numpy(dtype=float, copy=True)
         except ValueError as error:
             raise UserError(f"A column that held numbers in training holds text: {error}") from None
         np.copyto(values, self.medians, where=np.isnan(values))

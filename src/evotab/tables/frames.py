@@ -25,6 +25,12 @@ def as_frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:
         X = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=estimator)
     validate_data(estimator, X, reset=reset, skip_check_array=True)
     names = getattr(estimator, "feature_names_in_", [f"x{place}" for place in range(X.shape[1])])
+    kinds = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
+    if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds):
+        # Plain numbers skip the work below, which takes as long as a small search.
+        values = np.array(X, dtype=float)
+        if not np.isinf(values).any():
+            return pd.DataFrame(values, columns=list(names), copy=False)
     frame = pd.DataFrame(X).set_axis(list(names), axis=1).reset_index(drop=True)
     if any(is_complex_dtype(dtype) for dtype in frame.dtypes):
         raise UserError("Complex data not supported.")
