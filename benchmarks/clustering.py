@@ -31,9 +31,11 @@ def against_hdbscan(frame: pd.DataFrame, truth: np.ndarray) -> dict[str, float]:
     """HDBSCAN's noise counts as one cluster."""
     model, scored = ParetoClustering().fit(frame), truth != NOISE
     truth = pd.factorize(truth[scored])[0]
+    front = np.array([adjusted_rand(truth, labels[scored]) for labels in model.front_labels_])
     return {
         "chosen": ari(truth, model.labels_[scored]),
-        "best": max(adjusted_rand(truth, labels[scored]) for labels in model.front_labels_),
+        "best": front.max(),
+        "undominated": front[~model.front_["dominated"]].max(),
         "hdbscan": ari(truth, HDBSCAN(copy=True).fit_predict(frame)[scored]),
     }
 
@@ -48,8 +50,9 @@ def outside_sets(folder: Path) -> None:
     table = pd.DataFrame(rows).T
     print(f"The weakest of {len(table)} sets:\n{table.nsmallest(8, 'chosen').round(2)}")
     print(f"HDBSCAN's mean ARI: {table['hdbscan'].mean():.3f}")
+    print(f"Mean ARI of the best undominated partition: {table['undominated'].mean():.3f}")
     judge("mean ARI", table["chosen"].mean(), at_least=0.865)
-    judge("mean ARI of the best on the front", table["best"].mean(), at_least=0.94)
+    judge("mean ARI of the best in front_labels_", table["best"].mean(), at_least=0.94)
 
 
 def fresh_sets(count: int = 60) -> None:

@@ -109,8 +109,9 @@ def test_eight_rows_in_two_groups():
 @pytest.mark.parametrize("rows", range(1, 14))
 def test_any_few_rows_get_labels(rows):
     X = np.random.default_rng(rows).integers(4, size=(rows, 1 + rows % 3 * 10))
-    model = ParetoClustering().fit(X)
-    assert set(model.labels_) == set(range(model.n_clusters_))
+    for features in (False, FeatureSearch(elsa=ELSA(evaluations=50))):
+        model = ParetoClustering(select_features=features).fit(X)
+        assert set(model.labels_) == set(range(model.n_clusters_))
 
 
 @pytest.mark.parametrize("shape", [(200, 1), (500, 2), (2000, 2), (400, 5), (300, 40)])
@@ -160,6 +161,7 @@ def test_another_partition_is_chosen_without_a_search():
     model = ParetoClustering().fit(X)
     front = model.front_labels_
     assert front.shape == (len(model.front_), 300)
+    assert len(np.unique(front, axis=0)) == len(front)
     assert model.front_["clusters"].tolist() == [len(set(labels)) for labels in front]
     for labels in front[model.alternatives_]:
         assert ari(front[0], labels) < 0.9 or labels.max() != 2

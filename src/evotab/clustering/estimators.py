@@ -33,7 +33,8 @@ class ParetoClustering(ClusterMixin, BaseEstimator):
     ----------
     labels_ : (rows,) each row's cluster. The largest is 0. All are 0 if there are no clusters.
     n_clusters_ : their number.
-    front_ : a row a partition, the best first: clusters, variance, connectivity and score.
+    front_ : a row a partition, the best first: clusters, variance, connectivity, whether
+        another dominates it on those two, and its score.
     front_labels_ : (partitions, rows) the labels of each.
     alternatives_ : the rows of `front_` that are next best and really differ, for `choose`.
     solution_ : the row of `front_` that is in use.
@@ -61,7 +62,9 @@ class ParetoClustering(ClusterMixin, BaseEstimator):
         """y is ignored."""
         settings = self._settings()
         frame = as_frame(self, X, reset=True)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        rng = self.random_state
+        if not isinstance(rng, np.random.Generator):
+            rng = np.random.default_rng(check_random_state(rng).randint(2**31 - 1))
         # Sums round differently on several threads, and the products are too small to gain.
         with threadpool_limits(1):
             found = pareto_clusters(frame, settings, rng)

@@ -1,13 +1,12 @@
 """Measures of whole partitions: of each alone, and against the others in the pool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
 
 from evotab.clustering.candidates import Pool, Source
 from evotab.clustering.links import NEIGHBOURS, connectivity
-from evotab.clustering.mixtures import FITTED_POINTS
 from evotab.clustering.partitions import rand_from_pairs
 from evotab.clustering.repair import Judged
 
@@ -28,7 +27,7 @@ class Evidence:
 def weigh(pool: Pool, judged: list[Judged]) -> Evidence:
     size, dimensions = pool.graph.points.shape
     indices = np.array([_indices(pool, one) for one in judged]).T
-    clusters, variance, parted, likelihood, silhouette = indices[:5]
+    clusters, variance, parted, likelihood, tied, entropy, silhouette = indices[:7]
     support = np.array([_support(one) for one in judged]).T
     agreement, hidden = _against_others(pool, judged)
 
@@ -37,9 +36,12 @@ def weigh(pool: Pool, judged: list[Judged]) -> Evidence:
     right = 1 - hidden[0]
     expected = 2 * right / (2 * right + hidden[0] + support[0])
     several = clusters > 1
-    fitted = min(size, FITTED_POINTS)
-    bic = likelihood - clusters * pool.mixtures.terms.shape[1] * np.log(fitted) / 2 / fitted
-    aic = likelihood - clusters * pool.mixtures.terms.shape[1] / fitted
+    price, terms = clusters * np.log(size) / 2 / size, pool.mixtures.terms.shape[1]
+    bic, aic = likelihood - terms * price, likelihood - terms * clusters / size
+    # Where points are few for their dimensions, only simpler models can tell: one covariance for
+    # all clusters, or one variance.
+    tied_bic = tied - (dimensions + 1) * price
+    round_bic = -dimensions * np.log(variance) / 2 - entropy - (dimensions + 1) * price
     ratio = (variance[0] / variance - 1) * (size - clusters) / np.maximum(clusters - 1, 1)
     calinski, cut = np.log1p(np.maximum(ratio, 0)), np.log1p(parted)
     alike = agreement > ALIKE
@@ -52,6 +54,7 @@ def weigh(pool: Pool, judged: list[Judged]) -> Evidence:
         return np.where(rivals, values, -np.inf).max(axis=-1) - values
 
     every = np.ones(len(judged), bool)
+    coarser = clusters < np.maximum(clusters[:, None], 2)
     setting = (
         np.log(size),
         np.log(dimensions),
@@ -65,7 +68,7 @@ def weigh(pool: Pool, judged: list[Judged]) -> Evidence:
         *(np.full(len(judged), value) for value in setting),
         several,
         np.log(clusters),
-        *indices[5:],
+        *indices[7:],
         np.arcsinh(3 * support[0]),
         *support[1:],
         *hidden,
@@ -77,6 +80,12 @@ def weigh(pool: Pool, judged: list[Judged]) -> Evidence:
         np.arcsinh(30 * behind(aic, every)),
         np.arcsinh(100 * behind(bic, alike)),
         np.arcsinh(100 * behind(bic, peers)),
+        np.arcsinh(30 * (tied_bic - tied_bic[0])),
+        np.arcsinh(30 * behind(tied_bic, every)),
+        np.arcsinh(100 * behind(tied_bic, peers)),
+        np.arcsinh(10 * (round_bic - round_bic[0])),
+        np.arcsinh(10 * behind(round_bic, every)),
+        *(np.arcsinh(30 * behind(one, coarser)) for one in (bic, tied_bic)),
         silhouette,
         np.sqrt(behind(silhouette, every)),
         np.sqrt(behind(calinski, every)),
@@ -88,17 +97,19 @@ def weigh(pool: Pool, judged: list[Judged]) -> Evidence:
         np.log(peers.sum(axis=1)),
         agreement @ votes / votes.sum(),
         agreement[:, bic.argmax()],
+        agreement[:, tied_bic.argmax()],
         agreement[:, silhouette.argmax()],
     ]
     return Evidence(np.column_stack((variance, parted)), np.column_stack(measures), agreement)
 
 
 def _indices(pool: Pool, partition: Judged) -> list[float]:
-    """Clusters, variance, connectivity, likelihood and silhouette, then sizes and shapes."""
+    """Clusters, variance, connectivity, two likelihoods, entropy, silhouette, sizes and shapes."""
     found, graph = partition.boundaries, pool.graph
     model, shares = found.model, found.model.sizes / len(graph)
     norms = np.square(model.means).sum(axis=1)
     variance = np.square(graph.points).sum() / len(graph) - shares @ norms
+    pooled = np.tile(np.tensordot(shares, model.covariances, 1), (len(shares), 1, 1))
     # The silhouette by distances to centres, which needs no pairs of points.
     points, labels = graph.points[:COMPARED_POINTS], found.labels[:COMPARED_POINTS]
     squares = norms[:, None] - 2 * model.means @ points.T + np.square(points).sum(axis=1)
@@ -110,6 +121,8 @@ def _indices(pool: Pool, partition: Judged) -> list[float]:
         max(variance, 1e-12),
         connectivity(found.labels, graph.neighbours[:, :NEIGHBOURS]),
         pool.mixtures.likelihood(model),
+        pool.mixtures.likelihood(replace(model, covariances=pooled)),
+        -shares @ np.log(shares),
         np.mean((other - own) / np.maximum(other, own)),
         np.log(model.sizes[-1]),
         np.log(len(shares) * (shares @ shares)),

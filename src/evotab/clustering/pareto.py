@@ -6,24 +6,23 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from evotab.clustering.assigner import Assigner
 from evotab.clustering.candidates import gather
 from evotab.clustering.evidence import weigh
 from evotab.clustering.features import select_features
 from evotab.clustering.found import Found
 from evotab.clustering.judges import stored_judge
 from evotab.clustering.neighbours import Graph
-from evotab.clustering.partitions import count
 from evotab.clustering.repair import judge_and_repair
 from evotab.clustering.sample import Sample
 from evotab.clustering.settings import ParetoSearch
-from evotab.search.pareto import non_dominated
+from evotab.search.pareto import dominates
 
 FEWEST_POINTS = 4
 
 
 def pareto_clusters(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> Found:
-    """frame: like `Dataset.inputs`. No partition of the front beats another with as many
-    clusters on all of variance, connectivity and score."""
+    """frame: like `Dataset.inputs`."""
     if settings.features:
         selection = select_features(frame, settings.features, rng).selection
         assert selection is not None
@@ -35,17 +34,20 @@ def pareto_clusters(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator)
     pool = gather(Graph.of(sample.points), settings.max_clusters, settings.pesa2, rng)
     evidence = weigh(pool, judge_and_repair(pool, stored_judge("boundary")))
     scores = stored_judge("partition")(evidence.measures)
-    counts = np.array([count(labels) for labels in pool.partitions])
-    # The count with both signs keeps partitions of different sizes from beating each other.
-    rows = non_dominated(np.column_stack((-scores, evidence.objectives, counts, -counts)))
-    assigner = sample.assigner([pool.partitions[row] for row in rows])
-    front = {
-        "clusters": assigner.clusters,
-        "variance": evidence.objectives[rows, 0],
-        "connectivity": evidence.objectives[rows, 1],
-        "score": scores[rows],
-    }
-    return Found(assigner, pd.DataFrame(front))
+    order = np.argsort(-scores, kind="stable")
+    assigner = sample.assigner([pool.partitions[row] for row in order])
+    # Partitions of the blurred points can coincide on the rows themselves.
+    distinct = np.flatnonzero(~pd.Series(map(bytes, assigner.partitions)).duplicated())
+    rows = order[distinct]
+    return _found(assigner.keeping(distinct.tolist()), evidence.objectives[rows], scores[rows])
+
+
+def _found(assigner: Assigner, objectives: np.ndarray, scores: np.ndarray) -> Found:
+    """Dominated partitions stay on offer: with long or overlapping clusters, the best often is."""
+    front = pd.DataFrame(objectives, columns=["variance", "connectivity"])
+    front.insert(0, "clusters", assigner.clusters)
+    front["dominated"] = dominates(objectives[:, None], objectives).any(axis=0)
+    return Found(assigner, front.assign(score=scores))
 
 
 def _without_search(sample: Sample, max_clusters: int) -> Found:
@@ -53,5 +55,4 @@ def _without_search(sample: Sample, max_clusters: int) -> Found:
     apart = sample.piled and len(sample.points) <= max_clusters
     assigner = sample.assigner([np.arange(len(sample.points)) * apart])
     variance = 0.0 if apart else sample.points.var(axis=0).sum()
-    front = {"clusters": assigner.clusters, "variance": variance, "connectivity": 0.0, "score": 1.0}
-    return Found(assigner, pd.DataFrame(front))
+    return _found(assigner, np.array([[variance, 0.0]]), np.ones(1))

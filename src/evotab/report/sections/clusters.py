@@ -168,7 +168,7 @@ def _alternatives(
     def draw_front(figure: Figure) -> None:
         left, right = figure.subplots(1, 2)
         for axes, x, y in ((left, "connectivity", "variance"), (right, "clusters", "score")):
-            axes.scatter(front[x], front[y], 8, GREY, linewidths=0, alpha=0.6)
+            axes.scatter(front[x], front[y], 8, np.where(front["dominated"], GREY, "black"), lw=0)
             for index, title in reversed(list(enumerate(titles[: len(maps)]))):
                 row = offered.iloc[index]
                 axes.scatter(row[x], row[y], 26 if index else 60, label=title, **points(index))
@@ -181,8 +181,8 @@ def _alternatives(
         figure.legend(handles[::-1], labels[::-1], loc="outside upper center", ncols=3)
 
     caption = (
-        "Each point is a partition that none with as many clusters beats on variance, connectivity "
-        "and score together. The score was learned on generated tables; it is no probability."
+        "Each point is a partition; the darker ones form the Pareto front of variance and "
+        "connectivity. The score was learned on generated tables, and is no probability."
     )
     yield Chart(
         f"cluster-front{suffix}", "The front of partitions", caption, front, draw_front, 0.5
