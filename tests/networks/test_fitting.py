@@ -1,5 +1,6 @@
 """Whole fits, the faults that users of other tools report, and the bounds on cost."""
 
+import gc
 import tracemalloc
 
 import numpy as np
@@ -130,7 +131,9 @@ def test_memory_does_not_grow_with_calls_to_predict():
     held = []
     for _ in range(3):
         for rows in range(1, 80):
-            fitted.predict(dataset.inputs[:rows].copy())
+            # A new frame, since pandas keeps up to 500 dead references to each one's views.
+            fitted.predict(pd.DataFrame(np.ones((rows, 2)), columns=["x0", "x1"]))
+        gc.collect()
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[2] - held[1] < 30_000

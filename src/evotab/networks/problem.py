@@ -1,5 +1,6 @@
 """From a method and one split of a table to a network and the scaled rows that fit it."""
 
+import threading
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,6 +17,9 @@ from evotab.tables.splits import Split
 
 # Within reach of a sigmoid, and clear of the zero at which a rectifier stops learning.
 BOUNDED_OUTPUT_RANGE = (0.1, 0.9)
+
+# Fitting an encoder copies the table, so threads take turns: memory then doesn't grow with cores.
+_copying = threading.Lock()
 
 
 def describe(method: NetworkMethod, inputs: int, outputs: int, classes: bool) -> Network:
@@ -58,7 +62,8 @@ class Problem:
 
     @classmethod
     def pose(cls, method: NetworkMethod, dataset: Dataset, split: Split) -> Self:
-        encoder = Encoder.fit(dataset.inputs.iloc[split.train], method.input_range)
+        with _copying:
+            encoder = Encoder.fit(dataset.inputs.iloc[split.train], method.input_range)
         outputs = len(dataset.classes) or dataset.y.shape[1]
         network = describe(method, len(encoder.names), outputs, bool(dataset.classes))
         span = None if network.activations[-1] == "linear" else BOUNDED_OUTPUT_RANGE
