@@ -126,6 +126,14 @@ def test_ratings_and_unrelated_categories_make_no_clusters():
     assert not labels_of(ratings.assign(site=rng.choice(list("xyz"), 500))).any()
 
 
+@pytest.mark.parametrize("law", ["uniform", "normal"])
+def test_columns_of_noise_hide_no_clusters(law):
+    rng, (X, truth) = np.random.default_rng(0), make_moons(600, noise=0.06, random_state=0)
+    model = ParetoClustering().fit(np.column_stack((X, getattr(rng, law)(size=(600, 6)))))
+    assert ari(model.labels_, truth) > 0.98
+    assert model.support_.tolist() == [True] * 2 + [False] * 6
+
+
 def test_text_and_blanks():
     rng, (X, truth) = np.random.default_rng(0), blobs()
     frame = pd.DataFrame(X, columns=["depth", "温度"]).assign(

@@ -104,6 +104,12 @@ def boundaries(labels: np.ndarray, graph: Graph, mixtures: Mixtures) -> Boundari
     return Boundaries(labels, model, a, b, np.column_stack(measures), hollowness)
 
 
+def rims(density: np.ndarray) -> np.ndarray:
+    """(curves, places) -> at each place, the lower of the highest peaks on its two sides."""
+    left = np.maximum.accumulate(density, axis=1)
+    return np.minimum(left, np.maximum.accumulate(density[:, ::-1], axis=1)[:, ::-1])
+
+
 def _along(
     directions: np.ndarray,
     blurs: tuple[np.ndarray, ...],
@@ -128,9 +134,7 @@ def _along(
     between = (places > 0) & (places < 1)
     for blur in blurs:
         density = counts @ blur + 0.5
-        left = np.maximum.accumulate(density, axis=1)
-        right = np.maximum.accumulate(density[:, ::-1], axis=1)[:, ::-1]
-        rim, floor = np.minimum(left, right)[:, between], density[:, between]
+        rim, floor = rims(density)[:, between], density[:, between]
         measures.append(np.sqrt(np.log(rim / floor).max(axis=1)))
         measures.append(np.arcsinh(2 * (np.sqrt(rim) - np.sqrt(floor)).max(axis=1)))
     return measures

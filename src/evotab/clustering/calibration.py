@@ -104,7 +104,7 @@ class Exercise:
 
 def calibrate(tables: int = TABLES) -> dict[str, Judge]:
     """Table n comes from seed n. Pools are large, so they are drawn again rather than kept."""
-    seeds = map(np.random.default_rng, range(tables))
+    seeds = map(np.random.default_rng, range(tables // 2))
     examples = [Exercise.draw(rng).boundary_examples(rng) for rng in seeds]
     boundary = fit_judge(examples, (64, 32), 1, 30, np.random.default_rng(0))
     seeds = map(np.random.default_rng, range(tables))

@@ -208,7 +208,8 @@ def _described(settings: ParetoMethod) -> str:
         "For clustering, each numeric column was scaled to unit deviation, so units do not matter. "
         "Partitions from k-means, Gaussian mixtures, density trees and the neighbour graph started "
         f"a Δ-MOCK search (PESA-II, {search.generations} generations of {search.population}) on "
-        "variance and connectivity. A score learned on generated data chose among all of them."
+        "variance and connectivity. A score learned on generated data chose among all of them. "
+        "If a quarter of the columns looked like noise, the search was also tried without them."
     )
     if settings.features:
         said += f" The columns were first selected by {settings.features.search.upper()}."

@@ -1,0 +1,42 @@
+"""Finding columns of pure noise, which scaling to unit deviation makes as loud as any other."""
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from scipy.special import chdtri
+
+from evotab.clustering.boundaries import rims
+from evotab.clustering.features import Features
+
+SCREENED_ROWS, FEWEST_ROWS, MOST_FEATURES = 2000, 60, 300
+FALSE_ALARMS = 0.01
+# In standard errors. The deepest of many dips in a uniform column reaches about 3.5.
+REAL_DIP = 4.7
+
+
+def telling_columns(frame: pd.DataFrame, rng: Generator) -> list[str]:
+    """Those that have several peaks, or depend on another. All, if none does or none can tell."""
+    if len(frame) < FEWEST_ROWS or not 1 < frame.shape[1] <= MOST_FEATURES:
+        return list(frame)
+    features = Features.of(frame, SCREENED_ROWS, rng)
+    if not 1 < len(features.sources) <= MOST_FEATURES:
+        return list(frame)
+    peaked = np.array([_has_dip(column) for column in features.values.T])
+    return features.named(peaked | _is_dependent(features.values))
+
+
+def _has_dip(column: np.ndarray) -> bool:
+    histograms = (np.histogram(column, bins)[0][None] + 0.5 for bins in (8, 16, 32, 64, 128))
+    return any(np.max(np.sqrt(2 * rims(one)) - np.sqrt(2 * one)) > REAL_DIP for one in histograms)
+
+
+def _is_dependent(values: np.ndarray) -> np.ndarray:
+    """(features,) by χ² tests of each two, on bins that hold equally many rows."""
+    rows, width = values.shape
+    bins = int(np.clip(np.sqrt(rows / 10), 2, 6))
+    members = np.eye(bins, dtype=np.float32)[values.argsort(axis=0).argsort(axis=0) * bins // rows]
+    members = (members - members.mean(axis=0)).reshape(rows, -1)
+    excess = (members.T @ members).reshape(width, bins, width, bins)
+    statistics = np.square(excess).sum(axis=(1, 3)) * bins**2 / rows
+    np.fill_diagonal(statistics, 0)
+    return statistics.max(axis=1) > chdtri((bins - 1) ** 2, FALSE_ALARMS / width**2)
