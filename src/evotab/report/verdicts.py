@@ -11,9 +11,8 @@ from evotab.errors import UserError, suggestion
 from evotab.evaluation.metrics import HIGHER_IS_BETTER
 from evotab.evaluation.paired import Verdict, estimate, samples, verdict
 from evotab.evaluation.record import Method, Score
+from evotab.networks.settings import CONTROL
 from evotab.report.results import StudyResults
-
-EQUAL_WORK = "-equal-work"
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def evolution_claims(results: StudyResults) -> Iterator[Claim]:
             for plain in networks
             if not plain.search and plain.train == network.train
         ][:1]
-        rivals.append((network.name + EQUAL_WORK, f"{label} beats a random start at equal work"))
+        rivals.append((network.name + CONTROL, f"{label} beats a random start at equal work"))
         metric = results.main_metric
         for rival, text in rivals:
             if rival in methods:

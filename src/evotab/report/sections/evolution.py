@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from evotab.evaluation.metrics import LABELS
+from evotab.networks.settings import CONTROL
 from evotab.report.blocks import Block, Table, Text
 from evotab.report.results import StudyResults
-from evotab.report.verdicts import EQUAL_WORK, Judgement, evolution_claims, judge
+from evotab.report.verdicts import Judgement, evolution_claims, judge
 
 FINDINGS = {"reproduced": "better", "contradicted": "worse", "inconclusive": "no clear difference"}
 
@@ -25,7 +26,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         {
             "Target": one.target,
             "Evolved start": labels[one.method],
-            "Random start at": "equal work" if one.rival.endswith(EQUAL_WORK) else "equal epochs",
+            "Random start at": "equal work" if one.rival.endswith(CONTROL) else "equal epochs",
             f"{metric}, evolved": one.value,
             f"{metric}, random": one.rival_value,
             "Difference": one.difference,
@@ -49,7 +50,7 @@ def _answer(judged: list[Judgement], labels: dict[str, str]) -> str:
     several = len({one.target for one in judged}) > 1
     findings = [
         f"{labels[one.method]} was {FINDINGS[one.verdict]} than a random start at equal "
-        f"{'work' if one.rival.endswith(EQUAL_WORK) else 'epochs'}"
+        f"{'work' if one.rival.endswith(CONTROL) else 'epochs'}"
         f"{f' for {one.target}' if several else ''}"
         for one in judged
         if one.verdict != "inconclusive"
