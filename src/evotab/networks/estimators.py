@@ -19,11 +19,11 @@ from evotab.errors import UserError, suggestion
 from evotab.networks import fitting
 from evotab.networks.ensemble.fit import fit_ensemble
 from evotab.networks.ensemble.folds import inner_folds
-from evotab.networks.ensemble.settings import EFFORTS
+from evotab.networks.ensemble.settings import EFFORTS, EnsembleSettings
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.intervals import half_widths
 from evotab.networks.settings import MARQUARDT, NetworkMethod, Training
-from evotab.search.settings import Search
+from evotab.search.settings import GA, PSO, Search
 from evotab.tables.dataset import Dataset, is_skewed
 from evotab.tables.frames import as_frame
 from evotab.tables.splits import Split, inner_split
@@ -40,7 +40,7 @@ class _NetworkEstimator(BaseEstimator):
         generations: int | None,
         train: str | Training | None,
         recipe: dict[str, Any] | None,
-        effort: str,
+        effort: str | EnsembleSettings,
         random_state: Any,
     ) -> None:
         self.hidden = hidden
@@ -59,15 +59,13 @@ class _NetworkEstimator(BaseEstimator):
 
     def _method(self) -> NetworkMethod | None:
         """The one network that the parameters describe, or None for the default ensemble."""
-        if self.effort not in EFFORTS:
-            raise UserError(
-                f'No effort is "{self.effort}". {suggestion(str(self.effort), EFFORTS)}'
-            )
         sizes = {"population": self.population, "generations": self.generations}
         sizes = {name: size for name, size in sizes.items() if size is not None}
         given: dict[str, Any] = {} if self.hidden is None else {"hidden": self.hidden}
         if self.search is not None:
-            search = {"kind": self.search} if isinstance(self.search, str) else dict(self.search)
+            search = (
+                dict(self.search) if isinstance(self.search, GA | PSO) else {"kind": self.search}
+            )
             given["search"] = search | sizes
         elif sizes:
             raise UserError('`population` and `generations` need `search="ga"` or `search="pso"`.')
@@ -83,6 +81,13 @@ class _NetworkEstimator(BaseEstimator):
             fault = error.errors()[0]
             raise UserError(": ".join([*map(str, fault["loc"]), fault["msg"]])) from None
 
+    def _ensemble(self) -> EnsembleSettings:
+        if isinstance(self.effort, EnsembleSettings):
+            return self.effort
+        if (name := str(self.effort)) not in EFFORTS:
+            raise UserError(f'There is no effort "{name}". {suggestion(name, EFFORTS)}')
+        return EFFORTS[name]
+
     def _generator(self) -> np.random.Generator:
         if isinstance(self.random_state, np.random.Generator | int):
             return np.random.default_rng(self.random_state)
@@ -94,7 +99,7 @@ class _NetworkEstimator(BaseEstimator):
         """The networks, and how many individuals their search evaluated."""
         method, split = self._method(), Split(rows, rows[:0], rows[:0])
         if method is None:
-            return fit_ensemble(dataset, split, EFFORTS[self.effort], rng), 0
+            return fit_ensemble(dataset, split, self._ensemble(), rng), 0
         if method.validates:
             labels = dataset.y[rows] if dataset.classes else None
             held = inner_split(dataset.inputs.iloc[rows], labels, rng).validation
@@ -127,7 +132,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     population, generations : of that search.
     train : an optimiser's name or `Training` settings. With None, the search's best is the network.
     recipe : any other settings of a study's network, such as {"activation": "prelu"}.
-    effort : "quick", "normal" or "thorough", for the ensemble.
+    effort : "quick", "normal", "thorough" or `EnsembleSettings`, for the ensemble.
     interval : a share such as 0.9, to prepare `predict_interval`. It costs five more fits.
     random_state : fixes the result.
 
@@ -147,7 +152,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         generations: int | None = None,
         train: str | Training | None = MARQUARDT,
         recipe: dict[str, Any] | None = None,
-        effort: str = "normal",
+        effort: str | EnsembleSettings = "normal",
         interval: float | None = None,
         random_state: Any = None,
     ) -> None:
@@ -214,7 +219,7 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
         generations: int | None = None,
         train: str | Training | None = MARQUARDT,
         recipe: dict[str, Any] | None = None,
-        effort: str = "normal",
+        effort: str | EnsembleSettings = "normal",
         balanced: bool | str = "auto",
         random_state: Any = None,
     ) -> None:

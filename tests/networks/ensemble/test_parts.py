@@ -1,0 +1,115 @@
+"""The ensemble's parts, each against an independent calculation."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+from scipy.stats import skew
+from sklearn.linear_model import BayesianRidge
+
+from evotab.errors import UserError
+from evotab.networks.ensemble import ridge as ridges
+from evotab.networks.ensemble.blend import blend_classes, blend_numbers
+from evotab.networks.ensemble.folds import LARGE, member_folds
+from evotab.networks.ensemble.screening import screen
+from evotab.networks.ensemble.warps import choose_warp
+from evotab.networks.intervals import half_widths
+from evotab.networks.records import Rows
+from evotab.networks.weighting import sample
+from evotab.tables.dataset import class_weights
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_only_long_tails_are_warped_and_the_warp_undoes_itself(seed):
+    rng = np.random.default_rng(seed)
+    tail = rng.lognormal(size=500)
+    x = np.column_stack([tail, -tail, rng.uniform(size=500), rng.random(500) < 0.05])
+    x = (x - x.mean(axis=0)) / x.std(axis=0)
+    warp = choose_warp(x)
+    warped = warp.apply(x)
+    assert np.abs(skew(warped[:, :2])).max() < 0.7
+    np.testing.assert_allclose(warped[:, 2:], x[:, 2:], atol=1e-4)
+    np.testing.assert_allclose(warp.invert(warped), x, atol=1e-8)
+    assert np.abs(warp.invert(np.full((1, 4), 1000.0))).max() < 1e6
+    assert choose_warp(x[:, 2:]) is None
+
+
+@pytest.mark.parametrize(("count", "width"), [(60, 100), (300, 20)])
+def test_ridge_agrees_with_bayesian_ridge_and_with_refitting(count, width, monkeypatch):
+    monkeypatch.setattr(ridges, "ROWS_AT_ONCE", 64)
+    monkeypatch.setattr(ridges, "TUNING_ROUNDS", 100)
+    rng = np.random.default_rng(0)
+    x = (rng.normal(size=(count, width)) / np.arange(1, width + 1)).astype(np.float32)
+    y = x @ rng.normal(0, 0.7, width) + 0.3 * rng.normal(size=count)
+    folds = np.array_split(rng.permutation(count), 3)
+    fit = ridges.ridge(lambda rows: [x[rows]], Rows(x, y[:, None]), folds)
+    peer = BayesianRidge().fit(x, y)
+    predicted = (x @ fit.coefficients[0] + fit.intercept)[:, 0]
+    np.testing.assert_allclose(predicted, peer.predict(x), atol=0.03)
+    refitted = []
+    for fold in folds:
+        kept, centred = np.delete(np.arange(count), fold), x - x.mean(axis=0)
+        design = np.column_stack([centred, np.ones(count)])
+        penalties = np.diag([peer.lambda_ / peer.alpha_] * width + [1 / peer.alpha_])
+        normal = design[kept].T @ design[kept] + penalties
+        refitted += [design[fold] @ np.linalg.solve(normal, design[kept].T @ y[kept])]
+    np.testing.assert_allclose(fit.held_out[:, 0], np.concatenate(refitted), atol=0.04)
+
+
+def test_screening_finds_straight_and_curved_effects_among_many_inputs():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(100, 2000)).astype(np.float32)
+    y = 2 * x[:, 7] - x[:, 1500] + x[:, 900] ** 2 + 0.3 * rng.normal(size=100)
+    chosen = screen(Rows(x, y[:, None]), 20)
+    assert {7, 900, 1500} <= set(chosen) and len(chosen) < 8
+
+
+def test_like_members_share_and_a_far_better_one_wins():
+    rng = np.random.default_rng(0)
+    rows, noise = Rows(np.zeros((999, 1)), np.zeros((999, 1))), rng.normal(size=(2, 999, 1))
+    assert blend_numbers(noise, rows) == pytest.approx([0.5, 0.5], abs=0.1)
+    assert blend_numbers(noise * [[[1]], [[5]]], rows)[0] > 0.99
+
+
+def test_the_blend_recovers_true_logits_from_an_overconfident_and_a_useless_member():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 1.5, (4000, 3))
+    targets = rng.multinomial(1, softmax(logits + np.array([1, 0, -1]), axis=1))
+    members = np.array([4 * logits, rng.normal(size=logits.shape)])
+    shares, offsets = blend_classes(members, Rows(logits, targets))
+    assert shares == pytest.approx([0.25, 0], abs=0.03)
+    assert offsets == pytest.approx([1, 0, -1], abs=0.12)
+
+
+def test_folds_begin_with_the_validation_rows_and_keep_equal_rows_together():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": np.arange(100.0) // 2})
+    folds = member_folds(frame, None, np.arange(100) >= 80, 5, rng)
+    assert folds[0].tolist() == list(range(80, 100))
+    assert sorted(np.concatenate(folds)) == list(range(100))
+    assert all(len(set(fold // 2)) * 2 == len(fold) for fold in folds)
+    large = pd.DataFrame({"x": np.arange(LARGE + 1.0)})
+    assert len(member_folds(large, None, np.zeros(len(large), dtype=bool), 5, rng)) == 1
+
+
+def test_a_sample_keeps_a_rare_class_and_its_weight():
+    labels = (np.arange(10_000) < 30).astype(int)
+    rows = Rows(np.zeros((10_000, 1)), np.eye(2)[labels], class_weights(labels))
+    drawn = sample(rows, 500, np.random.default_rng(0))
+    assert drawn.targets.sum(axis=0).tolist() == [470, 30]
+    assert drawn.shares @ drawn.targets == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize("rows", [15, 40, 300])
+def test_intervals_cover_their_share_of_new_rows(rows):
+    rng = np.random.default_rng(0)
+    widths = half_widths(rng.standard_t(4, (rows, 3000)), 0.9)
+    assert np.mean(np.abs(rng.standard_t(4, (50, 3000))) <= widths) == pytest.approx(0.9, abs=0.012)
+
+
+def test_repeated_residuals_do_not_narrow_an_interval():
+    residuals = np.random.default_rng(0).normal(size=(20, 500))
+    repeated = half_widths(np.tile(residuals, (3, 1)), 0.9, rows=20)
+    assert repeated.mean() == pytest.approx(half_widths(residuals, 0.9).mean(), rel=0.03)
+    with pytest.raises(UserError, match="between 0 and 1"):
+        half_widths(residuals, 90)
