@@ -120,8 +120,9 @@ def test_noise_is_one_cluster(law, shape):
     assert not labels_of(getattr(np.random.default_rng(1), law)(size=shape)).any()
 
 
-def test_ratings_and_unrelated_categories_make_no_clusters():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_ratings_and_unrelated_categories_make_no_clusters(seed):
+    rng = np.random.default_rng(seed)
     ratings = pd.DataFrame(rng.integers(1, 6, (500, 3)), columns=list("abc"))
     assert not labels_of(ratings.assign(site=rng.choice(list("xyz"), 500))).any()
 

@@ -33,6 +33,14 @@ def test_mocks_front_trades_deviation_for_connectivity():
     assert set(found.controls["control"]) == {1, 2, 3}
 
 
+@pytest.mark.parametrize("clusters", [2, 3])
+def test_mock_can_choose_clusters_that_share_no_neighbours(clusters):
+    rng, truth = np.random.default_rng(0), np.arange(150) % clusters
+    frame = pd.DataFrame(rng.normal(30 * np.eye(3)[truth]), columns=list("abc"))
+    settings = MockMethod(name="m", kind="mock", standardise=False, pesa2={"generations": 50})
+    assert ari(mock_clusters(frame, settings, rng).assigner.labels(frame), truth) == 1
+
+
 def test_attainment_is_the_distance_to_what_the_controls_dominate():
     controls = np.array([[0.5, 0.9], [0.6, 0.6], [0.9, 0.1]])
     solutions = np.array([[0.3, 0.2], [0.7, 0.7], [0.45, 1.0]])

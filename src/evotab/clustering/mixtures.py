@@ -115,7 +115,8 @@ class Mixtures:
             np.fill_diagonal(gaps, np.inf)
             near = gaps.argsort(axis=1)[:, : min(6, len(sums) - 1)]
             a, b = np.arange(len(sums)).repeat(near.shape[1]), near.ravel()
-            sums, free, gone = sums.copy(), np.ones(len(sums), bool), []
+            sums, free = sums.copy(), np.ones(len(sums), bool)
+            gone: list[int] = []
             for pair in model.union_loss(a, b).argsort()[: len(sums)]:
                 if free[a[pair]] and free[b[pair]] and len(sums) - len(gone) > components:
                     sums[a[pair]] += sums[b[pair]]

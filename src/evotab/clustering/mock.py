@@ -22,12 +22,14 @@ def mock_clusters(frame: pd.DataFrame, settings: MockMethod, rng: Generator) -> 
     """The best partition is the one that lies farthest ahead of the fronts of uniform points."""
     sample = Sample.of(frame, settings.max_rows, rng, settings.standardise)
     front, partitions = evolve(sample.points, settings, rng)
-    controls = [
-        evolve(uniform_like(sample.points, rng), settings, rng)[0] for _ in range(settings.controls)
-    ]
+    uniforms = [uniform_like(sample.points, rng) for _ in range(settings.controls)]
+    controls = [evolve(points, settings, rng)[0] for points in uniforms]
     most = min(one["clusters"].max() for one in (front, *controls))
-    front = _scaled(front, most)
-    control = pd.concat([_scaled(one, most).assign(control=n) for n, one in enumerate(controls, 1)])
+    front = _scaled(front, most, sample.points)
+    control = pd.concat(
+        _scaled(one, most, points).assign(control=number)
+        for number, (one, points) in enumerate(zip(controls, uniforms, strict=True), start=1)
+    )
     front["score"] = attainment_distance(front[SCALED].to_numpy(), control[SCALED].to_numpy())
     front = front.sort_values(["score", "clusters"], ascending=[False, True])
     assigner = sample.assigner([partitions[row] for row in front.index])
@@ -62,7 +64,10 @@ def attainment_distance(solutions: np.ndarray, controls: np.ndarray) -> np.ndarr
     )
 
 
-def _scaled(front: pd.DataFrame, most: int) -> pd.DataFrame:
+def _scaled(front: pd.DataFrame, most: int, points: np.ndarray) -> pd.DataFrame:
     front = front[front["clusters"] <= max(most, front["clusters"].min())].copy()
-    front[SCALED] = np.sqrt(normalise(front[OBJECTIVES].to_numpy()))
+    # Clusters that share no neighbours dominate the single cluster. Were it left out of the scale,
+    # they would sit at the front's very end, where no partition can be ahead of the controls.
+    single = [np.linalg.norm(points - points.mean(axis=0), axis=1).sum(), 0]
+    front[SCALED] = np.sqrt(normalise(np.vstack((front[OBJECTIVES], single))))[:-1]
     return front

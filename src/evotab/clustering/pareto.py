@@ -47,6 +47,9 @@ def _shows_more(quiet: Found, found: Found) -> bool:
     (clusters, score), (rival_clusters, rival_score) = (
         one.front.loc[0, ["clusters", "score"]] for one in (quiet, found)
     )
+    if len(quiet.front) == 1:
+        # Only a few kinds of row were left, and those would always pass for clusters.
+        return False
     if rival_clusters == 1 or clusters == 1:
         return clusters > 1
     return score > rival_score + (-CLEARLY if clusters > rival_clusters else CLEARLY)

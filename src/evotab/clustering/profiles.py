@@ -73,7 +73,7 @@ def treatment(frame: pd.DataFrame, space: Space) -> list[str]:
             f"Left out, as constant or as categories that go with no other column: {_listed(idle)}."
         )
     if dropped := frame.columns.difference(encoder.columns, sort=False).tolist():
-        notes.append(f"Left out, because the clusters are clearer without: {_listed(dropped)}.")
+        notes.append(f"The search chose to do without these columns: {_listed(dropped)}.")
     if blanks := int(frame[encoder.columns].isna().any(axis=1).sum()):
         how = "were placed by the columns that they have"
         if space.axes is not None:

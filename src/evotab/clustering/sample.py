@@ -116,7 +116,7 @@ def rounding_noise(columns: np.ndarray, space: Space, rng: Generator) -> np.ndar
             noise[:, place] = rng.normal(0, gap / CATEGORY_GAP, len(column))
         elif 1 < len(levels) <= len(column) / 2:
             # The step between the common levels, whatever odd values lie among them.
-            common = counts >= min(len(column) / len(levels), np.sort(counts)[-3:].min())
+            common = counts >= min(max(2, counts.mean() / 4), np.sort(counts)[-2])
             step = np.median(np.diff(levels[common]))
             noise[:, place] = step * rng.uniform(-0.5, 0.5, len(column))
     return noise

@@ -150,5 +150,6 @@ def _measure(
         measured["features"] = len(selection.columns)
         if relevant := set(getattr(method, "relevant", ())):
             hits = len(relevant.intersection(selection.columns))
+            measured["feature_precision"] = hits / len(selection.columns)
             measured["feature_f1"] = 2 * hits / (len(relevant) + len(selection.columns))
     return measured

@@ -81,7 +81,7 @@ def blobs(total: int, clusters: int, dimensions: int, rng: Generator) -> Scene:
 
 def packed(total: int, clusters: int, dimensions: int, rng: Generator) -> Scene:
     """Round clusters on a square or staggered grid, so that each overlaps several others."""
-    side = int(np.ceil(clusters ** (1 / dimensions))) + rng.integers(2)
+    side = int(np.ceil(clusters ** (1 / dimensions)) + rng.integers(2))
     grid = np.indices((side,) * dimensions).reshape(dimensions, -1).T.astype(float)
     grid[:, 0] += rng.choice([0, 0.5]) * (grid[:, 1] % 2)
     middle = np.linalg.norm(grid - grid.mean(axis=0), axis=1) + rng.random(len(grid))

@@ -49,7 +49,7 @@ def interlaced(total: int, rng: Generator) -> Scene:
         scene.append(points)
     kind, blur = ("box", 0.23) if rng.random() < 0.3 else ("normal", 0.19)
     blur *= rng.uniform(0, 0.6) if even else rng.uniform(0.1, 1)
-    return [points + blur * cloud(*points.shape, kind, rng) for points in scene]
+    return [points + blur * cloud(len(points), points.shape[1], kind, rng) for points in scene]
 
 
 def figure(size: int, rng: Generator) -> np.ndarray:

@@ -19,6 +19,7 @@ HEADINGS = {
     "ari": "Adjusted Rand index",
     "best_ari": "Best on the front",
     "features": "Columns",
+    "feature_precision": "Share that are real",
     "feature_f1": "F1 of the columns",
     "stability": "Stability",
 }
