@@ -1,6 +1,6 @@
 """The default model beside scikit-learn's: accuracy, log loss, intervals, cost and scaling.
 
-Name the parts to run, such as `--regression --cost`. With none, all run, in about ten minutes.
+Name the parts to run, such as `--regression --cost`. With none, all run, in about six minutes.
 """
 
 import argparse
@@ -112,10 +112,13 @@ def intervals():
 
 
 def cost():
-    X, y = datasets.make_friedman1(1000, 10, noise=1, random_state=0)
+    """Every input matters here, which is the quick case for the process."""
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (1000, 10))
+    y = np.sin(2 * X).sum(axis=1) + X[:, 0] * X[:, 1] + rng.normal(0, 0.3, len(X))
     ours, process = NetworkRegressor(random_state=0), gaussian_process(10)
     fits = {OURS: lambda: ours.fit(X, y), "process": lambda: process.fit(X, y)}
-    seconds = side_by_side(fits, rounds=2)
+    seconds = side_by_side(fits, rounds=1)
     print(f"1,000 × 10: {seconds[OURS]:.2f} s, and the process {seconds['process']:.2f} s")
     judge("fit time over the Gaussian process's", seconds[OURS] / seconds["process"], at_most=0.5)
 

@@ -20,7 +20,7 @@ from evotab.tables.dataset import Dataset, class_weights
 from evotab.tables.encoding import Encoder, Scaler
 from evotab.tables.splits import Split
 
-OUTLYING = 2.0
+OUTLYING = 2.5
 """In usual errors: where the guided wide network begins to trust a row less."""
 LEAST_SHARE = 0.005
 """A member that counts for less is dropped, which makes prediction faster."""

@@ -11,7 +11,7 @@ from evotab.networks.fitting import train
 from evotab.networks.settings import Training
 
 HIDDEN, NETWORKS, BATCH = (96, 64), 2, 128
-PRODUCTS_A_STEP = 400_000_000
+PRODUCTS_A_STEP = 300_000_000
 """Rows × weights × epochs, for each Levenberg-Marquardt step that the settings allow."""
 RATES = (5e-3, 1e-3, 2e-4)
 """Adam's, in three stages. The last takes in the held-out rows too."""

@@ -10,7 +10,7 @@ from evotab.networks.algebra import gram_cholesky
 from evotab.networks.records import Rows
 from evotab.networks.weighting import rebalanced
 
-TUNING_ROWS, TUNING_ROUNDS = 800, 6
+TUNING_ROWS, TUNING_ROUNDS = 800, 10
 ROWS_AT_ONCE = 2048
 
 Features = Callable[[np.ndarray], list[np.ndarray]]

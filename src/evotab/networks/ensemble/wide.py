@@ -13,7 +13,7 @@ from evotab.networks.ensemble.ridge import ridge
 from evotab.networks.ensemble.task import Member, Task
 from evotab.networks.fitted import Group
 
-GENTLE, STEEP, SHEER = 0.5, 6.0, 20.0
+GENTLE, STEEP, SHEER = 0.5, 6.0, 10.0
 """How far a unit's sum varies over the rows: a tanh is then nearly straight, or nearly a step."""
 CORNER_SIDES, CORNERS_A_NETWORK = 3, 48
 MOST_WEIGHTS = 500_000

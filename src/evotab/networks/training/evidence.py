@@ -23,7 +23,7 @@ SETTLING_STEPS, STEPS_A_TUNING = 6, 3
 CLASS_POOLING = 5.0
 """A class says less than a number, so there each input's variance leans on that of all inputs,
 as if this many more of its weights had shown it."""
-OUTLYING = 1.5
+OUTLYING = 2.0
 """Robust training trusts a row less once its error is this many times the usual one."""
 
 
