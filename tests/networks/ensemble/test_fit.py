@@ -105,3 +105,11 @@ def test_a_large_table_is_sampled_says_so_and_gains_a_larger_network(monkeypatch
     assert max(group.network.size for group in model.groups) > 5000
     assert "3,000" in ensemble_notes(dataset, 3500)[0]
     assert not ensemble_notes(dataset, 3000)
+
+
+def test_a_small_table_with_no_noise_is_fitted_closely():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 3))
+    dataset = table(x, np.tanh(x @ rng.normal(0, 0.6, (3, 4)) + 0.3) @ rng.normal(size=4))
+    predicted = fitted(dataset, 70, EnsembleSettings(folds=3)).predict(dataset.inputs[70:])
+    assert r2_score(dataset.y[70:], predicted) > 0.999

@@ -39,7 +39,9 @@ class Design:
 FOR_NUMBERS = (
     Design((10, 8), robust=True),
     Design((10, 8), "tanh"),
-    Design((10,), direct=True, warps_inputs=False),
+    Design((10,), direct=True, warps_inputs=False, effort=0.7),
+    # One layer converges furthest, which decides a table with almost no noise.
+    Design((10,), "tanh", warps_inputs=False, effort=1.5),
     Design((10, 8), warps_target=True),
 )
 FOR_CLASSES = (
