@@ -6,11 +6,12 @@ pipeline = Pipeline(workflow)
 rule all:
     localrule: True
     input:
-        "results/report.html",
+        "results/report/record.json",
 
 
 include: "workflow/rules/stages.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/calibrate.smk"
 include: "workflow/rules/targets.smk"
 
 

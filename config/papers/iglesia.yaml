@@ -10,7 +10,7 @@ studies:
       has at most three conditions, on at most nine thresholds an input. The GA gives one rule
       for each of ten values of λ, so its spread is that of ten rules at most.
     table: {file: ../../resources/pima.csv, targets: diabetes}
-    splits: {folds: 5, repeats: 4}
+    splits: {folds: 5, repeats: 6}
     baselines: []
     rules:
       - {name: nsga2, label: NSGA-II, kind: nsga2-rules, cuts: 9, categories: 5, target_class: tested_positive}
@@ -70,7 +70,7 @@ studies:
     title: Class rules of any length, on pima
     caveat: Ten bits a limit is recalled. The table, the budgets and the values of λ are ours.
     table: {file: ../../resources/pima.csv, targets: diabetes}
-    splits: {folds: 5, repeats: 4}
+    splits: {folds: 5, repeats: 6}
     baselines: []
     rules:
       - {name: nsga2, label: NSGA-II, kind: nsga2-rules, max_conditions: null, target_class: tested_positive}

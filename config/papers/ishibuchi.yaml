@@ -8,7 +8,7 @@ studies:
       The 900 candidates and the GA's rates are recalled. The number of generations, the amounts
       of local search and weight learning, and the limit of ten rules are ours.
     table: {file: ../../resources/wine.csv, targets: cultivar, task: classes}
-    splits: {folds: 5, repeats: 3}
+    splits: {folds: 5, repeats: 6}
     baselines: [linear]
     rules:
       - {name: product, label: Confidence × support, kind: fuzzy-selection}

@@ -100,7 +100,7 @@ def test_names_stay_text_in_the_downloads(page):
 
 def test_the_saved_model_predicts_alike_from_the_command_and_from_mlflow(own):
     own.evotab("predict", OUT, "试验 1.csv", "--out", "predicted.xlsx")
-    predicted = pd.read_excel(own.path / "predicted.xlsx")
+    predicted = pd.read_excel(own.path / "predicted.xlsx", engine="calamine")
     assert set(predicted["outcome (predicted)"]) == {"=2+2", "<i>pass</i>"}
     client, runs = own.mlflow(f"sqlite:///{(own.path / OUT / 'mlflow.db').as_posix()}")
     run = next(run for run in runs if run.info.run_name == "default")
@@ -120,14 +120,14 @@ def test_the_mlflow_pages_show_runs_curves_and_figures(own, browser, mlflow_serv
         page = browser.new_page()
         page.route(lambda url: not url.startswith(server.uri), lambda route: route.abort())
         experiment = f"{server.uri}/#/experiments/{runs['bp'].experiment_id}/runs"
-        page.goto(experiment)
+        page.goto(experiment.removesuffix("/runs"))
         page.get_by_role("link", name="finetune").wait_for()
         page.goto(f"{experiment}/{runs['bp'].run_id}")
         page.get_by_text("test_accuracy", exact=True).wait_for()
+        page.goto(f"{experiment}/{runs['bp'].run_id}/model-metrics")
+        page.get_by_text("training_loss", exact=True).wait_for()
         page.goto(f"{experiment}/{runs['figures'].run_id}/artifacts/comparison.png")
-        picture = page.locator("img[src^='blob:'], img[src^='data:image/png']").first
-        picture.wait_for()
-        assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 500
+        page.wait_for_function("[...document.images].some(image => image.naturalWidth > 1000)")
 
 
 def test_an_edited_config_is_used_and_never_overwritten(own):

@@ -7,12 +7,13 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from evotab.config.loading import DATA_FILES, Config
 from evotab.config.study import Study
 from evotab.config.variants import variant_names, with_setting
-from evotab.evaluation.record import PLAN, RECORD, current_record
+from evotab.evaluation.record import PLAN, RECORD, Record, current_record
 from evotab.files import checksum, write_text
 from evotab.pipeline.stages import ALL_STAGES, STAGES
 from evotab.pipeline.versions import code_hash, library_versions
@@ -128,11 +129,25 @@ def write_plan(plan: Plan, results: Path) -> None:
     for job in plan.values():
         folder = results / job.folder
         record = current_record(folder, job.fingerprint)
-        if record and not all((folder / name).is_file() for name in record.files):
+        if _is_broken(job, results):
             (folder / RECORD).unlink()
         if not record or not (folder / ORDER).is_file() or _differs(folder / ORDER, job.text):
             write_text(folder / ORDER, job.text)
     write_text(results / PLAN, json.dumps({name: job.fingerprint for name, job in plan.items()}))
+
+
+def _is_broken(job: PlannedJob, results: Path) -> bool:
+    """Snakemake sees neither a lost file that the record lists, nor a gap before a finished job."""
+    folder = results / job.folder
+    try:
+        record = Record.open(folder)
+    except FileNotFoundError:
+        return False
+    except ValidationError:
+        return True
+    needed = [folder / name for name in record.files]
+    needed += [results / source / RECORD for source in job.order.after]
+    return record.fingerprint == job.fingerprint and not all(map(Path.is_file, needed))
 
 
 def _differs(file: Path, text: str) -> bool:

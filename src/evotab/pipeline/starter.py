@@ -84,7 +84,7 @@ def starter_config(request: Request, workdir: Path) -> str:
 
 def _slug(stem: str) -> str:
     slug = re.sub("[^a-z0-9]+", "-", stem.lower())[:40].strip("-")
-    reserved = re.fullmatch(r"|report|papers|con|prn|aux|nul|com\d|lpt\d", slug)
+    reserved = re.fullmatch(r"[\d-]*|report|papers|con|prn|aux|nul|com\d|lpt\d", slug)
     return "table" if reserved else slug
 
 
