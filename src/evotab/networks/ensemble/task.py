@@ -68,5 +68,5 @@ class Member:
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """(rows, outputs), from encoded inputs."""
-        parts = [np.einsum("nro,no->ro", one.outputs(inputs), one.shares) for one in self.groups]
-        return np.sum(parts, axis=0)
+        parts = [one.outputs(inputs) * np.asarray(one.shares)[:, None] for one in self.groups]
+        return np.concatenate(parts).sum(axis=0)

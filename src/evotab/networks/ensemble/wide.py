@@ -91,7 +91,7 @@ def wide_member(
         inputs = task.warped[rows]
         return [
             inputs * relevance.astype("f4"),
-            *(np.hstack(one.outputs(inputs)) for one in hidden),
+            *(np.hstack(list(one.outputs(inputs))) for one in hidden),
         ]
 
     rows = task.rows
