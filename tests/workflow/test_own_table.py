@@ -73,6 +73,11 @@ def test_the_page_is_whole_and_silent_offline(page):
     assert page.pdf().startswith(b"%PDF")
 
 
+def test_chinese_shows_in_the_bundled_font(page):
+    assert "试验" in page.inner_text("h1")
+    assert page.evaluate("document.fonts.load('1em Bundled', '试验').then(f => f.length)") == 1
+
+
 def test_it_opens_with_the_answer(page):
     answer = page.inner_text("#answer")
     assert "the best on held-out rows" in answer

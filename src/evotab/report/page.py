@@ -12,6 +12,7 @@ from PIL import Image
 
 from evotab.evaluation.metrics import LABELS
 from evotab.report.downloads import as_latex, shown
+from evotab.report.fonts import font_for
 from evotab.report.item import Item
 from evotab.report.results import StudyResults
 from evotab.tables.writing import write_table
@@ -30,7 +31,7 @@ def page(studies: list[StudyResults], claims: pd.DataFrame, metrics: pd.DataFram
     )
     environment.filters |= {"shown": shown, "download": download, "picture": picture}
     here = files("evotab.report")
-    return environment.from_string((here / "page.html").read_text("utf-8")).render(
+    html = environment.from_string((here / "page.html").read_text("utf-8")).render(
         css=(here / "page.css").read_text("utf-8"),
         studies=[study for study in studies if "figures" in study.records],
         items_of=items_of,
@@ -39,6 +40,10 @@ def page(studies: list[StudyResults], claims: pd.DataFrame, metrics: pd.DataFram
         claim_downloads=table_downloads(claims, "Claims"),
         metric_downloads=table_downloads(metrics),
     )
+    if font := font_for(html):
+        face = f'@font-face {{ font-family: "Bundled"; src: url({_address(font, "font/woff")}); }}'
+        return html.replace("</style>", f"{face}</style>", 1)
+    return html
 
 
 def items_of(study: StudyResults) -> list[Item]:

@@ -1,7 +1,6 @@
 """One look for every figure."""
 
 from contextlib import AbstractContextManager
-from importlib.resources import files
 from typing import Any
 
 import matplotlib as mpl
@@ -9,6 +8,8 @@ from cycler import cycler
 from matplotlib import font_manager
 
 from evotab.config.figures import Style
+from evotab.errors import UserError, suggestion
+from evotab.report.fonts import EAST_ASIAN_FAMILY, EAST_ASIAN_FONT
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -38,11 +39,12 @@ def shorten(text: str, length: int = 28) -> str:
 
 def styled(style: Style) -> AbstractContextManager[None]:
     """Matplotlib's settings for drawing and saving, whatever the user's own matplotlibrc says."""
-    chinese_and_japanese = str(files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf")
-    font_manager.fontManager.addfont(chinese_and_japanese)
+    font_manager.fontManager.addfont(EAST_ASIAN_FONT)
+    if style.font not in (installed := font_manager.get_font_names()):
+        raise UserError(f'No font "{style.font}" is installed. {suggestion(style.font, installed)}')
     settings: dict[Any, Any] = {
         **{key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"},
-        "font.family": [style.font, "DejaVu Sans", "Noto Sans CJK JP"],
+        "font.family": [style.font, "DejaVu Sans", EAST_ASIAN_FAMILY],
         "font.size": style.font_size,
         # Users' names may hold dollar signs.
         "text.parse_math": False,

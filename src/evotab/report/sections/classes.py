@@ -63,7 +63,7 @@ def _draw_matrix(axes: Axes, counts: np.ndarray, classes: list[str]) -> None:
     if len(classes) > CLASSES_WITH_COUNTS:
         return
     names = [shorten(name, 15) for name in classes]
-    slanted = sum(map(len, names)) > 18
+    slanted = max(map(len, names)) * len(names) > 14
     axes.set_xticks(
         range(len(names)), names, rotation=35 * slanted, ha="right" if slanted else "center"
     )

@@ -1,0 +1,99 @@
+"""The commands and examples of the README and the manual, run as they are written."""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+
+from evotab.config.loading import load_config
+from evotab.config.study import Study
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+# CI runs the papers and the tests itself, and test_slurm.py has the cluster.
+RUN_ELSEWHERE = re.compile(r"pytest|slurm|^export |benchmarks/|snakemake --cores 2$")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.stem
+    )
+
+
+def run_commands(world, page):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        words = shlex.split(line.removeprefix("python bootstrap.py "), comments=True)
+        if words and not RUN_ELSEWHERE.search(" ".join(words)):
+            workflow = ["-s", ROOT / "Snakefile"] if words[0] == "snakemake" else []
+            yield world.run(*words, *workflow)
+
+
+@pytest.fixture(scope="module")
+def world(empty_folder):
+    """The files that the examples name, and the README's run of them, also under the name DIR."""
+    world, rng = empty_folder("docs"), np.random.default_rng(0)
+    shutil.copytree(ROOT / "resources", world.path / "resources")
+    ranges = {"Temp": 100, "Time": 60, "cement": 400, "slag": 200, "water": 200}
+    trials = pd.DataFrame({n: rng.uniform(top / 4, top, 40).round(1) for n, top in ranges.items()})
+    trials = trials.assign(Gas=["Ar", "N2"] * 20, Batch=list("ABCDE") * 8, Operator=["P", "Q"] * 20)
+    trials.head().to_csv(world.path / "new.csv", index=False)
+    trials.head().to_excel(world.path / "new.xlsx", index=False)
+    trials["Yield"] = 90 - (trials["Temp"] - 70) ** 2 / 50 + rng.normal(0, 1, 40).round(2)
+    trials["Cost"] = trials["Time"] / 5 + trials["cement"] / 100
+    trials["Strength"] = 20 * trials["cement"] / trials["water"]
+    trials.to_excel(world.path / "trials.xlsx", sheet_name="runs", index=False)
+    (world.path / "my.yaml").write_text(blocks(ROOT / "docs/configuration.md", "yaml")[0])
+    targets = ("--target", "Yield", "--target", "Cost", "--target", "Strength")
+    world.evotab(
+        "run", "trials.xlsx", *targets, "--effort", "quick", "--only", "networks", "--out", "DIR"
+    )
+    return world
+
+
+@pages_with("sh")
+def test_the_commands_succeed(world, page):
+    assert all(run_commands(world, page))
+
+
+@pages_with("python")
+def test_the_examples_run(world, page):
+    (world.path / "example.py").write_text("\n".join(blocks(page, "python")), "utf-8")
+    world.run("python", "example.py", MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
+
+
+@pages_with("yaml")
+def test_the_settings_are_valid(page):
+    for block in blocks(page, "yaml"):
+        settings = YAML(typ="safe").load(block)
+        if "studies" not in settings:
+            assert Study.model_validate({"name": "a", "table": {"generate": "moons"}} | settings)
+
+
+def test_the_generated_pages_are_up_to_date():
+    for page, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
+        assert page.read_text("utf-8") == text, "Run python docs/generate.py"
+
+
+def test_every_papers_figure_is_listed():
+    studies = load_config([ROOT / "config/config.yaml"]).studies.values()
+    assert [study.name for study in studies if study.figures is None] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
