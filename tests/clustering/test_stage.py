@@ -38,19 +38,16 @@ def trees():
     return frame
 
 
-def run(folder, frame, methods, truth=None, threads=1):
+def run(folder, frame, methods, truth=None, threads=1, dates=()):
     targets = pd.DataFrame({} if truth is None else {"label": truth.astype(str)}, frame.index)
     classes = [] if truth is None else sorted(set(targets["label"]))
     Dataset(frame, targets, np.arange(len(frame)) + 2, classes).save(folder / "s" / "prepare")
+    about = {"study": "s", "provenance": {}, "files": {}}
+    facts = {"columns": [{"name": name, "kind": "date"} for name in dates]}
+    prepared = Record(stage="prepare", parameters={"table": {}}, facts=facts, **about)
+    prepared.save(folder / "s" / "prepare")
     job = Job("s", "clusters", 0, methods, folder, save_models=True, threads=threads)
-    about = {
-        "study": "s",
-        "stage": "clusters",
-        "parameters": methods,
-        "provenance": {},
-        "files": {},
-    }
-    record = Record(**dict(stage.run(job)), **about)
+    record = Record(**dict(stage.run(job)), stage="clusters", parameters=methods, **about)
     study = Study(name="s", table={"generate": "kim"}, clusters=methods)
     return StudyResults(study, folder / "s", {"clusters": record})
 
@@ -136,6 +133,13 @@ def test_a_table_that_cannot_be_clustered_is_skipped_with_the_reason(tmp_path, t
         results = run(tmp_path, frame, [DEFAULT])
         assert reason in results.records["clusters"].notes[0]
         assert drawn(results) == []
+
+
+def test_a_clusters_rule_words_dates_as_dates(tmp_path, trees):
+    planted = pd.DataFrame({"planted": (19_800 + 4 * trees["height $m$"]).round()})
+    results = run(tmp_path, planted, [DEFAULT], dates=["planted"])
+    summary = pd.read_parquet(results.file(results.methods("clusters")[0], "summary"))
+    assert summary["rule"].str.match(r"planted is 2024-\d\d-\d\d or (earlier|later)").all()
 
 
 def test_a_rival_needs_a_number_of_clusters(tmp_path, trees):

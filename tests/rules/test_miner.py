@@ -84,9 +84,24 @@ def test_queries_suit_the_type_of_the_users_column(column):
     assert_queries_give_the_figures(front, X, y)
 
 
-def test_columns_that_are_numbered_keep_their_numbers_in_queries():
+def test_columns_that_are_numbered_keep_their_numbers():
     X = pd.DataFrame(np.random.default_rng(0).random((60, 2)), columns=[400, 450])
-    assert_queries_give_the_figures(RuleMiner(True).fit(X, X[450] > 0.5).front_, X, X[450] > 0.5)
+    miner = RuleMiner(True).fit(X, X[450] > 0.5)
+    assert_queries_give_the_figures(miner.front_, X, X[450] > 0.5)
+    assert miner.apply(X[X[450] > 0.5])["rule"].str.startswith("If 450 is at least").all()
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+@pytest.mark.parametrize("step", ["D", "144min"])
+def test_dates_are_worded_as_dates_and_queries_keep_the_row_on_the_limit(zone, step):
+    days = pd.Series(pd.date_range("2020-01-29", periods=40, freq=step, tz="UTC", unit="ns"))
+    X = days.dt.tz_convert(zone).to_frame("made")
+    for first in range(1, 11):
+        y = pd.Series(X.index >= first)
+        front = RuleMiner(True, options=QUICK, random_state=0).fit(X, y).front_
+        assert_queries_give_the_figures(front, X, y)
+        said = front["rule"][0].removeprefix("If made is ").partition(" or later")[0]
+        assert (days >= pd.Timestamp(said, tz="UTC")).equals(y)
 
 
 def brute_force_front(X, y, cap):

@@ -10,6 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 from pydantic_core import to_jsonable_python
 
+from evotab import read_table
 from evotab.config.study import Study
 from evotab.evaluation.record import Record
 from evotab.models.saved import open_model
@@ -48,7 +49,9 @@ def run(study, folder, stages=("prepare", "rules"), threads=1):
         settings = to_jsonable_python(STAGES[stage].settings(study))
         job = Job(study.name, stage, study.seed, settings, folder, study.save_models, threads)
         outcome = import_module(f"evotab.stages.{stage}").run(job)
-        records[stage] = Record.model_construct(**dict(outcome))
+        about = {"study": study.name, "stage": stage, "provenance": {}, "files": {}}
+        records[stage] = Record(**dict(outcome), **about, parameters=settings)
+        records[stage].save(job.folder)
     return StudyResults(study, folder / study.name, records)
 
 
@@ -140,6 +143,22 @@ def test_the_headline_says_when_a_rule_could_be_chance(tmp_path, real):
     blocks = class_rules.blocks(run(study_of(tmp_path / "table.csv", [CRISP]), tmp_path))
     (headline,) = (b.text for b in blocks if isinstance(b, Text) and b.role == "answer")
     assert ("could be chance" in headline) != real
+
+
+def test_dates_are_worded_as_dates_in_files_queries_and_saved_rules(tmp_path):
+    days = pd.Series(pd.date_range("2024-01-01", periods=90))
+    table = pd.DataFrame({"made": days, "fails": np.where(days >= "2024-02-10", "yes", "no")})
+    table.to_csv(file := tmp_path / "dated.csv", index=False)
+    table = {"file": str(file), "targets": "fails", "include": ["made"]}
+    results = run(Study(name="s", table=table, rules=[CRISP, FUZZY], save_models=True), tmp_path)
+    for method in results.methods("rules"):
+        saved = open_model(results.file(method, "model")).fitted
+        assert saved.apply(results.dataset.inputs)["fails (rule)"].str.contains("2024-0").all()
+    front = pd.read_parquet(results.file(results.methods("rules")[0], "front"))
+    for rule in front.to_dict("records"):
+        matched = read_table(file).query(rule["query"])
+        assert len(matched) == rule["matched"] + rule["held_out_matched"]
+    assert drawn_blocks(results)
 
 
 def test_a_tiny_table_is_skipped_with_the_reason(tmp_path):

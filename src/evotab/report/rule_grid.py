@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Chart
 from evotab.report.style import GREY, colour, shorten
-from evotab.rules.conditions import Condition, FuzzySet
+from evotab.rules.conditions import Condition, FuzzySet, date
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
 
 MOST_RULES = 12
@@ -31,6 +31,7 @@ def rule_grid(method: Method, rule_set: FuzzyRuleSet, inputs: pd.DataFrame) -> C
         if condition.column in names
     ]
     spans = {name: _span(inputs[name], [c for _, c in cells if c.column == name]) for name in names}
+    dates = {condition.column for _, condition in cells if getattr(condition, "dated", False)}
     letters = max(78 // max(len(names), 1), 11)
 
     def draw(figure: Figure) -> None:
@@ -44,7 +45,8 @@ def rule_grid(method: Method, rule_set: FuzzyRuleSet, inputs: pd.DataFrame) -> C
             axes.hlines(-np.arange(len(rules)), column, column + WIDTH, color=GREY, lw=0.5)
             for end, side, value in zip((0, WIDTH), ("left", "right"), spans[name], strict=False):
                 place = column + end, 0.92 - len(rules)
-                axes.text(*place, f"{value:.4g}", ha=side, va="top", size="xx-small")
+                label = date(value)[:10].replace("-", "\n", 1) if name in dates else f"{value:.4g}"
+                axes.text(*place, label, ha=side, va="top", size="xx-small")
         titles = [textwrap.fill(shorten(name, 2 * letters), letters) for name in names]
         axes.set_xticks(np.arange(len(names)) + WIDTH / 2, titles, size="x-small")
         outcomes = [

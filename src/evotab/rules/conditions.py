@@ -1,8 +1,8 @@
 """What a rule can ask of one input. A condition says in words exactly what it computes."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Literal, TypeAlias
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,12 @@ def number(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
+def date(days: float) -> str:
+    """Days since 1970 as 2024-01-31, with the time of day unless that is midnight."""
+    moment = np.datetime64(round(days * 86_400_000), "ms")
+    return str(moment).replace("T", " ").removesuffix(".000").removesuffix(" 00:00:00")
+
+
 def _joined(words: Sequence[str], joiner: str) -> str:
     return f" {joiner} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
@@ -49,6 +55,8 @@ class Limit:
     column: str
     threshold: float
     lower: bool
+    dated: bool = False
+    """Whether the column counts days since 1970."""
     kind: Literal["limit"] = "limit"
 
     def membership(self, columns: Columns) -> np.ndarray:
@@ -56,6 +64,9 @@ class Limit:
         return values >= self.threshold if self.lower else values <= self.threshold
 
     def __str__(self) -> str:
+        if self.dated:
+            side = "later" if self.lower else "earlier"
+            return f"{self.column} is {date(self.threshold)} or {side}"
         return f"{self.column} is at {'least' if self.lower else 'most'} {number(self.threshold)}"
 
 
@@ -105,6 +116,7 @@ class FuzzySet:
     corners: tuple[float, ...]
     grades: tuple[float, ...]
     """The membership at each corner: 0 or 1."""
+    dated: bool = False
     kind: Literal["fuzzy"] = "fuzzy"
 
     def membership(self, columns: Columns) -> np.ndarray:
@@ -113,7 +125,7 @@ class FuzzySet:
 
     def __str__(self) -> str:
         shape = ", ".join(
-            f"{grade:g} at {number(corner)}"
+            f"{grade:g} at {date(corner) if self.dated else number(corner)}"
             for corner, grade in zip(self.corners, self.grades, strict=True)
         )
         return f"{self.column} is {self.word} ({shape})"
@@ -122,6 +134,17 @@ class FuzzySet:
 Crisp = Limit | OneOf | Blank
 CrispCondition = Annotated[Crisp, Field(discriminator="kind")]
 Condition = Annotated[Crisp | FuzzySet, Field(discriminator="kind")]
+Asked = TypeVar("Asked", bound=Crisp | FuzzySet)
+
+
+def with_dates(conditions: Iterable[Asked], dates: Collection[str]) -> tuple[Asked, ...]:
+    """The same conditions, worded as dates on the columns that `dates` names."""
+    return tuple(
+        replace(one, dated=True)
+        if isinstance(one, Limit | FuzzySet) and one.column in dates
+        else one
+        for one in conditions
+    )
 
 
 def compatibility(conditions: Iterable[Condition], columns: Columns) -> np.ndarray:

@@ -1,5 +1,6 @@
 """One short rule that describes a group of rows, such as a cluster."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from evotab.rules.crisp.mining import correlation, mine
 from evotab.rules.crisp.queries import query
 from evotab.rules.settings import ClassRules
 
+MOST_CONDITIONS = 3
 # A further condition must add this much to the rule's correlation with the group.
 WORTH_A_CONDITION = 0.02
 BRIEF_SEARCH = ClassRules(
@@ -34,15 +36,15 @@ class Description:
 
 
 def describe_rows(
-    frame: pd.DataFrame, mask: np.ndarray, rng: np.random.Generator, max_conditions: int = 3
+    frame: pd.DataFrame, mask: np.ndarray, rng: np.random.Generator, dates: Collection[str] = ()
 ) -> Description:
     """frame: like `Dataset.inputs`. mask: (rows,) booleans, of which at least one is set."""
     columns, mask = columns_of(frame), np.asarray(mask, dtype=bool)
     group = pd.Categorical.from_codes(mask.astype(int), ["outside", "inside"])
     options = []
-    for cap in range(max_conditions, 0, -1):
+    for cap in range(MOST_CONDITIONS, 0, -1):
         settings = BRIEF_SEARCH.model_copy(update={"max_conditions": cap})
-        (front,) = mine(columns, {"group": group}, settings, rng)
+        (front,) = mine(columns, {"group": group}, settings, rng, dates)
         lengths = np.array([len(rule) for rule in front.rules])
         worth = correlation(front.figures, mask) - WORTH_A_CONDITION * lengths
         options.append((worth.max(), front, int(worth.argmax())))

@@ -58,9 +58,20 @@ class _RuleEstimator(BaseEstimator):
             return self.random_state
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
 
+    def _first_frame(self, X: Any) -> tuple[pd.DataFrame, list[str]]:
+        """The frame to fit on, and which of its columns are dates."""
+        frame = as_frame(self, X, reset=True)
+        self._names, dates = list(frame), []
+        if isinstance(X, pd.DataFrame):
+            # A column called 450 must not become x1 in a rule.
+            if X.columns.is_unique and list(X) != list(range(X.shape[1])):
+                self._names = [str(name) for name in X]
+            dates = [n for n, own in zip(self._names, X.dtypes, strict=True) if own.kind == "M"]
+        return frame.set_axis(self._names, axis=1), dates
+
     def _frame(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
-        return as_frame(self, X, reset=False)
+        return as_frame(self, X, reset=False).set_axis(self._names, axis=1)
 
     def _target(self, frame: pd.DataFrame, y: Any) -> np.ndarray:
         if y is None:
@@ -116,7 +127,7 @@ class RuleMiner(_RuleEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        frame = as_frame(self, X, reset=True)
+        frame, dates = self._first_frame(X)
         values = self._target(frame, y)
         self._numeric = self._is_amount(values)
         self.classes_ = np.array(["high", "low"]) if self._numeric else np.unique(values)
@@ -129,7 +140,7 @@ class RuleMiner(_RuleEstimator):
             one_sided=self.one_sided,
         )
         self._target_name = _name_of(y, "the target" if self._numeric else "the class")
-        self._fronts = mine(columns_of(frame), self._targets(values), settings, self._rng())
+        self._fronts = mine(columns_of(frame), self._targets(values), settings, self._rng(), dates)
         places = {text: place for place, text in enumerate(spellings.values())}
         self._fronts.sort(key=lambda front: places[front.goal.label])
         if not self._fronts:
@@ -211,7 +222,7 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        frame = as_frame(self, X, reset=True)
+        frame, dates = self._first_frame(X)
         values = self._target(frame, y)
         check_classification_targets(values)
         self.classes_, labels = np.unique(values, return_inverse=True)
@@ -221,7 +232,7 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
         )
         names = tuple(spelled(label) for label in self.classes_.tolist())
         columns, blank = columns_of(frame), FuzzyRuleSet(_name_of(y, "the class"), names, ())
-        found = fit_fuzzy(columns, labels, blank, settings, self._rng(), self.balanced)
+        found = fit_fuzzy(columns, labels, blank, settings, self._rng(), self.balanced, dates)
         self.rule_sets_, self.rule_set_ = found.rule_sets, found.chosen
         self.front_ = found.table()
         self.front_["accuracy"] = [one.accuracy(columns, labels) for one in found.rule_sets]

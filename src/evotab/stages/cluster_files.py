@@ -9,6 +9,7 @@ from evotab.clustering.settings import ClusterMethod, ParetoMethod
 from evotab.clustering.stability import recovery
 from evotab.rules.describe import describe_rows
 from evotab.stages.job import Job
+from evotab.stages.rule_tables import date_columns
 from evotab.stages.saving import saved_files
 from evotab.tables.writing import write_table
 
@@ -70,6 +71,10 @@ def _summary(
         overlaps = np.mean([recovery(probed, again) for again in resampled], axis=0)
         summary["stability"] = pd.Series(overlaps)
     if len(present := np.unique(probed)) > 1:
-        rules = [describe_rows(frame, probed == one, job.rng(name, "rule", one)) for one in present]
+        dates = date_columns(job)
+        rules = [
+            describe_rows(frame, probed == one, job.rng(name, "rule", one), dates)
+            for one in present
+        ]
         summary = summary.join(pd.DataFrame(rules, present).rename(columns={"sentence": "rule"}))
     return summary[summary["rows"] > 0]

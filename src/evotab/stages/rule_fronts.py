@@ -40,12 +40,17 @@ def affordable_splits(dataset: Dataset, method: RuleMethod, splits: list[Split])
 
 
 def mine_split(
-    dataset: Dataset, columns: Columns, method: CrispMethod, split: Split, rng: Generator
+    dataset: Dataset,
+    columns: Columns,
+    method: CrispMethod,
+    split: Split,
+    rng: Generator,
+    dates: set[str],
 ) -> Mined:
     targets = columns_of(dataset.targets)
     train = take_rows(columns, split.train), take_rows(targets, split.train)
     test = take_rows(columns, split.test), take_rows(targets, split.test)
-    fronts = mine(*train, method, rng)
+    fronts = mine(*train, method, rng, dates)
     return Mined(split, fronts, [front.measure(*test) for front in fronts])
 
 

@@ -35,12 +35,17 @@ class Fitted:
 
 
 def fit_split(
-    dataset: Dataset, columns: Columns, method: FuzzyMethod, split: Split, rng: Generator
+    dataset: Dataset,
+    columns: Columns,
+    method: FuzzyMethod,
+    split: Split,
+    rng: Generator,
+    dates: set[str],
 ) -> Fitted:
     train = take_rows(columns, split.train), dataset.y[split.train]
     test = take_rows(columns, split.test), dataset.y[split.test]
     blank = FuzzyRuleSet(dataset.targets.columns[0], tuple(dataset.classes), ())
-    found = fit_fuzzy(*train, blank, method, rng, dataset.balanced)
+    found = fit_fuzzy(*train, blank, method, rng, dataset.balanced, dates)
 
     def accuracy(rule_set: FuzzyRuleSet, columns: Columns, labels: np.ndarray) -> float:
         if not len(labels):

@@ -14,6 +14,12 @@ Measured = dict[tuple[str, str, str], float]
 """A value for each (metric, side, target)."""
 
 
+def date_columns(job: Job) -> set[str]:
+    """They hold days since 1970, which a rule must word as dates."""
+    columns = job.record_of("prepare").facts["columns"]
+    return {column["name"] for column in columns if column["kind"] == "date"}
+
+
 def split_scores(measured: Sequence[Measured], splits: Sequence[Split]) -> list[Score]:
     """A run is a repeat, and its value is the mean over those of its splits that gave one."""
     table = pd.DataFrame(list(measured), dtype=float)

@@ -9,6 +9,7 @@ from evotab.rules.settings import AllRules, CrispSettings, RuleMethod
 from evotab.stages.job import Job
 from evotab.stages.rule_fronts import affordable_splits, crisp_method, mine_split
 from evotab.stages.rule_sets import fit_split, fuzzy_method
+from evotab.stages.rule_tables import date_columns
 from evotab.tables.splits import Split
 
 FEWEST_ROWS = 20
@@ -25,14 +26,14 @@ def run(job: Job) -> Outcome:
         methods = [method for method in methods if isinstance(method, CrispSettings)]
         notes.append("Fuzzy rule sets were skipped: they predict classes, not numbers.")
 
-    columns = columns_of(dataset.inputs)
+    columns, dates = columns_of(dataset.inputs), date_columns(job)
 
     def work(item: tuple[RuleMethod, Split]) -> Any:
         method, split = item
         rng = job.rng(method.name, split.number)
         if isinstance(method, CrispSettings):
-            return mine_split(dataset, columns, method, split, rng)
-        return fit_split(dataset, columns, method, split, rng)
+            return mine_split(dataset, columns, method, split, rng, dates)
+        return fit_split(dataset, columns, method, split, rng, dates)
 
     saved = [_split_for_saving(job)] if job.save_models else []
     items = [

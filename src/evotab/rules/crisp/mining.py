@@ -1,13 +1,13 @@
 """From a table to a front of crisp rules for each class, by any of the searches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from evotab.rules.conditions import Columns, Crisp, sentence
+from evotab.rules.conditions import Columns, Crisp, sentence, with_dates
 from evotab.rules.crisp.bitstrings import search_by_ga, search_by_nsga2
 from evotab.rules.crisp.direct import search_directly
 from evotab.rules.crisp.enumeration import enumerate_rules
@@ -58,7 +58,11 @@ class RuleFront:
 
 
 def mine(
-    columns: Columns, targets: Columns, settings: CrispMethod, rng: Generator
+    columns: Columns,
+    targets: Columns,
+    settings: CrispMethod,
+    rng: Generator,
+    dates: Collection[str] = (),
 ) -> list[RuleFront]:
     """A front for each class of a text target, and for each end of a numeric one."""
     fronts = []
@@ -75,7 +79,7 @@ def mine(
             problem = Problem(space, packed(seen[None])[0], int(seen.sum()))
             found = _search(problem, _shared(settings, len(goals)), rng)
             levels = problem.simplified(found.genes[thin(found.objectives, MOST_RULES)])
-            rules = [space.conditions(rule) for rule in levels]
+            rules = [with_dates(space.conditions(rule), dates) for rule in levels]
             figures = measure_rules(((rule, wanted) for rule in rules), columns)
             if not isinstance(settings, GaRules):
                 # What was a front on a sample need not be one on all rows.

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from evotab.rules.conditions import Blank, Crisp, Limit, number
+from evotab.rules.conditions import Blank, Crisp, Limit, date, number
 from evotab.tables.encoding import spelled
 
 
@@ -23,8 +23,13 @@ def _comparison(condition: Crisp, source: pd.Series | None) -> str:
         return f"{name}.{'notna' if condition.negated else 'isna'}()"
     if isinstance(condition, Limit):
         sign, threshold = ">=" if condition.lower else "<=", number(condition.threshold)
-        if source is not None and source.dtype.kind == "M":
-            day = pd.Timestamp(0, tz=source.dt.tz) + pd.Timedelta(days=condition.threshold)
+        if condition.dated:
+            day = date(condition.threshold)
+            if source is None:
+                # `read_table` gives dates as text.
+                name += ".astype('datetime64[ms]')"
+            elif source.dt.tz is not None:
+                day = str(pd.Timestamp(day, tz="UTC"))
             return f"{name} {sign} '{day}'"
         if source is not None and source.dtype.kind == "m":
             return f"{name}.dt.total_seconds() {sign} {threshold}"

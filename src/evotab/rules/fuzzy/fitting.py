@@ -1,12 +1,13 @@
 """From a table to fuzzy rule sets of every size, by either search."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from evotab.rules.conditions import Columns
+from evotab.rules.conditions import Columns, with_dates
 from evotab.rules.fuzzy.editing import NARROW_MARGIN, WIDE_MARGIN, edit_rules
 from evotab.rules.fuzzy.fitted import UNCOVERED, FuzzyRule, FuzzyRuleSet
 from evotab.rules.fuzzy.found import Found
@@ -73,6 +74,7 @@ def fit_fuzzy(
     settings: FuzzyMethod,
     rng: Generator,
     balanced: bool = False,
+    dates: Collection[str] = (),
 ) -> TradeOff:
     """labels: (rows,) class numbers. blank: a set without rules, which names target and classes."""
     sample = take_sample(columns, labels, settings, rng)
@@ -86,7 +88,11 @@ def fit_fuzzy(
         found = _smooth_or_sharp(terms, sample, importance, blank, room, settings, rng)
     step = 1 + sum(map(len, found.rule_sets)) // MOST_LISTED_RULES
     kept = sorted({*range(0, len(found.rule_sets), step), found.recommended})
-    rule_sets = [_completed(blank, found.rule_sets[place], sample, importance) for place in kept]
+    worded = (
+        tuple(replace(rule, conditions=with_dates(rule.conditions, dates)) for rule in rules)
+        for rules in (found.rule_sets[place] for place in kept)
+    )
+    rule_sets = [_completed(blank, rules, sample, importance) for rules in worded]
     recommended = kept.index(found.recommended)
     rule_sets[recommended] = chosen = _calibrated(rule_sets[recommended], sample, importance)
     winners = chosen.winners(sample.columns)
