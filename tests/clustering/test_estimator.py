@@ -127,6 +127,16 @@ def test_ratings_and_unrelated_categories_make_no_clusters(seed):
     assert not labels_of(ratings.assign(site=rng.choice(list("xyz"), 500))).any()
 
 
+@pytest.mark.parametrize(("levels", "columns"), [(6, 1), (3, 2), (2, 2), (2, 3)])
+def test_dice_and_coins_are_one_cluster_although_their_rows_pile_up(levels, columns):
+    assert not labels_of(np.random.default_rng(0).integers(levels, size=(500, columns))).any()
+
+
+def test_piles_at_the_corners_of_a_square_are_clusters():
+    truth = np.arange(80) % 4
+    assert ari(labels_of(np.array([[0, 0], [0, 5], [5, 0], [5, 5]])[truth]), truth) == 1
+
+
 @pytest.mark.parametrize("law", ["uniform", "normal"])
 def test_columns_of_noise_hide_no_clusters(law):
     rng, (X, truth) = np.random.default_rng(0), make_moons(600, noise=0.06, random_state=0)

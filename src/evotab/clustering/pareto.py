@@ -15,7 +15,7 @@ from evotab.clustering.judges import stored_judge
 from evotab.clustering.neighbours import Graph
 from evotab.clustering.repair import judge_and_repair
 from evotab.clustering.sample import Sample
-from evotab.clustering.screening import telling_columns
+from evotab.clustering.screening import are_dice, telling_columns
 from evotab.clustering.settings import ParetoSearch
 from evotab.search.pareto import dominates
 
@@ -58,7 +58,10 @@ def _shows_more(quiet: Found, found: Found) -> bool:
 def _search(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> Found:
     sample = Sample.of(frame, settings.max_rows, rng)
     if sample.piled or len(sample.points) < FEWEST_POINTS:
-        return _without_search(sample, settings.max_clusters)
+        # A few piles of equal rows are the clusters. A few single rows are one.
+        apart = sample.piled and 1 < len(sample.points) <= settings.max_clusters
+        used = list(dict.fromkeys(sample.space.sources))
+        return _without_search(sample, apart and not are_dice(frame[used]))
     pool = gather(Graph.of(sample.points), settings.max_clusters, settings.pesa2, rng)
     evidence = weigh(pool, judge_and_repair(pool, stored_judge("boundary")))
     scores = stored_judge("partition")(evidence.measures)
@@ -81,9 +84,8 @@ def _found(assigner: Assigner, objectives: np.ndarray, scores: np.ndarray) -> Fo
     return Found(assigner, front.assign(score=scores))
 
 
-def _without_search(sample: Sample, max_clusters: int) -> Found:
-    """A few piles of equal rows are the clusters. A few single rows are one."""
-    apart = sample.piled and len(sample.points) <= max_clusters
+def _without_search(sample: Sample, apart: bool) -> Found:
+    """Each point is a cluster of its own, or all are one."""
     assigner = sample.assigner([np.arange(len(sample.points)) * apart])
     variance = 0.0 if apart else sample.points.var(axis=0).sum()
     return _found(assigner, np.array([[variance, 0.0]]), np.ones(1))

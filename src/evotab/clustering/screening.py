@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from scipy.special import chdtri
+from scipy.stats import chi2_contingency
 
 from evotab.clustering.boundaries import rims
 from evotab.clustering.features import Features
@@ -23,6 +24,18 @@ def telling_columns(frame: pd.DataFrame, rng: Generator) -> list[str]:
         return list(frame)
     peaked = np.array([_has_dip(column) for column in features.values.T])
     return features.named(peaked | _is_dependent(features.values))
+
+
+def are_dice(frame: pd.DataFrame) -> bool:
+    """Whether the columns are independent categories or ratings, whose rows pile up by chance."""
+    ratings = frame.select_dtypes("number").items()
+    if any((np.diff(np.unique(column.dropna())) != 1).any() for _, column in ratings):
+        return False
+    counts, shape = frame.value_counts(), frame.nunique()
+    counts = counts[counts > 0].sort_index()
+    if len(counts) < 3 or len(counts) != shape.astype(float).prod():
+        return False
+    return chi2_contingency(counts.to_numpy().reshape(shape)).pvalue > FALSE_ALARMS
 
 
 def _has_dip(column: np.ndarray) -> bool:
