@@ -17,7 +17,9 @@ studies:
       # The paper's claim is about all shapes together. Each rival suits one shape and is told the
       # number of clusters, so on one shape MOCK need only keep level, and on mixed ones must win.
       - &level
-        text: MOCK keeps level with the single-objective method that best suits the shape (− 0.05)
+        text: >-
+          Our weaker test, not the paper's claim: on one shape, MOCK is within 0.05 of the best
+          single-objective method, which is told the number of clusters
         metric: ari
         split: all
         method: mock

@@ -23,7 +23,7 @@ studies:
         method: ga
         expect: higher
         against: [nsga2]
-      - text: NSGA-II finds the global optimum (for at least 90% of the values of λ)
+      - text: NSGA-II finds the global optimum (for at least 90% of the values of λ, our bar)
         metric: optima_found
         split: train
         method: nsga2
@@ -84,7 +84,9 @@ studies:
         method: ga
         expect: higher
         against: [nsga2]
-      - text: With rules of any length, NSGA-II's front holds more than the GA's on held-out rows, at equal work
+      - text: >-
+          Our own test, not the paper's claim: with rules of any length, NSGA-II's front holds more
+          than the GA's on held-out rows, at equal work
         metric: hypervolume
         method: nsga2
         expect: higher

@@ -26,14 +26,14 @@ studies:
         expect: equal
         threshold: 5
         margin: 0.5
-      - text: The features that ELSA selects are real ones (90%, our threshold)
-        metric: feature_precision
+      - text: ELSA recovers the real features (F1 of 0.9, our threshold)
+        metric: feature_f1
         split: all
         method: elsa
         expect: higher
         threshold: 0.9
-      - text: ELSA selects all of the real features (F1 of 0.9, our threshold)
-        metric: feature_f1
+      - text: "Our weaker test, not the paper's claim: 90% of the features that ELSA selects are real"
+        metric: feature_precision
         split: all
         method: elsa
         expect: higher
