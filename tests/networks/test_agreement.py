@@ -115,3 +115,12 @@ def test_wrong_shapes_never_reach_the_kernel():
     network = Network(2, (1,), ("linear",))
     with pytest.raises(ValueError, match="3 weights and 2 inputs"):
         kernel.outputs(network, np.zeros((1, 3)), np.zeros((5, 9)))
+
+
+def test_any_array_of_weights_uses_the_one_compiled_kernel():
+    network = Network(2, (1,), ("linear",))
+    frozen = np.ones((2, 3), dtype=np.float32)
+    frozen.flags.writeable = False
+    for weights in (frozen, np.ones((3, 2)).T, np.ones((2, 6), dtype=np.float32)[:, ::2]):
+        assert (kernel.outputs(network, weights, np.ones((1, 2))) == 3).all()
+    assert len(kernel._outputs.signatures) == 1

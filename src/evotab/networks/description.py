@@ -64,7 +64,7 @@ class Network:
         start = self.layers[-1].slopes.stop
         return slice(start, start + self.direct * self.outputs * self.inputs)
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The length of the flat vector, masked entries included."""
         return self.direct_path.stop

@@ -100,7 +100,8 @@ def _checked(network: Network, weights: np.ndarray, blocks: np.ndarray) -> np.nd
     """The kernels check no index."""
     if weights.shape[1:] != (network.size,) or blocks.shape[1] != network.inputs:
         raise ValueError(f"the network takes {network.size} weights and {network.inputs} inputs")
-    return np.require(weights, f32, ["C", "W"])
+    # A read-only array would be a new type, and compile every kernel again.
+    return weights.astype(f32, order="C", copy=not weights.flags.writeable)
 
 
 @exact
@@ -200,18 +201,20 @@ def _softmax(values: np.ndarray, peak: np.ndarray, total: np.ndarray) -> None:
 def _add_products(sums: np.ndarray, sources: np.ndarray, matrix: np.ndarray) -> None:
     """sums (units, rows) += matrix (units × fan-in, flat) @ sources (fan-in, rows)."""
     fan_in, rows = sources.shape
-    for unit in range(len(sums)):
-        at = unit * fan_in
-        # Four sources at a time, so that each sum is loaded and stored less often.
-        for j in range(0, fan_in - 3, 4):
-            a, b, c, d = matrix[at + j], matrix[at + j + 1], matrix[at + j + 2], matrix[at + j + 3]
+    # Four sources at a time, so that each sum is loaded and stored less often.
+    for j in range(0, fan_in - 3, 4):
+        p, q, r, s = sources[j], sources[j + 1], sources[j + 2], sources[j + 3]
+        for unit in range(len(sums)):
+            line, own = sums[unit], matrix[unit * fan_in + j :]
+            a, b, c, d = own[0], own[1], own[2], own[3]
             for i in range(rows):
-                first = a * sources[j, i] + b * sources[j + 1, i]
-                sums[unit, i] += first + c * sources[j + 2, i] + d * sources[j + 3, i]
-        for j in range(fan_in - fan_in % 4, fan_in):
-            a = matrix[at + j]
+                line[i] += a * p[i] + b * q[i] + c * r[i] + d * s[i]
+    for j in range(fan_in - fan_in % 4, fan_in):
+        p = sources[j]
+        for unit in range(len(sums)):
+            line, a = sums[unit], matrix[unit * fan_in + j]
             for i in range(rows):
-                sums[unit, i] += a * sources[j, i]
+                line[i] += a * p[i]
 
 
 @compiled

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from evotab.errors import UserError
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks, Group
 from evotab.networks.records import Rows
 from evotab.networks.settings import NetworkMethod
+from evotab.networks.weighting import drawing_order
 from evotab.tables.dataset import Dataset, class_weights
 from evotab.tables.encoding import Encoder, Scaler
 from evotab.tables.splits import Split
@@ -49,6 +51,12 @@ def describe(method: NetworkMethod, inputs: int, outputs: int, classes: bool) ->
     )
 
 
+def _inputs(dataset: Dataset, positions: np.ndarray) -> pd.DataFrame:
+    """Those rows. An estimator wants them all, which needs no copy."""
+    whole = np.array_equal(positions, np.arange(len(dataset)))
+    return dataset.inputs if whole else dataset.inputs.take(positions)
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """One method on one split. It never reads a test row."""
@@ -63,7 +71,7 @@ class Problem:
     @classmethod
     def pose(cls, method: NetworkMethod, dataset: Dataset, split: Split) -> Self:
         with _copying:
-            encoder = Encoder.fit(dataset.inputs.iloc[split.train], method.input_range)
+            encoder = Encoder.fit(_inputs(dataset, split.train), method.input_range)
         outputs = len(dataset.classes) or dataset.y.shape[1]
         network = describe(method, len(encoder.names), outputs, bool(dataset.classes))
         span = None if network.activations[-1] == "linear" else BOUNDED_OUTPUT_RANGE
@@ -84,7 +92,7 @@ class Problem:
         """Those rows of the table, or a sample of them that all methods share."""
         if most is not None and len(positions) > most:
             positions = self._sample(positions, most)
-        inputs = self.encoder.transform(self.dataset.inputs.iloc[positions], np.float32)
+        inputs = self.encoder.transform(_inputs(self.dataset, positions), np.float32)
         y = self.dataset.y[positions]
         if self.scaler is not None:
             return Rows(inputs, self.scaler.transform(y).astype(np.float32))
@@ -102,7 +110,6 @@ class Problem:
 
     def _sample(self, positions: np.ndarray, count: int) -> np.ndarray:
         """Drawn without replacement. Where classes weigh alike, rare ones are drawn first."""
-        waits = np.random.default_rng(self.split.number).exponential(size=len(positions))
-        if self.dataset.balanced:
-            waits /= class_weights(self.dataset.y[positions])
-        return np.sort(positions[np.argpartition(waits, count)[:count]])
+        y, rng = self.dataset.y[positions], np.random.default_rng(self.split.number)
+        weights = class_weights(y) if self.dataset.balanced else np.ones(len(y))
+        return np.sort(positions[drawing_order(weights, rng)[:count]])

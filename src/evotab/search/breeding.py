@@ -18,11 +18,10 @@ A search calls it right after the fitness and on the same genes, so the two can 
 
 def evaluate(fitness: Fitness, genes: np.ndarray) -> np.ndarray:
     """Each individual's fitness. Whatever is not finite becomes infinity, the worst."""
-    values = np.array(fitness(genes), dtype=float)
+    values = np.asarray(fitness(genes), dtype=float)
     if values.shape[:1] != genes.shape[:1]:
         raise ValueError(f"The fitness has shape {values.shape} for {len(genes)} individuals.")
-    values[~np.isfinite(values)] = np.inf
-    return values
+    return np.where(np.isfinite(values), values, np.inf)
 
 
 def breaches(violation: Violation | None, genes: np.ndarray) -> np.ndarray:
