@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 from pydantic import ValidationError
@@ -8,14 +10,13 @@ from evotab.search.ga import ga
 from evotab.search.genes import BitGenes, RealGenes
 from evotab.search.minimise import minimise
 from evotab.search.pso import _two_uniforms, kent_map, schedule
-from evotab.search.settings import GA, PSO
+from evotab.search.settings import GA, PSO, Search
 
 SEARCHES = {
-    "ga": GA(),
+    **{kind().kind: kind() for kind in get_args(get_args(Search)[0])},
     "roulette": GA(selection="roulette", mixing="one-point", mutation=0.3),
     "sbx": GA(mixing="sbx", elite=0),
     "binary": GA(bits=10, mutation=0.03),
-    "pso": PSO(),
     "improved": PSO(chaotic_start=True, falling_inertia=True, moving_pulls=True),
 }
 every_search = pytest.mark.parametrize("settings", SEARCHES.values(), ids=SEARCHES)
@@ -38,6 +39,11 @@ class Watched:
         self.genes.append(genes)
         self.errors.append(self.fitness(genes))
         return self.errors[-1]
+
+
+@every_search
+def test_describes_itself_for_the_report(settings):
+    assert f"({settings.population} " in settings.description
 
 
 @every_search

@@ -18,6 +18,7 @@ from evotab.report.blocks import Chart, Table
 from evotab.report.results import StudyResults
 from evotab.report.sections import network_curves, network_examples, networks
 from evotab.stages.job import Job
+from evotab.stages.network_runs import mean_curve
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import open_splits
 
@@ -178,3 +179,14 @@ def test_every_chart_of_two_classes_draws(tmp_path):
     for chart in (block for block in blocks.values() if isinstance(block, Chart)):
         chart.draw(figure := Figure())
         assert figure.axes[0].has_data() and len(chart.data)
+
+
+def test_the_methods_say_once_what_the_networks_share(results):
+    said = next(iter(networks.blocks(results))).text
+    assert said.count("2-3-3 network") == said.count("Levenberg-Marquardt") == 1
+    assert "bp, ga-bp, pso-bp and pso fitted" in said and "bp and ga-bp trained by" in said
+    assert "bp started from random weights" in said
+
+
+def test_a_generation_in_which_one_search_found_nothing_finite_leaves_the_mean_finite():
+    assert mean_curve([np.array([np.inf, 4, 2]), np.array([6.0, 2])]) == [6, 3, 2]

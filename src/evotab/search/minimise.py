@@ -1,6 +1,7 @@
 """One entry to every search over bounded numbers."""
 
 from dataclasses import replace
+from typing import assert_never
 
 import numpy as np
 from numpy.random import Generator
@@ -32,11 +33,13 @@ def minimise(
             return pso(fitness, box, settings, rng, start)
         case GA(bits=int(bits)):
             return _binary_ga(fitness, box, bits, settings, rng, start)
-        case _:
+        case GA():
             usual = MUTATION if len(box.low) * MUTATION > 1 else None
             mutation = usual if settings.mutation is None else settings.mutation
             genome = replace(box, mutation=mutation, mixing=settings.mixing or "blend")
             return ga(fitness, genome, settings, rng, start)
+        case _:
+            assert_never(settings)
 
 
 def _binary_ga(

@@ -35,6 +35,15 @@ class GA(Settings):
     bits: int | None = Field(None, ge=1, le=24)
     """Code each number in this many binary digits. Without it, genes are real numbers."""
 
+    @property
+    def description(self) -> str:
+        """As the subject of a sentence in the report."""
+        genes = f"{self.bits}-bit genes" if self.bits else "real genes"
+        return (
+            f"A genetic algorithm ({self.population} individuals, {self.generations} "
+            f"generations, {genes}, {self.selection} selection, crossover {self.crossover:g})"
+        )
+
     @model_validator(mode="after")
     def _mixing_suits_genes(self) -> Self:
         if self.bits and self.mixing in ("sbx", "blend"):
@@ -70,6 +79,18 @@ class PSO(Settings):
     """Move c₁ linearly over `pull_range`, and c₂ over it backwards."""
     pull_range: tuple[Pull, Pull] = (2.5, 0.5)
     """The first and the last c₁."""
+
+    @property
+    def description(self) -> str:
+        """As the subject of a sentence in the report."""
+        parts = [f"{self.population} particles", f"{self.generations} iterations"]
+        if self.chaotic_start:
+            parts.append(f"a Kent-map start with ζ = {self.zeta:g}")
+        if self.falling_inertia:
+            parts.append("inertia from {:g} to {:g}".format(*self.inertia_range))
+        if self.moving_pulls:
+            parts.append("c₁ from {:g} to {:g} and c₂ the reverse".format(*self.pull_range))
+        return f"A particle swarm ({', '.join(parts)})"
 
     @model_validator(mode="after")
     def _map_is_chaotic(self) -> Self:

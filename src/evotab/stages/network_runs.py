@@ -1,4 +1,4 @@
-"""What the three network stages share: dealing runs into blocks, and recording them."""
+"""What the network stages share: dealing runs into blocks, and recording them."""
 
 import json
 from collections import defaultdict
@@ -128,18 +128,18 @@ def fitting_record(method: NetworkMethod, runs: Sequence[Run]) -> Method:
         name=method.name,
         label=method.label or method.name,
         parameters=method.model_dump(mode="json", exclude={"name", "label"}),
-        scores=_scores(runs),
+        scores=training_scores([run.slot.split for run in runs], [run.values for run in runs]),
         curves={
-            name: _mean_curve([run.curves[name] for run in sound if name in run.curves])
+            name: mean_curve([run.curves[name] for run in sound if name in run.curves])
             for name in names
         },
         notes=list(runs[0].notes),
     )
 
 
-def _scores(runs: Sequence[Run]) -> list[Score]:
-    splits = [run.slot.split for run in runs]
-    table = pd.DataFrame([run.values for run in runs], dtype=float)
+def training_scores(splits: Sequence[Split], values: Sequence[dict[str, float]]) -> list[Score]:
+    """Metrics of the fits themselves, from each fit's split and its values."""
+    table = pd.DataFrame(values, dtype=float)
     by_repeat = table.groupby(np.array([split.repeat for split in splits])).mean()
     by_split = table.groupby(np.array([split.number for split in splits])).mean()
     overlap = float(np.mean([len(split.test) / len(split.train) for split in splits]))
@@ -155,9 +155,10 @@ def _scores(runs: Sequence[Run]) -> list[Score]:
     ]
 
 
-def _mean_curve(curves: list[np.ndarray]) -> list[float]:
-    """A run that has stopped keeps its last value."""
-    return pd.DataFrame(pad_curves(curves).T, dtype=float).ffill().mean(axis=1).tolist()
+def mean_curve(curves: list[np.ndarray]) -> list[float]:
+    """A run that has stopped keeps its last value. A search counts from its first finite one."""
+    table = pd.DataFrame(pad_curves(curves).T, dtype=float).replace(np.inf, np.nan)
+    return table.ffill().mean(axis=1).tolist()
 
 
 def scored_network(

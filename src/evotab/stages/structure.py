@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from evotab.errors import UserError
-from evotab.evaluation.record import Method, Outcome, Score
+from evotab.evaluation.record import Method, Outcome
 from evotab.evaluation.scoring import Fit
 from evotab.networks.fitted import FittedNetworks
-from evotab.networks.records import pad_curves
 from evotab.networks.structure.architecture import evolve_architecture
 from evotab.networks.structure.mpann import mpann
 from evotab.networks.structure.settings import ArchitectureSearch, Mpann, StructureMethod
 from evotab.stages.job import Job
+from evotab.stages.network_runs import mean_curve, training_scores
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import scored_method
 from evotab.tables.dataset import Dataset, class_weights
@@ -109,31 +109,17 @@ def _record(job: Job, method: StructureMethod, found: list[Found]) -> Method:
     if job.save_models and not found[-1].fit.diverged:
         files |= saved_files(job, method.name, found[-1].fitted, fits)
 
-    units = pd.Series([sum(one.fitted.groups[0].network.widths[:-1]) for one in scored])
-    by_repeat = units.groupby([split.repeat for split in job.splits]).mean()
-    size = Score(
-        metric="hidden_units",
-        split="train",
-        values=by_repeat.tolist(),
-        by_split=units.tolist(),
-        overlap=float(np.mean([len(split.test) / len(split.train) for split in job.splits])),
-    )
+    sizes: list[dict[str, float]] = [
+        {"hidden_units": sum(one.fitted.groups[0].network.widths[:-1])} for one in scored
+    ]
     return scored_method(
         job,
         method.name,
         method.label,
         fits,
         parameters=method.model_dump(mode="json"),
-        scores=[size],
-        curves={
-            name: _mean_curve([one.curves[name] for one in scored]) for name in found[0].curves
-        },
+        scores=training_scores(job.splits, sizes),
+        curves={name: mean_curve([one.curves[name] for one in scored]) for name in found[0].curves},
         files=files,
         notes=list(dict.fromkeys(note for one in found for note in one.notes)),
     )
-
-
-def _mean_curve(curves: list[np.ndarray]) -> list[float]:
-    """A search that stopped at its goal keeps its last value."""
-    table = pd.DataFrame(pad_curves(curves)).replace(np.inf, np.nan)
-    return table.ffill(axis=1).mean().tolist()

@@ -1,5 +1,6 @@
 """Each network: how it was made, its diagram and its weights."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,12 +11,14 @@ from evotab.models.saved import open_model
 from evotab.networks.budget import affordable
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks
-from evotab.networks.settings import MARQUARDT, Training
+from evotab.networks.settings import MARQUARDT
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.diagram import activation_name, draw_network
 from evotab.report.network_results import NetworkResults, first_split, with_examples
 from evotab.report.results import StudyResults
-from evotab.search.settings import GA, PSO
+
+Around = tuple[str, str]
+"""A sentence: what stands before the methods' names, and what after."""
 
 MOST_WEIGHTS = 5000
 OPTIMISERS = {
@@ -31,16 +34,18 @@ OPTIMISERS = {
 
 def blocks(results: StudyResults) -> Iterator[Block]:
     networks = with_examples(results)
+    if networks:
+        yield Text(" ".join(_recipes(networks)), "method")
     drawn = set()
     for one in networks:
-        yield Text(_recipe(one), "method")
         if (network := one.example.groups[0].network) not in drawn:
             drawn.add(network)
             yield _diagram(one, network)
     if any(one.control for one in networks):
         yield Text(
             "Each equal-work control started from random weights and was given as many row passes "
-            "as its search and training took together. It stopped early on the validation rows, "
+            "as its search and training took together. It used its method's optimiser, or Adam "
+            "where the search stood alone. It stopped early on the validation rows, "
             "which also chose its rate or, for Levenberg-Marquardt, the best of its restarts.",
             "method",
         )
@@ -60,47 +65,44 @@ def _outputs(results: StudyResults) -> list[str]:
     return results.dataset.classes or list(results.dataset.targets)
 
 
-def _recipe(one: NetworkResults) -> str:
-    method, network = one.settings, one.example.groups[0].network
+def _recipes(networks: list[NetworkResults]) -> Iterator[str]:
+    """What several methods share is said once, of them all."""
+    for step in (_design, _start, _training):
+        sharers = defaultdict(list)
+        for one in networks:
+            if said := step(one):
+                sharers[said].append(one.label)
+        for (before, after), labels in sharers.items():
+            names = " and ".join(filter(None, (", ".join(labels[:-1]), labels[-1])))
+            yield f"{before}{names}{after}"
+
+
+def _design(one: NetworkResults) -> Around:
+    network = one.example.groups[0].network
     activations = " and ".join(dict.fromkeys(map(activation_name, network.activations)))
     loss = "mean squared error" if network.loss == "mse" else network.loss
-    said = (
-        f"{one.label} is a {_shape(network)} network ({activations}; "
-        f"{network.parameters:,} parameters) that minimises the {loss}."
+    details = f"{activations}; {network.parameters:,} parameters"
+    return "", f" fitted a {_shape(network)} network ({details}) by its {loss}."
+
+
+def _start(one: NetworkResults) -> Around:
+    method = one.settings
+    if not method.search:
+        return "", " started from random weights."
+    bound = method.weight_bound(one.example.groups[0].network.inputs)
+    after = f" after {method.fitness_epochs} epochs" * bool(method.fitness_epochs)
+    return (
+        f"{method.search.description} chose the {'starting ' * bool(method.train)}weights of ",
+        f" within ±{bound:.3g}, by the training loss{after}.",
     )
-    if method.search:
-        after = f" after {method.fitness_epochs} epochs" * bool(method.fitness_epochs)
-        said += (
-            f" {_search(method.search)} chose its {'starting ' * bool(method.train)}weights within "
-            f"±{method.weight_bound(network.inputs):.3g}, by the training loss{after}."
-        )
-    if method.train:
-        split = first_split(one.results)
-        rows = len(split.fitting if method.validates else split.train)
-        source = "" if method.search else " from random weights"
-        training = affordable(method.train, network, rows).training
-        said += f" It was trained{source} by {_training(training)}."
-    return said
 
 
-def _search(search: GA | PSO) -> str:
-    if isinstance(search, GA):
-        genes = f"{search.bits}-bit genes" if search.bits else "real genes"
-        return (
-            f"A genetic algorithm ({search.population} individuals, {search.generations} "
-            f"generations, {genes}, {search.selection} selection, crossover {search.crossover:g})"
-        )
-    changes = (
-        f", a Kent-map start with ζ = {search.zeta:g}" * search.chaotic_start
-        + ", inertia from {:g} to {:g}".format(*search.inertia_range) * search.falling_inertia
-        + ", c₁ from {:g} to {:g} and c₂ the reverse".format(*search.pull_range)
-        * search.moving_pulls
-    )
-    size = f"{search.population} particles, {search.generations} iterations"
-    return f"A particle swarm ({size}{changes})"
-
-
-def _training(training: Training) -> str:
+def _training(one: NetworkResults) -> Around | None:
+    if not one.settings.train:
+        return None
+    split = first_split(one.results)
+    rows = len(split.fitting if one.settings.validates else split.train)
+    training = affordable(one.settings.train, one.example.groups[0].network, rows).training
     said = OPTIMISERS[training.optimiser]
     if training.optimiser != MARQUARDT:
         batch = f"batches of {training.batch}" if training.batch else "all rows a step"
@@ -110,7 +112,8 @@ def _training(training: Training) -> str:
     said += f", to a loss goal of {training.goal:g}" * bool(training.goal)
     if training.stopping == "early":
         said += f", stopping after {training.waits} with no better validation loss"
-    return said + ", keeping the best weights" * (training.stopping != "none")
+    said += ", keeping the best weights" * (training.stopping != "none")
+    return "", f" trained by {said}."
 
 
 def _diagram(one: NetworkResults, network: Network) -> Chart:
