@@ -145,6 +145,13 @@ def test_quality_of_the_ends_of_a_straight_front():
         "hypervolume": 0.21 / 0.71,
         "igd": 2**0.5 / 4,
         "largest_gap": 2**0.5 / 2,
-        "distance_to_front": 0,
     }
     assert quality(truth[[0, -1]], truth) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("radius", [1, 1.01, 1.2])
+def test_the_distance_to_a_spherical_front_is_as_short_in_its_middle_as_at_its_ends(radius):
+    inside = np.random.default_rng(0).random((50, 3))
+    for directions in (np.eye(3), inside / np.linalg.norm(inside, axis=1, keepdims=True)):
+        distance = PROBLEMS["dtlz2"].distance_to_front(radius * directions)
+        assert distance == pytest.approx(radius - 1, rel=0.02, abs=0.0015)

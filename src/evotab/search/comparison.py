@@ -59,14 +59,13 @@ def _even_weights(objectives: int, count: int) -> np.ndarray:
 
 
 def quality(found: np.ndarray, true_front: np.ndarray) -> dict[str, float]:
-    """Measures of the solutions, with each objective scaled to [0, 1] on the true front."""
+    """How well the solutions cover the true front, with each objective scaled to [0, 1] on it."""
     low, spans = true_front.min(axis=0), np.ptp(true_front, axis=0)
     found, true_front = (found - low) / spans, (true_front - low) / spans
     reference = np.full(len(spans), REFERENCE)
-    gaps = np.linalg.norm(true_front[:, None] - found, axis=2)
+    gaps = np.linalg.norm(true_front[:, None] - found, axis=2).min(axis=1)
     return {
         "hypervolume": hypervolume(found, reference) / hypervolume(true_front, reference),
-        "igd": float(gaps.min(axis=1).mean()),
-        "largest_gap": float(gaps.min(axis=1).max()),
-        "distance_to_front": float(gaps.min(axis=0).mean()),
+        "igd": float(gaps.mean()),
+        "largest_gap": float(gaps.max()),
     }

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from evotab.search.genes import RealGenes
 from evotab.search.pareto import non_dominated
+
+# On a coarse grid, a solution between two points would seem further off than one at an end.
+FINE_GRID = 250_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,17 @@ class Problem:
         genes[:, :free] = np.column_stack([axis.ravel() for axis in grid])
         objectives = self.fitness(genes)
         return objectives[non_dominated(objectives)]
+
+    def distance_to_front(self, found: np.ndarray) -> float:
+        """The mean over found: (solutions, objectives), each scaled to the front's extent."""
+        tree, spans = self._fine_front
+        return float(tree.query(found / spans)[0].mean())
+
+    @cached_property
+    def _fine_front(self) -> tuple[KDTree, np.ndarray]:
+        front = self.true_front(FINE_GRID)
+        spans = np.ptp(front, axis=0)
+        return KDTree(front / spans), spans
 
 
 def _zdt(shape: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Callable:

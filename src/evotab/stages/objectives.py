@@ -34,7 +34,12 @@ def run(job: Job) -> Outcome:
         scores, tables = [], []
         for problem, truth in truths.items():
             found = [offers[kind, problem, number] for number in runs]
-            measured = [quality(points, truth) | {"evaluations": spent} for points, spent in found]
+            distance = PROBLEMS[problem].distance_to_front
+            measured = [
+                quality(points, truth)
+                | {"distance_to_front": distance(points), "evaluations": spent}
+                for points, spent in found
+            ]
             scores += [
                 Score(metric=metric, target=problem, split="all", values=values)
                 for metric, values in pd.DataFrame(measured).to_dict("list").items()
