@@ -5,7 +5,7 @@ studies:
     title: GA starting weights for the branched network
     caveat: >-
       Li's data are not public: this is a stand-in, generated from a moving heat source. The paper
-      gives no epochs, scaling or GA settings, so those are ours.
+      gives no epochs, scaling, loss weights or GA settings, so those are ours.
     table: {generate: heat-source}
     splits: {folds: 5, repeats: 6}
     baselines: [linear, forest]

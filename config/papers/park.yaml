@@ -21,6 +21,7 @@ studies:
         against: [pid]
       - <<: *better
         text: >-
-          A neural controller also beats a PID controller on steps that neither was tuned for, at
-          equal work
+          A neural controller also beats a PID controller on new steps, of heights between those
+          that both were tuned for, at equal work
         split: test
+    figures: [{chart: controller-fronts}, {chart: step-responses}]

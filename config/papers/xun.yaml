@@ -5,7 +5,8 @@ studies:
     title: An improved particle swarm against back-propagation
     caveat: >-
       The paper's text gives no values. The 4-10-3 network, the swarm's size and bounds, ζ, the ranges
-      of ω, c₁ and c₂, the error goal, and BP's rate and epochs are ours.
+      of ω, c₁ and c₂, the error goal, and BP's rate and epochs are ours. Equal work is an equal
+      budget: a run that reaches the goal or stops early spends less.
     table: {file: ../../resources/iris.csv, targets: species}
     splits: {folds: 5, repeats: 6}
     baselines: [linear, forest]
@@ -91,3 +92,4 @@ studies:
     baselines: []
     networks: [{name: pso, equal_work: false}]
     sweep: {setting: networks.pso.search.zeta, values: [0.3, 0.7, 0.9]}
+    figures: [{chart: sweep}]

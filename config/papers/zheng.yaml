@@ -30,3 +30,4 @@ studies:
       - <<: *spread
         text: Pareto solutions are better spread than lexicographic ones, at equal work
         against: [lexicographic]
+    figures: [{chart: treatments}]

@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from evotab.control.settings import Control
+from evotab.control.tuning import TEST_STEPS, TUNING_STEPS
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.panels import thinned
@@ -29,9 +30,9 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         "tanh units and a PID controller were both given the error, its integral, the output's "
         "slope and the set point. NSGA-II tuned each with "
         f"{search.population * search.generations:,} evaluations, {settings.runs} times, for "
-        f"undershoot and {settings.speed} time on the worst of several steps. The steady-state "
-        f"error was held to {100 * settings.band:g}%, overshoot to {100 * settings.overshoot:g}% "
-        f"and undershoot to {100 * settings.undershoot:g}%.",
+        f"undershoot and {settings.speed} time on the worst of the steps {TUNING_STEPS.tolist()}. "
+        f"The steady-state error was held to {100 * settings.band:g}%, overshoot to "
+        f"{100 * settings.overshoot:g}% and undershoot to {100 * settings.undershoot:g}%.",
         "method",
     )
     yield _scores(methods)
@@ -63,7 +64,8 @@ def _scores(methods: list[Method]) -> Table:
     )
     caption = (
         "The share of all allowed pairs of undershoot and time that a front dominates: means over "
-        "the runs. On steps of other heights, a controller that breaks a limit does not count."
+        f"the runs. The other steps, {TEST_STEPS.tolist()}, lie between the tuning steps. A "
+        "controller that breaks a limit on them does not count."
     )
     return Table("controller-scores", "The controllers compared", caption, data)
 
