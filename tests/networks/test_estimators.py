@@ -114,3 +114,9 @@ def test_a_rare_class_is_not_ignored(options):
 def test_bad_parameters_are_explained(options, message):
     with pytest.raises(UserError, match=message):
         NetworkClassifier(**options).fit(*IRIS)
+
+
+@pytest.mark.parametrize("estimator", [NetworkClassifier, NetworkRegressor])
+def test_inputs_and_targets_of_different_lengths_are_refused(estimator):
+    with pytest.raises(UserError, match="X has 6 rows and y has 4"):
+        estimator().fit(np.eye(6), [0, 1, 0, 1])

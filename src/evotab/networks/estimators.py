@@ -10,7 +10,6 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
-    check_consistent_length,
     check_is_fitted,
     column_or_1d,
 )
@@ -23,7 +22,8 @@ from evotab.networks.ensemble.settings import EFFORTS, EnsembleSettings
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.intervals import half_widths
 from evotab.networks.settings import MARQUARDT, NetworkMethod, Training
-from evotab.search.settings import GA, PSO, Search
+from evotab.search.settings import Search
+from evotab.settings import Settings
 from evotab.tables.dataset import Dataset, is_skewed
 from evotab.tables.frames import as_frame
 from evotab.tables.splits import Split, inner_split
@@ -64,7 +64,7 @@ class _NetworkEstimator(BaseEstimator):
         given: dict[str, Any] = {} if self.hidden is None else {"hidden": self.hidden}
         if self.search is not None:
             search = (
-                dict(self.search) if isinstance(self.search, GA | PSO) else {"kind": self.search}
+                dict(self.search) if isinstance(self.search, Settings) else {"kind": self.search}
             )
             given["search"] = search | sizes
         elif sizes:
@@ -97,6 +97,11 @@ class _NetworkEstimator(BaseEstimator):
         self, dataset: Dataset, rows: np.ndarray, rng: np.random.Generator
     ) -> tuple[FittedNetworks, int]:
         """The networks, and how many individuals their search evaluated."""
+        if len(dataset.inputs) != len(dataset.targets):
+            raise UserError(
+                f"X has {len(dataset.inputs):,} rows and y has {len(dataset.targets):,}: "
+                "inconsistent numbers of samples."
+            )
         method, split = self._method(), Split(rows, rows[:0], rows[:0])
         if method is None:
             return fit_ensemble(dataset, split, self._ensemble(), rng), 0
@@ -114,9 +119,7 @@ class _NetworkEstimator(BaseEstimator):
     def _inputs(self, X: Any, y: Any) -> pd.DataFrame:
         if y is None:
             raise UserError("This estimator requires y to be passed, but the target y is None.")
-        inputs = as_frame(self, X, reset=True)
-        check_consistent_length(inputs, y)
-        return inputs
+        return as_frame(self, X, reset=True)
 
 
 class NetworkRegressor(RegressorMixin, _NetworkEstimator):
@@ -230,7 +233,9 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """y: (rows,) of labels."""
-        inputs, y = self._inputs(X, y), column_or_1d(y, warn=True)
+        inputs = self._inputs(X, y)
+        if not (isinstance(y, np.ndarray) and y.ndim == 1):
+            y = column_or_1d(y, warn=True)
         if (blank := pd.isna(y)).any():
             raise UserError(f"Input y contains NaN, first at position {blank.argmax()}. Drop it.")
         if y.dtype.kind not in "biuU":
