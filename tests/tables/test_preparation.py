@@ -64,6 +64,13 @@ def test_sixteen_rows_and_a_class_of_three_work(run, name, target):
             assert set(job.dataset.y[split.fitting]) == set(job.dataset.y)
 
 
+def test_sums_beside_the_table_are_no_inputs(run):
+    sparse = [1.5, 2.5, *[None] * 58]
+    job, outcome = run(trials(**{"x1": sparse, "": sparse}))
+    assert list(job.dataset.inputs) == ["a", "b", "x1"]
+    assert any('Left out: "x5" (no name' in note for note in outcome.notes)
+
+
 def test_no_target_is_ever_guessed(run):
     job, outcome = run(trials(), targets=[])
     assert list(job.dataset.inputs) == ["a", "b", "y"]
@@ -82,6 +89,7 @@ def test_no_target_is_ever_guessed(run):
         ("Date", 45_000 + np.arange(60) // 3),
         ("Notes", ["redo", "redo", "spilt", *[None] * 57]),
         ("batch", [5] * 60),
+        ("PtType", [2] * 50 + [0] * 10),
     ],
 )
 def test_what_is_left_out_is_said_and_can_be_put_back(run, name, values):
@@ -149,7 +157,7 @@ def test_skewed_classes_are_balanced(run):
         (trials(c=["u", "v"] * 30), {"targets": ["y", "c"]}, "study of its own"),
         (trials(y=["u", "v"] * 30), {"task": "numbers"}, 'row 2, column "y"'),
         (trials(), {"ignore": ["a", "b"]}, "no column to use as an input"),
-        (trials(), {"ignore": "y"}, "both used and listed"),
+        (trials(), {"ignore": "y"}, "both used and ignored"),
         (trials(g=[1, 2] * 30), {"splits": {"group": "g"}}, "at least 3 different"),
         (trials(g=[None, *range(59)]), {"splits": {"group": "g"}}, "blank in row 2"),
     ],

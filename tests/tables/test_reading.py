@@ -94,6 +94,7 @@ TEXTS = {
     "total": HEADER + BODY + "Total,1,2,3\n",
     "statistics": HEADER + BODY + "\nMean,1,2,3\nSD,1,2,3\nMax,1,2,3\n* in 2024\n",
     "mean and spread": HEADER + BODY + "Mean ± SD,1 ± 2,2 ± 1,3 ± 1\n",
+    "range analysis": HEADER + BODY + "K1,1,2,\nR,1,2,\n主次顺序,A>B,,\n优水平,A2,B1,\n",
     "chinese mean": HEADER + BODY + "平均值,1,2,3\n",
     "spellings": HEADER + BODY.replace("south", " South.", 1).replace("east", "ｅａｓｔ", 1),
 }
@@ -118,6 +119,11 @@ def test_text_reads_the_same_in_any_form(saved, form):
         ("gbk", "地点,温度,压力,得率"),
         ("gbk", "site,温度,c,d"),
         ("gbk", "样品,温度/℃,pH值,得率(%)"),
+        ("gbk", "序号,硅,锰,硬度"),
+        ("gbk", "窗墙比,朝向,遮阳,能耗"),
+        ("gbk", "建筑面积㎡,层高,窗墙比,能耗"),
+        ("big5", "地點,溫度,壓力,產率"),
+        ("big5", "水泥,飛灰,減水劑,抗壓強度"),
         ("cp932", "サンプル,温度,圧力,収率の平均"),
         ("cp1251", "место,температура,давление,выход"),
     ],
@@ -213,6 +219,7 @@ def test_row_names_without_a_header_cell(saved):
         "a,b,c\n1,2,3\n4,5,6\n7,8,9\n7,,\n",
         "grade,a\nGood,1\nAverage,2\nGood,3\nAverage,4\n",
         "name,a\nAnn,1\nBo,2\nMax,4\n",
+        "name,a,b\nS1,1,2\nS2,3,4\nS3,,\n",
         "size,a\nM,\nL,2\nS,4\nXL,5\n",
     ],
 )
@@ -229,6 +236,7 @@ def test_small_and_sparse_tables_lose_no_row(saved, text):
         (["45%", "7.5 %", "0"], [45, 7.5, 0]),
         (["$1,200.50", "-$3", "$4"], [1200.5, -3, 4]),
         (["12 kg", "3.5kg", "4"], [12, 3.5, 4]),
+        (["10分钟", "20 分钟"], [10, 20]),
         (["−1.5", "１２．５", "+1E3"], [-1.5, 12.5, 1000]),
         (["1", "n/a", "/", "NULL", "—", "2"], [1, *[np.nan] * 4, 2]),
     ],
@@ -256,6 +264,22 @@ def test_an_ambiguous_comma_is_settled_by_the_file_or_the_user(saved):
     assert one_column(saved, cells, decimal=",")[0] == one_column(saved, cells, ";")[0] == 1.234
     assert one_column(saved, cells, decimal=".")[0] == one_column(saved, cells, ",")[0] == 1234
     assert read_table(saved("a;b\n1.234;0,5\n2.500;1,5\n"))["a"].tolist() == [1234, 2500]
+
+
+def test_decimal_commas_do_not_split_a_lone_column(saved):
+    table = read_table(saved("dose (mg)\n1,5\n-2,25\n3\n1.004,1\n"))
+    assert table.to_dict("list") == {"dose (mg)": [1.5, -2.25, 3, 1004.1]}
+    assert read_table(saved("a,b\n1,5\n2,25\n")).shape == (2, 2)
+
+
+def test_a_total_is_set_aside_with_its_label_on_the_right(saved):
+    table = CLEAN[CLEAN.columns[::-1]]
+    assert_frame_equal(read_table(saved(table.to_csv(index=False) + "70,9,60,Total\n")), table)
+
+
+@pytest.mark.parametrize("labels", [["A", "B"], ["TRUE", "FALSE"], ["YES", "NO"], ["low", "high"]])
+def test_na_is_a_blank_unless_it_stands_among_places(saved, labels):
+    assert one_column(saved, [*labels, "NA"] * 2).isna().tolist() == [False, False, True] * 2
 
 
 def test_a_workbooks_own_numbers_keep_their_point(workbook):

@@ -4,6 +4,7 @@ import pytest
 
 from evotab import read_table
 from evotab.errors import UserError
+from evotab.tables import writing
 from evotab.tables.writing import write_table
 
 
@@ -23,6 +24,22 @@ def test_text_never_becomes_a_formula(tmp_path):
     ]
     write_table(table, tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_bytes() == b"\xef\xbb\xbf'=1+1\n'=2+2\n{=A1}\n'-SUM(A1)\n-5\n"
+
+
+def test_batches_of_rows_give_what_pandas_writes(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "BATCH_CELLS", 8)
+    columns = {"a": [0.1, None, 1e-20], "b": [1, 2, 2**60], "c": ['x,"y', None, "a\nb"], "d": True}
+    write_table(table := pd.DataFrame(columns), tmp_path / "a.csv")
+    expected = table.to_csv(index=False, lineterminator="\n")
+    assert (tmp_path / "a.csv").read_text("utf-8-sig") == expected
+
+
+@pytest.mark.parametrize("backend", ["numpy_nullable", "pyarrow"])
+def test_what_excel_cannot_hold_is_stored_as_text(tmp_path, backend):
+    table = pd.DataFrame({"when": [pd.Timestamp("2024-01-31", tz="UTC")], "id": 2**60 + 1, "n": 3})
+    write_table(table.convert_dtypes(dtype_backend=backend), tmp_path / "a.xlsx")
+    when, *others = list(openpyxl.load_workbook(tmp_path / "a.xlsx").active.values)[1]
+    assert pd.Timestamp(when) == table.when[0] and others == [str(2**60 + 1), 3]
 
 
 def test_an_unknown_ending_is_refused(tmp_path):

@@ -38,6 +38,7 @@ class Column:
     problem: str | None = None
     """What to tell the user, should the column be needed."""
     note: str | None = None
+    unnamed: bool = False
 
     def checked(self) -> pd.Series:
         if self.problem:
@@ -101,7 +102,8 @@ class Cells:
         name = self.find(typed)
         if name in self._texts:
             return self.as_labels(name)
-        return self._measured(name, forced=name in self._numbers)
+        column = self._measured(name, forced=name in self._numbers)
+        return replace(column, unnamed=name in self.layout.unnamed)
 
     def as_numbers(self, name: str) -> Column:
         return self._measured(name, forced=True)
@@ -118,7 +120,7 @@ class Cells:
         spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
         labels, respelled = parse_labels(spellings, codes, known, exact=name in self._texts)
         pairs = listed(f'"{old}" as "{new}"' for old, new in respelled.items())
-        note = f'Read in "{name}": {pairs}. List it under `text` to keep them apart.'
+        note = f'Read in "{name}": {pairs}. To keep them apart, list it under `text` in the config.'
         return Column(name, "text", pd.Series(labels, name=name), note=note if respelled else None)
 
     @cached_property
@@ -181,7 +183,8 @@ class Cells:
             column = self._dates(name, cells) or self._written_numbers(name, cells, stored, forced)
         if column.kind == "number" and not forced and self._are_codes(cells, column, stored):
             note = (
-                f'"{name}" holds codes such as 007. If they are amounts, list it under `numbers`.'
+                f'"{name}" holds codes such as 007. '
+                "If they are amounts, list it under `numbers` in the config."
             )
             return replace(self.as_labels(name), note=note)
         return column
@@ -204,7 +207,10 @@ class Cells:
         days = parse_dates(encoded.dictionary, self.reading.day_first)
         if days is None:
             values, bad = np.full(len(cells), np.nan), look_like_dates(cells)
-            complaint = "could have the day or the month first. Set `day_first` to true or false."
+            complaint = (
+                "could have the day or the month first. "
+                "Write dates as 2024-01-31, or set `day_first` in the config."
+            )
         else:
             values = days[encoded.indices.to_numpy()]
             bad = np.isnan(values) & ~numbers.is_blank(numbers.normalised(cells))
@@ -239,13 +245,19 @@ class Cells:
         if read.undecided:
             bad &= meant
             complaint = (
-                'could have a decimal comma or a thousands comma. Set `decimal` to "," or ".".'
+                "could have a decimal comma or a thousands comma. "
+                'Set `decimal` (--decimal) to "," or ".".'
             )
         else:
             complaint = (
                 "cannot be read as a number like the rest. Correct or empty the cell, "
-                "list it under `blanks`, or list the column under `ignore` or `text`."
+                "or list it under `blanks` (--blank)."
             )
+            if not forced:
+                complaint += (
+                    " Or leave the column out with `ignore` (--ignore), or list it under `text` "
+                    "in the config if it holds categories."
+                )
         note = f'"{name}" was read without its "{read.unit}" sign.' if read.unit else None
         problem = self._problem(name, cells, bad, complaint)
         return Column(name, "number", pd.Series(values, name=name), problem, note)

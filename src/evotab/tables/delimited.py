@@ -19,13 +19,20 @@ from evotab.tables.limits import check_size
 from evotab.tables.settings import Reading
 
 # Left to choose among all code pages, the detector reads °C as Korean and 温度 as Big5. So each
-# is offered only for a file with so many bytes beyond ASCII in a row, as its script's words have.
+# is offered only for a file with the run of bytes that its script's words have.
 ENCODINGS = {
-    0: ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"],
-    2: ["gb18030"],
-    4: ["cp932", "cp1251"],
+    b"": ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"],
+    rb"[\x80-\xff]{2}": ["gb18030"],
+    rb"[\x80-\xff]{4}": ["gb2312"],
+    rb"(?:[\xa4-\xc6][\x40-\x7e\xa1-\xfe]){2}": ["big5"],
+    rb"[\x81-\x9f][\x40-\xfc][\x81-\x9f]": ["cp932"],
+    rb"[\xe0-\xff]{4}": ["cp1251"],
 }
 SEPARATORS = [",", ";", "\t", "|", " ", "，"]
+# A file of one column has no separator, so it gets one that never occurs.
+NO_SEPARATOR = "\x1f"
+# One name over numbers such as 1,5: their commas separate nothing.
+ONE_COLUMN = re.compile(r"[^,\n]+\n(?:[-+]?\d+(?:[ .]\d{3})*(?:,\d+)?(?:[eE][-+]?\d+)? ?%?\n)+")
 SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 20_000
 BATCH_CELLS = 200_000
 # A line that we add: if it does not come back as a row of its own, a quote was left open.
@@ -51,11 +58,13 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
     except (UnicodeError, LookupError):
         raise UserError(
             f"{path.name} cannot be read as {encoding} text. "
-            "Save it as CSV UTF-8, or set `encoding` to the right one."
+            "Save it as CSV UTF-8, or name its `encoding` (--encoding)."
         ) from None
     notes = []
     if not reading.encoding and not encoding.startswith("utf"):
-        notes.append(f"The text was read as {encoding}. If names look garbled, set `encoding`.")
+        notes.append(
+            f"The text was read as {encoding}. If names look garbled, set `encoding` (--encoding)."
+        )
     return Grid(path.name, columns, separator=separator, lengths=lengths, notes=notes)
 
 
@@ -64,16 +73,18 @@ def _encoding(content: bytes, path: Path) -> str:
     offered = [
         encoding
         for run, encodings in ENCODINGS.items()
-        if re.search(rb"[\x80-\xff]" * run, beyond_ascii)
+        if re.search(run, beyond_ascii)
         for encoding in encodings
     ]
     matches = charset_normalizer.from_bytes(content, cp_isolation=offered, threshold=1)
     if not matches:
-        raise _not_a_table(path)
+        raise UserError(f"{_not_a_table(path)} If it is text, name its `encoding` (--encoding).")
     possible = [encoding for match in matches for encoding in match.could_be_from_charset]
     # Text in another encoding is all but never valid UTF-8, however odd its characters look.
-    is_utf8 = {"ascii", "utf_8"} & set(possible) and b"\0" not in content[:2]
-    return "utf-8" if is_utf8 else codecs.lookup(possible[0]).name
+    if {"ascii", "utf_8"} & set(possible) and b"\0" not in content[:2]:
+        return "utf-8"
+    # Few other texts are valid GB2312, and a header is too short for the detector to tell.
+    return "gb18030" if "gb2312" in possible else codecs.lookup(possible[0]).name
 
 
 def _not_a_table(path: Path) -> UserError:
@@ -98,11 +109,12 @@ def _sample(head: list[str], path: Path) -> str:
 
 
 def _separator(sample: str) -> str:
+    if "," in sample and ONE_COLUMN.fullmatch(sample):
+        return NO_SEPARATOR
     # Spaces in a name or a title alone do not make a separator.
     present = [mark for mark in SEPARATORS if sample.count(mark) > sample.count("\n") // 2]
     dialect = clevercsv.Detector().detect(sample, delimiters=present) if present else None
-    # A file of one column has no separator, so give it one that never occurs.
-    return dialect.delimiter if dialect and dialect.delimiter else "\x1f"
+    return dialect.delimiter if dialect and dialect.delimiter else NO_SEPARATOR
 
 
 def _records(lines: Iterable[str], separator: str, padded: bool, path: Path) -> Iterator[list[str]]:

@@ -32,7 +32,7 @@ def likely_leaks(dataset: Dataset) -> list[str]:
         if leaks:
             doubts.append(
                 f'Likely leak: {quoted(leaks)} {relation} "{target}". If it is not known before '
-                "the target is, the scores are too good: leave it out with `ignore`."
+                "the target is, the scores are too good: leave it out with `ignore` (--ignore)."
             )
     return doubts
 
@@ -79,11 +79,13 @@ def _gives_classes(column: pd.Series, labels: np.ndarray) -> bool:
 def follows_order(dataset: Dataset, dates: Mapping[str, np.ndarray]) -> list[str]:
     """dates: (rows,) for each column of dates. They are tried before the order of the rows."""
     orders = {
-        (f'the dates in "{name}"', f'`time: "{name}"`'): np.argsort(days, kind="stable")
+        (f'the dates in "{name}"', f'`time: "{name}"` (--time "{name}")'): np.argsort(
+            days, kind="stable"
+        )
         for name, days in dates.items()
         if not np.isnan(days).any()
     }
-    orders["the order of the rows", "`time: true`"] = np.arange(len(dataset))
+    orders["the order of the rows", "`time: true` (--time rows)"] = np.arange(len(dataset))
     doubts = []
     for place, target in enumerate(dataset.targets):
         y = dataset.y if dataset.classes else dataset.y[:, place]
@@ -92,8 +94,7 @@ def follows_order(dataset: Dataset, dates: Mapping[str, np.ndarray]) -> list[str
             if follows(y[order]):
                 doubts.append(
                     f'"{target}" follows {what}. If that is an order in time, random splits '
-                    f"flatter the scores and a time split is the honest one: set {setting} "
-                    "under `splits`."
+                    f"flatter the scores and a time split is the honest one: set {setting}."
                 )
                 break
     return doubts

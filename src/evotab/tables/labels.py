@@ -14,6 +14,8 @@ from evotab.tables.names import folded
 _BLANKS = {"", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "/", "—", "--"}
 # Labels of one or two letters, such as Aa and AA or Co and CO, differ by case. These don't.
 _SHORT_WORDS = {"no", "ok", "y", "n", "m", "f"}
+# Beside these, NA is North America or Namibia. Beside A and B, or TRUE and FALSE, it is a blank.
+_PLACE = re.compile(r"(?!NO|OK|NG|ON)[A-Z]{2}|EMEA|APAC|LATAM")
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.0+)?")
 
 
@@ -28,8 +30,8 @@ def _key(label: str) -> str:
 
 def _is_blank(label: str, labels: Sequence[str]) -> bool:
     if label == "NA":
-        # Beside EU and APAC it is a place.
-        return not all(other.isupper() for other in labels if other) or len(set(labels) - {""}) == 1
+        others = set(labels) - {"", "NA"}
+        return not (all(map(str.isupper, others)) and any(map(_PLACE.fullmatch, others)))
     if label == "-":
         return not any(other.startswith("+") for other in labels)
     return label.casefold() in _BLANKS

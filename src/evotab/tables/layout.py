@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from evotab.errors import UserError
 from evotab.tables.grid import Grid
 from evotab.tables.headers import Head, Header, find_header, is_value, is_word
+from evotab.tables.limits import FEWEST_ROWS
 from evotab.tables.names import folded, quoted, rows_named
 
 HEAD_ROWS, HEAD_CELLS, TAIL_ROWS = 400, 20_000, 30
@@ -19,7 +20,8 @@ _SUMMARY = re.compile(
     r"(grand |sub|overall )?(totals?|sum|means?|averages?|avg|median|std|st\.? ?dev|std\.? dev"
     r"|standard deviation|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|итого|среднее)"
     r"( values?|\W+(sd|se|sem|std)| ?\(.*\))?\W*"
-    r"|(合 ?计|合計|总 ?计|總計|总和|小计|汇总|平均[值数]?|均值|标准偏?差|합계|평균)\W*"
+    r"|(合 ?计|合計|总 ?计|總計|总和|小计|汇总|平均[值数]?|均值|标准偏?差|합계|평균"
+    r"|均值 ?\d|主次顺序|因素主次|主次因素|[最较]?[优佳](水平|组合|方案))\W*"
 )
 # These could also be a name or a category, so they count only in a column of numbers or beside
 # one of the above. K1 to K5 and R are the range analysis under an orthogonal design.
@@ -27,6 +29,8 @@ _STATISTIC = re.compile(
     r"(min(imum)?|max(imum)?|count|n|s\.?d|se|sem|cv|rsd|range|var(iance)?|k[1-5]|r"
     r"|最[大小]值|极差|方差|中位数)\W*"
 )
+# These are no category's name, so they count also to the right of a row's numbers.
+_TOTAL = re.compile(r"((grand )?total|sum|mean|合 ?计|总 ?计|平均值)\W*")
 _REMARK = re.compile(r"[*#†`]|(notes?|source|remarks?|注|备注|来源)\b")
 
 
@@ -39,6 +43,8 @@ class Layout:
     body: np.ndarray
     """The positions of the rows of data."""
     notes: list[str]
+    unnamed: set[str] = field(default_factory=set)
+    """The columns that a header passes over."""
 
 
 def find_layout(grid: Grid, header_row: int | None, expected: Sequence[str]) -> Layout:
@@ -67,7 +73,8 @@ def find_layout(grid: Grid, header_row: int | None, expected: Sequence[str]) -> 
         notes.append(f"Columns with the same name were numbered: {quoted(renamed)}.")
     places = dict(zip(names, used, strict=True))
     joined = {name: parts[place] for name, place in places.items() if len(parts[place]) > 1}
-    return Layout(places, joined, body, notes)
+    unnamed = {name for name, place in places.items() if header.rows and not parts[place]}
+    return Layout(places, joined, body, notes, unnamed)
 
 
 def _trim(
@@ -79,7 +86,7 @@ def _trim(
 ) -> tuple[Header, np.ndarray, list[str]]:
     """Take the header and whatever else is not data from the rows that are not empty."""
     if header_row and header_row - 1 not in rows:
-        raise UserError(f"{grid.source}: `header` names row {header_row}, which is empty.")
+        raise UserError(f"{grid.source}: row {header_row} is empty, so it cannot be the header.")
     count = int(np.clip(HEAD_CELLS // len(grid.columns), 12, HEAD_ROWS))
     first = rows[rows >= (header_row or 1) - 1][:count]
     head = Head(_cells(grid, first), grid.merges, spaced=grid.separator == " ")
@@ -107,7 +114,10 @@ def _trim(
     if len(header.rows) == 2:
         notes.append(f"The names were joined from {rows_named(np.add(header.rows, 1))}.")
     if not header.rows and header_row is None:
-        notes.append("No row holds names, so the columns are x1, x2, … If one does, set `header`.")
+        notes.append(
+            "No row holds names, so the columns are x1, x2, … "
+            "If one does, give its number as `header` (--header)."
+        )
     if grid.lengths is not None and len(body):
         header = _align(grid, grid.lengths, header, body, filled, notes)
     return header, body, notes
@@ -144,24 +154,29 @@ def _foot(grid: Grid, head: Head, body: np.ndarray) -> tuple[list[int], list[int
     apart = gaps[-1] if 0 < len(gaps) < len(body) / 2 else np.inf
     unsure: list[int] = []
     for position, row in reversed(tail.items()):
-        place, label = next((i, folded(cell)) for i, cell in enumerate(row) if cell)
+        labels = [(place, folded(cell)) for place, cell in enumerate(row) if cell]
+        totals = (pair for pair in labels if _TOTAL.fullmatch(pair[1]) and len(body) > FEWEST_ROWS)
+        place, label = next(totals, labels[0]) if is_value(labels[0][1]) else labels[0]
         if not is_value(label) and (_SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label)):
             if pc.sum(pc.equal(grid.columns[place], row[place])).as_py() not in (0, 1):
                 break
             unsure.append(position)
             if _SUMMARY.fullmatch(label) or place in head.numeric or summaries:
                 summaries, unsure = summaries + unsure, []
-        elif not unsure and is_word(label) and _is_remark(head, row, label, position >= apart):
+        elif not unsure and is_word(label) and _is_remark(head, row, place, position >= apart):
             remarks.append(position)
         else:
             break
     return summaries, remarks
 
 
-def _is_remark(head: Head, row: list[str], label: str, set_apart: bool) -> bool:
-    """label: the row's first cell, which is a word."""
+def _is_remark(head: Head, row: list[str], place: int, set_apart: bool) -> bool:
+    """place: that of the row's first cell, which is a word."""
+    label = folded(row[place])
     if sum(map(bool, row)) == 1:
-        return head.width > 1
+        # A short name among others is a row whose values are yet to come.
+        named = place not in head.numeric and re.fullmatch(r"[\w-]{1,12}", label, re.ASCII)
+        return head.width > 1 and (set_apart or head.spaced or not named)
     # Split at its blanks, a remark may have a number among its words.
     wordy = head.values(row) <= len(head.numeric) / 2 if head.spaced else not head.values(row)
     return bool(head.numeric and wordy and (set_apart or _REMARK.match(label)))
@@ -192,7 +207,8 @@ def _align(
         fix = (
             "Put quotes around a cell or name that holds the separator, and NA in an empty cell."
             if spaced
-            else "Quote a cell that holds the separator, or set `separator` or `header`."
+            else "Quote a cell that holds the separator, or give the names' row as `header` "
+            "(--header)."
         )
         raise UserError(
             f"{grid.source}, row {wrong[0] + 1} has {lengths[wrong[0]]} cells where the table has "

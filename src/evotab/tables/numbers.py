@@ -15,7 +15,8 @@ _MEASURE = (
     r"(?:[kmµμunc]?(?:g|m|l|mol|s)|[kmg]?(?:pa|hz|wh?|j|v)|k?n|ma|h|hr|d|min|sec|days?|years?"
     r"|bar|psi|rpm|r|pp[mb]|ntu|db|ft|lb|deg|t|ha|k?cal|u)(?:\^?-?[123]|[²³])?"
 )
-UNIT = rf"(?:(?:wt|vol|at|mol)?\.? ?%|‰|°[cf]?|℃|k|元|{_MEASURE}(?:[/·*. ]{_MEASURE})*)"
+_CHINESE = "元|秒|分钟|小时|天|岁|度|倍|[千毫]?[克米升]"
+UNIT = rf"(?:(?:wt|vol|at|mol)?\.? ?%|‰|°[cf]?|℃|k|{_CHINESE}|{_MEASURE}(?:[/·*. ]{_MEASURE})*)"
 
 _CURRENCY = "[$€£¥]"
 _WRITTEN = (

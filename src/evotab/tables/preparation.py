@@ -18,6 +18,8 @@ from evotab.tables.names import listed, quoted, rows_named
 from evotab.tables.settings import Splitting, Table
 from evotab.tables.targets import resolve_targets, settle_task
 
+PUT_BACK = "`include` (--include) puts a column back."
+
 
 @dataclass(frozen=True)
 class ColumnFacts:
@@ -86,7 +88,8 @@ def prepare(table: Table, splitting: Splitting) -> Prepared:
         key = None if key is None else np.append(key, key.max() + 1 + np.arange(len(test)))
     if dataset.balanced:
         notes.append(
-            "Every class weighs the same in fitting and choosing; `balanced: false` ends that."
+            "Every class weighs the same in fitting and choosing. "
+            "`balanced: false` in the config ends that."
         )
     warnings += doubts.small_classes(dataset)
     return Prepared(
@@ -131,7 +134,7 @@ def _assign_roles(
 ) -> list[ColumnFacts]:
     ignored, included = (set(map(cells.find, names)) for names in (table.ignore, table.include))
     if both := ignored & (included | set(targets)):
-        raise UserError(f"{quoted(sorted(both))} cannot be both used and listed under `ignore`.")
+        raise UserError(f"{quoted(sorted(both))} cannot be both used and ignored.")
     keys = {"group": splitting.group, "time": splitting.time}
     key_roles = {cells.find(name): role for role, name in keys.items() if isinstance(name, str)}
     facts = []
@@ -152,7 +155,7 @@ def _assign_roles(
         return facts
     if not _named(facts, roles.COUNTS_UP):
         left_out = listed(f'"{fact.name}" ({fact.reason})' for fact in facts if fact.reason)
-        fix = f" Left out: {left_out}. `include` puts a column back." if left_out else ""
+        fix = f" Left out: {left_out}. {PUT_BACK}" if left_out else ""
         raise UserError(f"{cells.source} has no column to use as an input.{fix}")
     # With nothing else to go by, a column such as x = 1, 2, 3 is meant as the input.
     return [
@@ -179,7 +182,7 @@ def _check_columns(
         if column.kind == "text" and frame[name].nunique() > MOST_LABELS:
             raise UserError(
                 f'{cells.source}: "{name}" is beyond the limit of {MOST_LABELS:,} categories. '
-                "Take it out of `include`."
+                "Take it out of `include` (--include)."
             )
     for name, column in targets.items():
         count, target = frame[name].nunique(), f'{cells.source}: the target "{name}"'
@@ -189,7 +192,7 @@ def _check_columns(
             raise UserError(
                 f"{target} has {count:,} classes in {len(frame):,} rows. The limit is "
                 f"{MOST_CLASSES}, with two rows each on average. If it holds amounts, set "
-                "`task: numbers`."
+                "`task: numbers` (--task numbers)."
             )
 
 
@@ -217,12 +220,12 @@ def _input_notes(dataset: Dataset, facts: list[ColumnFacts]) -> list[str]:
     by_reason.pop("", None)
     notes = [
         f"Left out: {quoted(names)} ({reason})."
-        + ("" if reason in ("as asked", roles.EMPTY) else " `include` puts a column back.")
+        + ("" if reason in ("as asked", roles.EMPTY) else f" {PUT_BACK}")
         for reason, names in by_reason.items()
     ]
     if roles.IDENTIFIER in by_reason:
         notes.append(
-            "If rows that share an identifier belong together, name it as `group` under `splits`."
+            "If rows that share an identifier belong together, name it as `group` (--group)."
         )
     blanks = dataset.inputs.isna().sum()
     if blanks.any():

@@ -100,7 +100,7 @@ def _test_rows(
     if units < (fewest := 4 if settings.time else 3):
         raise UserError(
             f'Splitting by "{column}" needs at least {fewest} different values in that column, '
-            f"and it has {units}. Choose another column, or hold rows out with `test_file`."
+            f"and it has {units}. Choose another column, or give a `test_file` (--test)."
         )
     share = settings.holdout
     if not share and not settings.folds and len(rows) > MOST_ROWS_FOR_FOLDS:

@@ -14,6 +14,8 @@ IDENTIFIER = "an identifier"
 FREE_TEXT = "identifiers or free text"
 DATES = "dates"
 CONSTANT = "the same value in every row that has one"
+MARGIN = "no name and few values, like notes beside the table"
+DESIGN = "a design's type of point"
 EMPTY = "no values"
 
 _IDENTIFIER = re.compile(r"(\b(id|uuid)|编号|序号|编码)$|^id\b")
@@ -36,6 +38,11 @@ def reason_to_leave_out(column: Column) -> str | None:
         return DATES
     if count < 2 and not column.problem:
         return CONSTANT if count else EMPTY
+    if column.unnamed and len(values) < len(column.values) / 2:
+        return MARGIN
+    # Minitab adds these. They follow from the factors, and no experiment can set them.
+    if name.replace(" ", "") in ("pttype", "centerpt"):
+        return DESIGN
     if _REMARKS.fullmatch(name) and (column.kind == "text" or column.problem):
         return FREE_TEXT
     if column.kind == "text":

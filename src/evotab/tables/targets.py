@@ -53,7 +53,7 @@ def settle_task(cells: Cells, targets: Sequence[Target], asked: str) -> tuple[Ta
     task: Task = "classes" if asked == "classes" else "numbers"
     if asked == "auto" and len(targets) == 1:
         other = "numbers" if targets[0].task == "classes" else "classes"
-        overrule = f" To overrule that, set `task: {other}`."
+        overrule = f" To overrule that, set `task: {other}` (--task {other})."
         is_text = cells.column(targets[0].name).kind == "text"
         return targets[0].task, [targets[0].sentence + ("" if is_text else overrule)]
     if len(targets) > 1:

@@ -47,7 +47,9 @@ def read_workbook(path: Path, wanted: str | None) -> Grid:
                 columns[left][row] = columns[left][top]
     notes = []
     if others and not wanted:
-        notes.append(f'Sheet "{sheet.name}" was read, not {quoted(others)}. `sheet` picks another.')
+        notes.append(
+            f'Sheet "{sheet.name}" was read, not {quoted(others)}. `sheet` (--sheet) picks another.'
+        )
     return Grid(
         source,
         [pa.chunked_array([list(map(str, column))], pa.string()) for column in columns],
@@ -73,7 +75,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, path: Path) -> Cal
                 return sheet
             sheets.append(sheet)
     if not sheets:
-        raise UserError(f"{path.name} has no visible sheet of cells. Name one with `sheet`.")
+        raise UserError(f"{path.name} has no visible sheet of cells. Name a `sheet` (--sheet).")
     return max(sheets, key=lambda sheet: sheet.height * sheet.width)
 
 

@@ -1,7 +1,9 @@
 """Writing a table that opens in a spreadsheet as it was meant."""
 
+import csv
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
@@ -10,6 +12,7 @@ from evotab.files import replacing
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
+BATCH_CELLS = 1_000_000
 # Text that a spreadsheet would compute. A signed number or a lone dash is harmless.
 FORMULA = r"^[=@].|^[+-].*[(!|]"
 
@@ -27,21 +30,24 @@ def write_table(frame: pd.DataFrame, path: Path | str) -> None:
 
 
 def _write_text(frame: pd.DataFrame, path: Path, separator: str) -> None:
-    safe = frame.copy(deep=False)
-    for place, dtype in enumerate(frame.dtypes):
-        if not is_numeric_dtype(dtype):
-            safe.isetitem(place, _as_plain_text(frame.iloc[:, place]))
-    header = _as_plain_text(pd.Series(frame.columns)).tolist()
-    with replacing(path) as draft:
-        # Without the byte-order mark, Excel reads the file in the computer's own code page.
-        safe.to_csv(
-            draft,
-            sep=separator,
-            header=header,
-            index=False,
-            encoding="utf-8-sig",
-            lineterminator="\n",
-        )
+    header = _as_plain_text(pd.Series(frame.columns))
+    step = max(BATCH_CELLS // max(frame.shape[1], 1), 1)
+    # Without the byte-order mark, Excel reads the file in the computer's own code page.
+    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=separator, lineterminator="\n")
+        writer.writerow(header)
+        for start in range(0, len(frame), step):
+            writer.writerows(_plain_rows(frame.iloc[start : start + step]))
+
+
+def _plain_rows(frame: pd.DataFrame) -> list[list[object]]:
+    """All text is searched at once, since a search a column takes seconds on a wide table."""
+    cells = frame.to_numpy(dtype=object, copy=True)
+    text = np.array([not is_numeric_dtype(dtype) for dtype in frame.dtypes], dtype=bool)
+    words = _as_plain_text(pd.Series(cells[:, text].ravel(), dtype=object))
+    cells[:, text] = words.to_numpy(dtype=object).reshape(len(frame), -1)
+    cells[pd.isna(cells)] = None
+    return cells.tolist()
 
 
 def _as_plain_text(column: pd.Series) -> pd.Series:
@@ -68,4 +74,15 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
                 sheet.write_string(row, column, text) if text else 0
             ),
         )
-        frame.to_excel(writer, sheet_name="Sheet1", index=False, freeze_panes=(1, 0))
+        storable = frame.copy(deep=False)
+        for place, (_, column) in enumerate(frame.items()):
+            if _beyond_excel(column):
+                storable.isetitem(place, column.astype("str"))
+        storable.to_excel(writer, sheet_name="Sheet1", index=False, freeze_panes=(1, 0))
+
+
+def _beyond_excel(column: pd.Series) -> bool:
+    """Excel knows no time zones, and keeps 15 digits of a number."""
+    if column.dtype.kind == "M":
+        return column.dt.tz is not None
+    return column.dtype.kind in "iu" and bool((column.abs() >= 10**15).any())
