@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from sklearn import metrics
@@ -103,6 +104,20 @@ def test_a_workbook_gives_a_workbook_in_the_runs_folder(evotab, copied_run, tria
         copied_run / "新 rows-predicted.xlsx", dtype={"Run": str}, engine="openpyxl"
     )
     pd.testing.assert_frame_equal(table[list(rows)], rows, check_dtype=False)
+
+
+def test_text_to_a_workbook_stores_the_models_numbers_as_numbers(evotab, trial_run, tmp_path):
+    (new := tmp_path / "new.csv").write_text("id;Temp;Time;Gas;NH3-N;Yield\n007;70,5;12;Ar;?;TBD\n")
+    evotab("predict", trial_run, new, "--out", tmp_path / "out.xlsx")
+    row = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1]
+    assert row[:6] == ("007", 70.5, 12, "Ar", "?", "TBD")
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_dropped_unit_and_an_earlier_prediction_are_pointed_out(predict):
+    table, said = predict("Temp,Time,Gas,NH3-N,Yield (predicted)\n1e300,2 h,Ar,1,3\n")
+    assert '"Time" was read without its "h"' in said
+    assert 'own "Yield (predicted)" was kept' in said and table["Yield (predicted)"][0] == 3
 
 
 def test_only_our_own_unedited_output_is_replaced(predict, evotab, copied_run, trials, tmp_path):

@@ -102,6 +102,20 @@ def test_a_mixture_gets_the_optimum_that_lagrange_gives():
     assert table[list("abcde")].to_numpy()[0] == pytest.approx(best - 0.1, abs=0.004)
 
 
+@pytest.mark.parametrize("total", [1, 100])
+def test_a_mixture_in_whole_per_cents_keeps_its_total(total):
+    shares = np.random.default_rng(0).dirichlet([2] * 4, 30).round(2) * total
+    real = pd.DataFrame(shares.round(2), columns=list("abcd"))
+    table, _ = ask(real, {"y": lambda rows: rows.sum(axis=1) + rows.d}, maximize=["y"])
+    assert table[list("abcd")].sum(axis=1)[0] == pytest.approx(total)
+
+
+def test_goals_that_agree_do_not_repeat_one_setting():
+    goals = {"y": lambda rows: (rows.a - 5) ** 2, "z": lambda rows: (rows.a - 5.03) ** 2}
+    table, _ = ask(box("a", 0, 10), goals, minimize=["y", "z"], count=4)
+    assert len(table) == 4 and np.diff(np.sort(table.a)).min() > 0.1
+
+
 def test_count_gives_the_best_untried_settings_on_the_steps_as_brute_force_does():
     real = factorial(a=[20.0, 50.0, 80.0], n=[1.0, 3.0, 6.0], kind=["P", "Q"])
 
@@ -204,6 +218,8 @@ def test_a_weak_model_is_warned_of(skill, said):
         ({"limits": ["a<="]}, "Write a comparison"),
         ({"limits": ["1<2"]}, "two numbers"),
         ({"limits": ["NH3-N+a<2"]}, "backticks: `NH3-N`"),
+        ({"limits": ["2a<1"]}, r"as 2\*a"),
+        ({"limits": ["a<1,a>0"]}, "one limit in each"),
         ({"limits": ["a+*a<2"]}, "Cannot read"),
         ({"limits": ["a(2)<2"]}, "Cannot read"),
         ({"limits": ["print(1)<2"]}, 'no column "print"'),

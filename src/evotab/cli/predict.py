@@ -28,7 +28,7 @@ def predict(
     from evotab.cli.out_file import settle_out, write_out
     from evotab.cli.run_folder import find_models
     from evotab.cli.scores import score_lines
-    from evotab.models.new_rows import read_inputs, with_habits
+    from evotab.models.new_rows import inputs_and_notes, with_habits, with_numbers
     from evotab.models.prediction import all_inputs, doubts, predictions, side_by_side
     from evotab.tables.cells import read_cells
     from evotab.tables.names import rows_named
@@ -40,12 +40,18 @@ def predict(
     columns = all_inputs(models)
     settings = with_habits(reading(sheet, header, encoding, decimal, blank), models[0].habits)
     cells = read_cells(file, settings, [column.name for column in columns])
-    inputs = read_inputs(cells, columns)
+    inputs, notes = inputs_and_notes(cells, columns)
     added, warnings = [predictions(one, inputs) for one in models], doubts(columns, inputs)
-    write_out(side_by_side(cells.typed, *added, warnings), out)
+    numeric = [column.name for column in columns if column.categories is None]
+    numeric += [target.name for one in models for target in one.targets if not target.classes]
+    text_to_workbook = cells.grid.stored is None and out.suffix.lower() == ".xlsx"
+    typed = with_numbers(cells, numeric) if text_to_workbook else cells.typed
+    write_out(side_by_side(typed, *added, warnings), out)
 
-    for note in cells.notes:
+    for note in [*cells.notes, *notes]:
         print(note)
+    if taken := [name for part in added for name in part if name in cells.names]:
+        print(f'The file\'s own "{taken[0]}" was kept, so the new column has a number after it.')
     for one, predicted in zip(found, added, strict=True):
         print(f"Model: {one.method.label}, of the study {one.record.study}")
         for line in score_lines(one.model, cells, inputs, predicted):

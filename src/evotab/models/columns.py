@@ -79,5 +79,10 @@ class RealRows(Plain):
         )
 
     def frame(self, inputs: list[Input]) -> pd.DataFrame:
-        kinds = {column.name: float if column.categories is None else "str" for column in inputs}
-        return pd.DataFrame(self.columns, index=self.numbers).astype(kinds)
+        columns = {
+            column.name: np.array(self.columns[column.name], dtype=float)
+            if column.categories is None
+            else pd.array(self.columns[column.name], dtype="str")
+            for column in inputs
+        }
+        return pd.DataFrame(columns, index=self.numbers)

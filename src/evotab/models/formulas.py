@@ -94,6 +94,10 @@ def _unknown(typed: str, text: str, names: Sequence[str]) -> UserError:
     for name in names:
         if typed.casefold() in name.casefold() and name.casefold() in text.casefold():
             return UserError(f'In "{text}", put the name in backticks: `{name}`.')
+    if "," in typed:
+        return UserError(f'Cannot read "{text}". Write 2.5 for 2,5, and one limit in each --limit.')
+    if (product := re.fullmatch(r"([\d.]+) *(.+)", typed)) and meant(product[2], names):
+        return UserError(f'In "{text}", write the product as {product[1]}*{product[2]}.')
     return UserError(f'The model has no column "{typed}". {suggestion(typed, names)}')
 
 

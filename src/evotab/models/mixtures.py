@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-# Shares that were rounded for print still add up to within this part of their total.
-ROUNDING = 0.01
+# The sums of shares that were rounded to whole per cents still span only this part of their total.
+ROUNDING = 0.04
 SPARE_ROWS, MOST_COLUMNS = 3, 500
 
 
@@ -29,6 +29,7 @@ def find_mixtures(inputs: pd.DataFrame) -> dict[tuple[str, ...], float]:
         sums = values[:, group].sum(axis=1)
         total, widest = np.median(sums), np.ptp(values[:, group], axis=0).max()
         if np.ptp(sums) <= min(ROUNDING * total, 0.1 * widest):
+            total = next((whole for whole in (1, 100) if min(sums) <= whole <= max(sums)), total)
             mixtures[tuple(numbers.columns[group])] = float(f"{total:.10g}")
             used |= group
     return mixtures

@@ -23,6 +23,11 @@ def with_habits(reading: Reading, habits: Habits) -> Reading:
 
 def read_inputs(cells: Cells, columns: Sequence[Input]) -> pd.DataFrame:
     """Those columns, under the model's names and of the kinds that it was fitted on."""
+    return inputs_and_notes(cells, columns)[0]
+
+
+def inputs_and_notes(cells: Cells, columns: Sequence[Input]) -> tuple[pd.DataFrame, list[str]]:
+    """The notes name the units that were dropped, which may not be those of the model."""
     if missing := [column.name for column in columns if not cells.has(column.name)]:
         claimed = {cells.find(column.name) for column in columns if cells.has(column.name)}
         hint = suggestion(missing[0], [name for name in cells.names if name not in claimed])
@@ -30,14 +35,25 @@ def read_inputs(cells: Cells, columns: Sequence[Input]) -> pd.DataFrame:
             f"{cells.source} has no column {quoted(missing)}, which the model needs. "
             f"{hint if hint.endswith('?') else 'Add it; its cells may be blank.'}"
         )
-    return pd.DataFrame(
-        {
-            column.name: cells.numbers(column.name)
-            if column.categories is None
-            else cells.labels(column.name, column.categories)
-            for column in columns
-        }
-    )
+    read = {
+        column.name: cells.as_numbers(cells.find(column.name))
+        if column.categories is None
+        else cells.as_labels(cells.find(column.name), column.categories)
+        for column in columns
+    }
+    notes = [column.note for column in read.values() if column.note and column.kind == "number"]
+    return pd.DataFrame({name: column.checked() for name, column in read.items()}), notes
+
+
+def with_numbers(cells: Cells, numeric: Sequence[str]) -> pd.DataFrame:
+    """The cells as typed, but as numbers in those columns, for a workbook to compute with."""
+    typed = cells.typed
+    for name in [cells.find(name) for name in numeric if cells.has(name)]:
+        column = cells.as_numbers(name)
+        # A column with a note has a unit, which its numbers would lose.
+        if column.kind == "number" and not column.note:
+            typed[name] = column.values.astype(object).fillna(typed[name].astype(object))
+    return typed
 
 
 def frame_cells(frame: pd.DataFrame, habits: Habits) -> Cells:

@@ -35,7 +35,9 @@ def predictions(model: SavedModel, inputs: pd.DataFrame) -> pd.DataFrame:
     """Values with their intervals, classes with their probabilities, or a family's own columns."""
     if not model.predicts:
         return model.fitted.apply(own_inputs(model, inputs)).set_axis(inputs.index)
-    outputs = np.asarray(model.fitted.predict(own_inputs(model, inputs)), dtype=float)
+    # An absurd input overflows. Its row is flagged as out of range.
+    with np.errstate(over="ignore", invalid="ignore"):
+        outputs = np.asarray(model.fitted.predict(own_inputs(model, inputs)), dtype=float)
     columns = {}
     if classes := model.targets[0].classes:
         likeliest = np.array(classes, dtype=object)[outputs.argmax(axis=1)]

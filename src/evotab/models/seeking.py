@@ -106,10 +106,12 @@ class Seeker:
             rows = np.append(pareto.thin(front.objectives, size - 1), knee)
         shortfall = pareto.normalise(front.objectives)[rows].sum(axis=1)
         chosen = front.genes[rows[np.lexsort((shortfall, rows != knee))]]
+        distinct = _spread(chosen[:0], chosen, size, np.maximum(self.apart / 5, self.alike))
         if count is None:
+            return distinct, len(distinct)
+        if len(distinct) <= 2:
             # Goals that agree have a front that is hardly more than a point.
-            chosen = _spread(chosen[:0], chosen, size, np.maximum(self.apart / 5, self.alike))
-            return chosen, len(chosen)
+            chosen = distinct
         return self._add_distinct(chosen, self._ranked(), count), len(chosen)
 
     def unmet(self) -> list[str]:
