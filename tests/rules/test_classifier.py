@@ -96,6 +96,12 @@ def test_ten_rules_beat_a_small_tree():
     assert cross_val_score(FuzzyRuleClassifier(random_state=0), X, y).mean() > tree + 0.02
 
 
+def test_two_of_150_inputs_that_matter_only_together_are_found():
+    X = np.random.default_rng(0).normal(size=(900, 150))
+    y = (X[:, 130] > 0) ^ (X[:, 140] > 0)
+    assert FuzzyRuleClassifier(random_state=0).fit(X[:600], y[:600]).score(X[600:], y[600:]) > 0.9
+
+
 def test_a_sharp_boundary_gets_crisp_limits():
     X = np.random.default_rng(0).random((1500, 4))
     y = abs(X[:, 2] - 0.6) < 0.06

@@ -39,7 +39,7 @@ def test_rules_are_found_beyond_a_hundred_inputs(estimator):
     X = np.random.default_rng(0).normal(size=(120, 600))
     model = clone(estimator).fit(X, X[:, 555] > 0.3)
     assert model.rules_["rule"].str.contains("x555").any()
-    assert "100 of 600 inputs" in model.notes_[0]
+    assert "200 of 600 inputs" in model.notes_[0]
 
 
 @each_estimator

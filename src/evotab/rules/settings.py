@@ -13,7 +13,7 @@ class RuleSettings(Named):
     max_rows: int = Field(10_000, ge=50)
     """The search sees a sample of about this many rows, which spares rare classes. The figures of
     the rules that it finds are counted on all rows."""
-    max_inputs: int = Field(100, ge=1)
+    max_inputs: int = Field(200, ge=1)
     """The search sees this many inputs: those that tell most about each class when taken alone."""
     categories: int = Field(30, ge=1, le=1000)
     """How many of a text input's commonest categories a rule may name."""
