@@ -16,7 +16,7 @@ include: "workflow/rules/targets.smk"
 
 
 onstart:
-    pipeline.start()
+    pipeline.follower.start()
 
 
 onsuccess:

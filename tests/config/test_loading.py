@@ -76,6 +76,10 @@ def test_a_claim_must_name_a_method(load):
         load(f"{BASE}    claims: [{claim}]\n")
 
 
+def test_what_looks_like_a_date_is_text(load):
+    assert load(f"{BASE}    title: 2024-13-45").studies["base"].title == "2024-13-45"
+
+
 def test_a_file_cannot_include_itself(load):
     with pytest.raises(UserError, match="includes itself"):
         load("studies: [my.yaml]")

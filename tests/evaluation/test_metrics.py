@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,3 +76,10 @@ def test_seeds_are_averaged_within_a_split_and_diverged_fits_left_out(folds):
     ]
     score = held_out_score(score_fits(dataset, fits), "rmse")
     assert (score.values, score.by_split, score.overlap) == ([2], [2, 2, 2], 0.5)
+
+
+def test_refits_on_the_same_test_rows_are_one_split(folds):
+    dataset, (split, *_) = folds
+    fits = [Fit(replace(split, number=n, repeat=n), dataset.y + 1) for n in range(5)]
+    score = held_out_score(score_fits(dataset, fits), "rmse")
+    assert (len(score.values), score.by_split) == (5, [1])

@@ -8,7 +8,7 @@ from PIL import Image
 from evotab.config.figures import Style
 from evotab.errors import UserError
 from evotab.report.blocks import Chart
-from evotab.report.downloads import as_latex, shown_rows
+from evotab.report.downloads import as_latex, shown, shown_rows
 from evotab.report.render import render
 from evotab.report.style import styled
 
@@ -44,6 +44,10 @@ def test_a_font_that_is_not_installed_is_named():
 def test_a_column_shares_its_decimals_and_hides_no_small_number():
     table = pd.DataFrame({"x": [12.3456, 0.5, 0.00012, -3e-17, np.nan]})
     assert [row[0] for row in shown_rows(table)] == ["12.35", "0.50", "0.00012", "0.00", ""]
+
+
+def test_rounding_neither_flatters_nor_switches_to_powers():
+    assert [shown(value, 3) for value in (0.9996, 1.0, 999.7)] == ["0.9996", "1", "1000"]
 
 
 def test_latex_runs_no_command_of_a_users():

@@ -67,7 +67,7 @@ def test_an_output_that_cannot_be_written_is_named_and_the_rest_stays(light, out
     # A folder in its place refuses every user, as a file that Excel holds does on Windows.
     blocked = light.path / "results" / output
     (light.path / "results").mkdir()
-    (light.path / "results/.lock").touch()
+    (light.path / "results/.plan.json").write_text("{}")
     blocked.mkdir(parents=True)
     (blocked / "mine.txt").write_text("mine")
     said = light.evotab("run", "config.yaml", fails=True)

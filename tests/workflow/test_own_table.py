@@ -147,6 +147,7 @@ def test_a_results_folder_of_the_users_is_left_alone(light):
     (light.path / "out/results").mkdir(parents=True)
     (light.path / "out/results/metrics.csv").write_text("mine")
     assert "did not write" in light.evotab("run", "iris.csv", "--out", "out", fails=True)
+    assert "did not write" in light.snakemake("-d", "out", fails=True)
     assert light.read("out/results/metrics.csv") == b"mine"
 
 

@@ -1,5 +1,7 @@
 import io
+import os
 import shutil
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -76,7 +78,24 @@ def test_an_edited_table_or_a_lost_file_is_noticed(copied):
     assert copied.pending() == {"baseline"} | AFTER
     copied.edit("5.1,3.5", "5.2,3.5", "iris.csv")
     assert copied.pending() == STAGES
-    assert "older than" in copied.evotab("check", fails=True)
+
+
+def test_a_dry_run_changes_nothing(copied):
+    def files():
+        return {path: path.stat().st_mtime_ns for path in (copied.path / "results").rglob("*")}
+
+    before = files()
+    copied.edit("folds: 3", "folds: 4")
+    assert copied.pending() == STAGES
+    assert files() == before
+
+
+def test_results_dated_in_the_future_do_not_pass_as_fresh(copied):
+    for path in (copied.path / "results").rglob("*"):
+        os.utime(path, (time.time() + 9000,) * 2)
+    copied.edit("A note of ours", "Another note")
+    copied.evotab("run", "config.yaml")
+    assert b"Another note" in copied.read("results/report.html")
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,10 @@
 from evotab.pipeline.stages import FIGURES, REPORT
-from evotab.pipeline.workflow import sources
 
 
 rule report:
     """Every study on one page, with metrics.csv and claims.csv."""
     input:
-        pipeline.of_job("report", sources),
+        pipeline.of_job("report", pipeline.sources),
     output:
         "results/report/record.json",
         "results/report.html",
@@ -24,7 +23,7 @@ rule report:
 rule paper_report:
     """The same for the studies of one paper."""
     input:
-        pipeline.of_job("report", sources),
+        pipeline.of_job("report", pipeline.sources),
     output:
         "results/{study}/report/record.json",
     log:
@@ -42,7 +41,7 @@ rule paper_report:
 rule figure:
     """One figure alone, in every format."""
     input:
-        pipeline.of_job("figures", sources),
+        pipeline.of_job("figures", pipeline.sources_and_order),
     output:
         "results/{study}/figures/{figure,[a-z0-9._-]+}.png",
     log:

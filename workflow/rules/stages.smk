@@ -1,9 +1,8 @@
 # One rule for each entry of evotab.pipeline.stages, run by the module of the same name in
-# evotab.stages. Settings reach a job through the order file among its inputs.
+# evotab.stages. Settings reach a job through the order file in its folder.
 import sys
 
 from evotab.pipeline.stages import FIGURES, STAGES
-from evotab.pipeline.workflow import sources, sources_and_parts
 
 PYTHON = sys.executable
 RUN = "{PYTHON:q} -P -X utf8 -m evotab.stages {output[0]:q}"
@@ -21,7 +20,7 @@ for stage, needs in (STAGES | {"figures": FIGURES}).items():
         name:
             stage
         input:
-            pipeline.of_job(stage, sources_and_parts),
+            pipeline.of_job(stage, pipeline.sources_and_parts),
         output:
             folder + "/record.json",
         log:
@@ -40,7 +39,7 @@ for stage, needs in (STAGES | {"figures": FIGURES}).items():
         name:
             stage + "_part"
         input:
-            pipeline.of_job(stage, sources),
+            pipeline.of_job(stage, pipeline.sources),
         output:
             temp(folder + "/.part-{part}"),
         log:

@@ -63,7 +63,9 @@ def _planned_studies(results: Path) -> set[str]:
     if not (results / "metrics.csv").is_file():
         raise UserError(f"There is no {results / 'metrics.csv'}. Run `snakemake --cores 2` first.")
     if report in planned and not current_record(report, planned[report]):
-        raise UserError("The results are older than the config or the code. Run snakemake again.")
+        raise UserError(
+            "metrics.csv is from before the last run, which wrote no report. Run it again."
+        )
     return {folder.parent.name for folder in planned}
 
 

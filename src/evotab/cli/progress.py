@@ -11,10 +11,10 @@ from rich.text import Text
 from evotab.config.loading import load_config
 from evotab.errors import UserError
 from evotab.evaluation.record import Record, current_record, current_records
+from evotab.pipeline.folder import RESULTS, failures, write_plan
 from evotab.pipeline.launch import WORKFLOW_LOG, run_workflow
 from evotab.pipeline.plan import Plan, make_plan
 from evotab.pipeline.stages import ALL_STAGES
-from evotab.pipeline.workflow import RESULTS, failures
 from evotab.stages.order import LOG
 from evotab.tracking.follower import follower
 
@@ -25,6 +25,8 @@ def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
     plan = make_plan(load_config([config]), workdir)
     results = workdir / RESULTS
     console = Console(file=sys.stdout, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    # Before the progress looks for records, so that it sees none that are on their way out.
+    write_plan(plan, results)
     progress = Progress(plan, results, console)
     progress.start()
     try:
@@ -51,6 +53,8 @@ def _what_failed(plan: Plan, results: Path, progress: "Progress") -> str:
         said = log.read_text(encoding="utf-8").splitlines()
         faults = [line.strip() for line in said if "[Errno" in line or "[WinError" in line]
         lines = [f"The run stopped. {faults[-1] if faults else ''}".strip(), f"Its log is {log}"]
+    if (results / "report.html").is_file():
+        lines.append(f"{results / 'report.html'} is from an earlier run.")
     if current_records(results):
         lines.append("The finished stages are kept; the same command goes on from there.")
     return "\n".join(lines)

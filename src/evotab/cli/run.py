@@ -51,7 +51,8 @@ def run(
 ) -> None:
     """Model a table: networks beside the usual baselines, rules, clusters and a report."""
     from evotab.cli.progress import run_with_progress
-    from evotab.pipeline.launch import claim_out, settle_config
+    from evotab.pipeline.folder import claim_folder
+    from evotab.pipeline.launch import settle_config
     from evotab.pipeline.starter import Request, starter_config
 
     config = file / "config.yaml" if file.is_dir() else file
@@ -62,7 +63,7 @@ def run(
         if not config.is_file():
             raise UserError(f"There is no file {config}.")
         workdir = (out or config.parent).resolve()
-        claim_out(workdir)
+        claim_folder(workdir)
     else:
         workdir = (out or Path(f"evotab-{file.stem}")).resolve()
         request = Request(
@@ -80,7 +81,7 @@ def run(
             seed=seed or 0,
         )
         text = starter_config(request, workdir)
-        claim_out(workdir)
+        claim_folder(workdir)
         config = workdir / "config.yaml"
         if settle_config(config, text) == "edited":
             print(f"Using your edited {config}")

@@ -1,5 +1,6 @@
 """evotab track, and evotab figures."""
 
+from contextlib import chdir
 from pathlib import Path
 from typing import Annotated
 
@@ -18,12 +19,14 @@ def track(
         raise UserError(f"There are no finished stages in {folder.resolve() / 'results'}.")
     from evotab.tracking.track import Tracker
 
-    count = Tracker(folder).track()
+    # As in a run, where a relative MLFLOW_TRACKING_URI starts from this folder.
+    with chdir(folder):
+        count = Tracker(Path.cwd()).track()
     print(f"Logged {count} stage{'s' * (count != 1)}." if count else "MLflow lacks nothing.")
 
 
 def figures(
-    run_id: Annotated[str, typer.Argument(help="Any MLflow run of the study.")],
+    run_id: Annotated[str, typer.Argument(help="The MLflow run of any stage or method.")],
     folder: Annotated[Path, typer.Option(help="The folder that holds mlflow.db.")] = Path(),
     out: Annotated[
         Path | None, typer.Option(help="A new or empty folder. [default: figures-RUN_ID]")

@@ -8,7 +8,7 @@ from typing import Any
 from evotab.config.figures import Style
 from evotab.config.source import Place, read_yaml
 from evotab.config.study import Study
-from evotab.config.variants import Plain, extend, variant_names, with_setting
+from evotab.config.variants import Plain, extend, with_setting
 from evotab.errors import UserError, suggestion
 from evotab.settings import Settings
 
@@ -109,13 +109,9 @@ def _variants(study: Study, settings: Plain, place: Place) -> Iterator[Study]:
     if not study.sweep:
         return
     setting, values = study.sweep.setting, study.sweep.values
-    for name, value in zip(variant_names(study.name, values), values, strict=True):
-        variant = settings | {
-            "name": name,
-            "title": f"{study.title or study.name}: {setting} = {value}",
-            "sweep": None,
-            "figures": [],
-        }
+    for name, value in zip(study.variants, values, strict=True):
+        title = f"{study.title or study.name}: {setting} = {value}"
+        variant = settings | {"name": name, "title": title, "sweep": None}
         try:
             variant = with_setting(variant, setting.split("."), value)
         except UserError as error:

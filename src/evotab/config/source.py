@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, SafeConstructor, YAMLError
 
 from evotab.errors import UserError, suggestion
 
@@ -41,19 +41,33 @@ class Place:
 
     def _line(self) -> int:
         """The line of this place or, for an inherited setting, of the nearest around it."""
-        node, line = YAML().load(self.file), 0
-        for step in self.steps:
-            if not _holds(node, step):
+        node, line = YAML().compose(self.file), 0
+        for step in self.steps if node else ():
+            if node.id == "mapping":
+                inside = {key.value: (key, value) for key, value in node.value}
+            else:
+                entries = node.value if node.id == "sequence" else []
+                inside = {place: (entry, entry) for place, entry in enumerate(entries)}
+            if step not in inside:
                 break
-            line = (node.lc.data or {}).get(step, [line])[0]
-            node = node[step]
+            start, node = inside[step]
+            line = start.start_mark.line
         return line + 1
+
+
+class DatesAsText(SafeConstructor):
+    """No setting is a date, but a title or a column's name may look like one."""
+
+
+DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 
 def read_yaml(file: Path) -> Any:
     """YAML 1.2, in which `no` is a word and a key may not repeat."""
     try:
-        return YAML(typ="safe").load(file)
+        yaml = YAML(typ="safe")
+        yaml.Constructor = DatesAsText
+        return yaml.load(file)
     except OSError as error:
         raise UserError(f"Cannot read {file}: {error.strerror}.") from None
     except YAMLError as error:

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from evotab.clustering.settings import ClusterMethod
 from evotab.config.claims import Claim
 from evotab.config.figures import FigureChoice
+from evotab.config.variants import variant_names
 from evotab.control.settings import Control
 from evotab.errors import suggestion
 from evotab.evaluation.settings import Baseline
@@ -79,6 +80,11 @@ class Study(Settings):
     """What to judge."""
     figures: tuple[FigureChoice, ...] | None = None
     """The figures to draw, in order. Without it, all that apply."""
+
+    @property
+    def variants(self) -> list[str]:
+        """The names of the studies that its sweep makes."""
+        return variant_names(self.name, self.sweep.values) if self.sweep else []
 
     def method_names(self) -> list[str]:
         """Those that the config spells out. A stage may derive more, as NAME-SOMETHING."""

@@ -41,7 +41,8 @@ def score_fits(dataset: Dataset, fits: Sequence[Fit]) -> list[Score]:
     scores = []
     for side in ("train", "test"):
         repeats = _measure_by(lambda split: split.repeat, dataset, fits, side)
-        splits = _measure_by(lambda split: split.number, dataset, fits, side)
+        # Refits that are tested on the same rows are no further evidence: they count as one.
+        splits = _measure_by(lambda split: split.test.tobytes(), dataset, fits, side)
         for key in repeats:
             metric, target = key
             if metric == "mape" and has_zero(dataset, target):

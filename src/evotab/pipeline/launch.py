@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from evotab.errors import UserError
-from evotab.evaluation.record import PLAN
 from evotab.files import write_text
-from evotab.pipeline.workflow import LOCK, RESULTS, claim_folder
+from evotab.pipeline.folder import RESULTS
 
 PACKAGE = Path(__file__).parents[1]
 WORKFLOW_LOG = "workflow.log"
@@ -20,16 +19,6 @@ def snakefile() -> Path:
     """The one in the wheel or, in a checkout, the one at its root."""
     bundled = PACKAGE / "bundled" / "Snakefile"
     return bundled if bundled.is_file() else PACKAGE.parents[1] / "Snakefile"
-
-
-def claim_out(workdir: Path) -> None:
-    if workdir.is_file():
-        raise UserError(f"{workdir} is a file. Give --out a folder.")
-    results = workdir / RESULTS
-    theirs = {path.name for path in results.glob("*")} - {LOCK, WORKFLOW_LOG, "expected.csv"}
-    if results.is_file() or (theirs and not {PLAN, LOCK} & {p.name for p in results.glob(".*")}):
-        raise UserError(f"evotab did not write {results}. Give --out another folder.")
-    claim_folder(workdir)
 
 
 def settle_config(file: Path, text: str) -> Literal["written", "edited"]:

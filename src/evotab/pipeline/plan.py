@@ -1,26 +1,25 @@
 """The jobs that a config asks for, each with the order that its process will read."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from evotab.config.loading import DATA_FILES, Config
 from evotab.config.study import Study
-from evotab.config.variants import variant_names, with_setting
-from evotab.evaluation.record import PLAN, RECORD, Record, current_record
-from evotab.files import checksum, write_text
+from evotab.config.variants import with_setting
+from evotab.errors import UserError
+from evotab.files import checksum
 from evotab.pipeline.stages import ALL_STAGES, STAGES
 from evotab.pipeline.versions import code_hash, library_versions
-from evotab.stages.order import ORDER, Order
+from evotab.stages.order import Order
 
 # Below this, a job is too short to gain from threads, and stages run side by side instead.
 LARGE_TABLE_BYTES = 500_000
+OTHER_RULES = ("all", "calibrate", "figure", "paper_report")
 
 
 @dataclass(frozen=True)
@@ -58,6 +57,7 @@ Plan = dict[str, PlannedJob]
 def make_plan(config: Config, workdir: Path) -> Plan:
     table_checksum = cache(checksum)
     plan: Plan = {}
+    variants = {name for study in config.studies.values() for name in study.variants}
 
     def add(job: PlannedJob) -> None:
         plan[job.folder] = job
@@ -84,8 +84,8 @@ def make_plan(config: Config, workdir: Path) -> Plan:
                 plain = _portable(settings, workdir)
                 made = order(study.name, name, after, tables, settings=plain, **own)
                 add(PlannedJob(made, study.jobs if stage.divisible else 1, size))
-        if study.figures != ():
-            names = variant_names(study.name, study.sweep.values) if study.sweep else [study.name]
+        if study.name not in variants:
+            names = study.variants or [study.name]
             after = [f"{name}/{stage}" for name in names for stage in STAGES]
             sources = [folder for folder in after if folder in plan]
             shown = {"study": _portable(study, workdir), "style": config.style, "sources": sources}
@@ -103,7 +103,11 @@ def make_plan(config: Config, workdir: Path) -> Plan:
 
 
 def papers(config: Config) -> list[str]:
-    return list(dict.fromkeys(study.paper for study in config.studies.values() if study.paper))
+    names = list(dict.fromkeys(study.paper for study in config.studies.values() if study.paper))
+    for name in names:
+        if name.removeprefix("all_").removesuffix("_part") in (*ALL_STAGES, *OTHER_RULES):
+            raise UserError(f"`paper: {name}` is the name of a rule. Give the paper another.")
+    return names
 
 
 def _data_files(study: Study) -> list[Path]:
@@ -119,36 +123,3 @@ def _portable(settings: Any, workdir: Path) -> Any:
         if file and Path(file).is_relative_to(workdir):
             plain = with_setting(plain, [section, key], Path(file).relative_to(workdir).as_posix())
     return plain
-
-
-def write_plan(plan: Plan, results: Path) -> None:
-    """Put each order in its folder, newer than any record that is not its own.
-
-    Snakemake then reruns the right jobs from the files alone, even with .snakemake/ gone.
-    """
-    for job in plan.values():
-        folder = results / job.folder
-        record = current_record(folder, job.fingerprint)
-        if _is_broken(job, results):
-            (folder / RECORD).unlink()
-        if not record or not (folder / ORDER).is_file() or _differs(folder / ORDER, job.text):
-            write_text(folder / ORDER, job.text)
-    write_text(results / PLAN, json.dumps({name: job.fingerprint for name, job in plan.items()}))
-
-
-def _is_broken(job: PlannedJob, results: Path) -> bool:
-    """Snakemake sees neither a lost file that the record lists, nor a gap before a finished job."""
-    folder = results / job.folder
-    try:
-        record = Record.open(folder)
-    except FileNotFoundError:
-        return False
-    except ValidationError:
-        return True
-    needed = [folder / name for name in record.files]
-    needed += [results / source / RECORD for source in job.order.after]
-    return record.fingerprint == job.fingerprint and not all(map(Path.is_file, needed))
-
-
-def _differs(file: Path, text: str) -> bool:
-    return file.read_bytes() != text.encode()

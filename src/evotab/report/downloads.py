@@ -37,7 +37,11 @@ def shown(value: object, digits: int = 4) -> str:
     number = float(value)
     if math.isnan(number):
         return ""
-    return f"{number:.0f}" if 10**digits <= abs(number) < 1e12 else f"{number:.{digits}g}"
+    text = f"{number:.{digits}g}"
+    if "e+" in text and abs(number) < 1e12:
+        return f"{number:.0f}"
+    # A score of 0.9996 is not a perfect one.
+    return shown(number, digits + 1) if text == "1" and number < 1 and digits < 6 else text
 
 
 def shown_rows(table: pd.DataFrame) -> list[list[str]]:

@@ -30,12 +30,13 @@ def page(studies: list[StudyResults], claims: pd.DataFrame, metrics: pd.DataFram
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"shown": shown, "download": download, "picture": picture}
+    claiming = [study.study.name for study in studies if study.study.claims]
     here = files("evotab.report")
     html = environment.from_string((here / "page.html").read_text("utf-8")).render(
         css=(here / "page.css").read_text("utf-8"),
         studies=[study for study in studies if "figures" in study.records],
         items_of=items_of,
-        claims=claims.to_dict("records"),
+        claims=claims[claims["study"].isin(claiming)].to_dict("records"),
         metric_labels=LABELS,
         claim_downloads=table_downloads(claims, "Claims"),
         metric_downloads=table_downloads(metrics),

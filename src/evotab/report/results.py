@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from evotab.config.variants import variant_names
 from evotab.evaluation.record import Method, Record
 
 if TYPE_CHECKING:
@@ -35,8 +34,7 @@ class StudyResults:
             records = {source.name: Record.open(results / source) for source in own}
             return cls(study.model_copy(update={"name": name}), results / name, records, variants)
 
-        names = variant_names(study.name, study.sweep.values) if study.sweep else []
-        return of(study.name, tuple(of(name) for name in names))
+        return of(study.name, tuple(of(name) for name in study.variants))
 
     @property
     def facts(self) -> dict[str, Any]:

@@ -14,6 +14,10 @@ from evotab.evaluation.record import Method, Score
 from evotab.networks.settings import CONTROL
 from evotab.report.results import StudyResults
 
+# A fair rival differs in these alone.
+START = {"name", "label", "search", "bound", "spread", "fitness_epochs", "equal_work", "seeds"}
+START |= {"hidden_sizes", "path_steps"}
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -39,10 +43,11 @@ class Judgement:
 
 
 def judge_study(results: StudyResults) -> list[Judgement]:
-    """The study's own claims or, if it makes none, whether its searches helped."""
-    if results.study.sweep:
+    """Its own claims or, for a user's study that makes none, whether its searches helped."""
+    study = results.study
+    if study.sweep:
         return []
-    claims = results.study.claims or evolution_claims(results)
+    claims = study.claims if study.claims or study.paper else evolution_claims(results)
     return [judgement for claim in claims for judgement in judge(claim, results)]
 
 
@@ -57,7 +62,8 @@ def evolution_claims(results: StudyResults) -> Iterator[Claim]:
         rivals = [
             (plain.name, f"{label} beats {methods[plain.name].label} at equal epochs")
             for plain in networks
-            if not plain.search and plain.train == network.train
+            if not plain.search
+            and plain.model_dump(exclude=START) == network.model_dump(exclude=START)
         ][:1]
         rivals.append((network.name + CONTROL, f"{label} beats a random start at equal work"))
         metric = results.main_metric

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -42,7 +43,12 @@ class Store:
     def __init__(self, workdir: Path) -> None:
         self.workdir = workdir.resolve()
         self.configured = os.environ.get("MLFLOW_TRACKING_URI")
-        self.uri = self.configured or f"sqlite:///{(self.workdir / DATABASE).as_posix()}"
+        path = (self.workdir / DATABASE).as_posix()
+        if not self.configured and re.search(r"\?|%[0-9a-fA-F]{2}", path):
+            raise UserError(
+                f'MLflow cannot keep its store in {self.workdir}: its path has "?" or "%".'
+            )
+        self.uri = self.configured or f"sqlite:///{path}"
         self.artifacts = (self.workdir / ARTIFACTS).as_uri()
 
     @contextmanager

@@ -14,7 +14,7 @@ FINDINGS = {"reproduced": "better", "contradicted": "worse", "inconclusive": "no
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
-    if results.study.paper and results.study.claims:
+    if results.study.paper:
         return
     judged = [one for claim in evolution_claims(results) for one in judge(claim, results)]
     if not judged:

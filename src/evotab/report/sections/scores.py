@@ -48,24 +48,31 @@ def _headline(results: StudyResults, target: str) -> str:
 
     said = f"{target}: the best on held-out rows is {best.label} ({scores(best)})."
     if best is not default:
-        gap = "within" if _is_close(results, best, default, target) else "beyond"
+        gap = {
+            True: "beyond the noise between splits",
+            False: "within the noise between splits",
+            None: "though one split cannot tell that from noise",
+        }[_differs(results, best, default, target)]
         said += (
-            f" It scored better than the default network ({scores(default)}), {gap} the noise "
-            "between splits. The default is fixed beforehand, and is what `evotab predict` uses."
+            f" It scored better than the default network ({scores(default)}), {gap}. "
+            "The default is fixed beforehand, and is what `evotab predict` uses."
         )
     guess = next((method for method in order if method.name == "guess"), None)
-    if guess and (best is guess or _is_close(results, best, guess, target)):
+    if value(best, "r2", target) <= 0 or (
+        guess and _differs(results, best, guess, target) is False
+    ):
         said += " No method clearly beats a guess that ignores the inputs."
     return said
 
 
-def _is_close(results: StudyResults, one: Method, other: Method, target: str) -> bool:
+def _differs(results: StudyResults, one: Method, other: Method, target: str) -> bool | None:
+    """Whether their scores differ by more than chance, or None if there is but one split."""
     ours, theirs = (method.score(results.main_metric, "test", target) for method in (one, other))
     assert ours and theirs
-    if len(samples(ours)) < 2:
-        return np.isclose(ours.mean, theirs.mean, rtol=0.01).item()
     difference = estimate(samples(ours) - samples(theirs), ours.overlap)
-    return not (difference.low > 0 or difference.high < 0)
+    if difference.count < 2 and difference.mean != 0:
+        return None
+    return difference.low > 0 or difference.high < 0
 
 
 def _comparison(results: StudyResults) -> Chart:
