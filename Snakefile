@@ -16,7 +16,7 @@ include: "workflow/rules/targets.smk"
 
 
 onstart:
-    pipeline.follower.start()
+    pipeline.start()
 
 
 onsuccess:

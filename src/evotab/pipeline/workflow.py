@@ -67,6 +67,13 @@ class Pipeline:
         order = _file(job.folder, ORDER)
         return [*self.sources(job), *([order] if Path(order).is_file() else [])]
 
+    def start(self) -> None:
+        self.follower.start()
+        if self.workflow.local_exec:
+            # The limit spares a cluster's queue. Here it only wakes the scheduler, once a second
+            # for every job that has finished.
+            self.workflow.scheduler.job_rate_limiter = None
+
     def finish(self) -> None:
         for folder, cause in failures(self.plan, RESULTS).items():
             print(f"{folder} failed: {cause}", file=sys.stderr)
