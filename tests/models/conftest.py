@@ -11,7 +11,8 @@ from typer.main import get_command
 
 from evotab.cli.main import app
 from evotab.config.loading import load_config
-from evotab.pipeline.plan import make_plan, write_plan
+from evotab.pipeline.folder import write_plan
+from evotab.pipeline.plan import make_plan
 from evotab.stages.__main__ import run_order
 
 TRIALS = """\

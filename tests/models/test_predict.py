@@ -139,6 +139,10 @@ def test_a_stale_or_altered_model_is_never_used(predict, copied_run, rerun, tria
     rows, config = trials(5, seed=3), (copied_run / "config.yaml").read_text("utf-8")
     with pytest.raises(UserError, match="holds no results"):
         predict(rows, run=tmp_path)
+    file = copied_run / "results/grades/model/default.model.json"
+    file.write_bytes(file.read_bytes()[:-100])
+    with pytest.raises(UserError, match="has changed since it was saved"):
+        predict(rows, run=copied_run)
     rerun(copied_run, config.replace("steps: 20", "steps: 21"), only=[])
     with pytest.raises(UserError, match='"model" of "numbers" has not finished'):
         predict(rows, run=copied_run)
@@ -146,11 +150,6 @@ def test_a_stale_or_altered_model_is_never_used(predict, copied_run, rerun, tria
     lines = [line for line in config.splitlines() if not line.startswith("    model:")]
     rerun(copied_run, "\n".join(lines), only=[])
     with pytest.raises(UserError, match="no default network"):
-        predict(rows, run=copied_run)
-    rerun(copied_run, config, only=[])
-    file = copied_run / "results/grades/model/default.model.json"
-    file.write_bytes(file.read_bytes()[:-100])
-    with pytest.raises(UserError, match="has changed since it was saved"):
         predict(rows, run=copied_run)
 
 

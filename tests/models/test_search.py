@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 
 from evotab.errors import UserError
+from evotab.evaluation.quadratic import Quadratic
 from evotab.models.columns import Input, Target
 from evotab.models.distances import DISTANCE, NEAREST
 from evotab.models.mixtures import find_mixtures
 from evotab.models.question import Question
-from evotab.models.saved import SavedModel
+from evotab.models.saved import SavedModel, open_model, save_model
 from evotab.models.suggestions import suggest
+from evotab.tables.dataset import Dataset
 
 
 class Exact:
@@ -108,6 +110,17 @@ def test_a_mixture_in_whole_per_cents_keeps_its_total(total):
     real = pd.DataFrame(shares.round(2), columns=list("abcd"))
     table, _ = ask(real, {"y": lambda rows: rows.sum(axis=1) + rows.d}, maximize=["y"])
     assert table[list("abcd")].sum(axis=1)[0] == pytest.approx(total)
+
+
+def test_a_saved_quadratic_gives_the_optimum_of_a_box_behnken_design(tmp_path):
+    real = factorial(a=[-1.0, 0, 1], b=[-1.0, 0, 1], c=[-1.0, 0, 1])
+    real = real[(real == 0).sum(axis=1).isin([1, 3])].reset_index(drop=True)
+    y = 80 - ((real - [0.3, -0.2, 0.5]) ** 2).sum(axis=1)
+    dataset = Dataset(real, y.to_frame("y"), rows := np.arange(len(real)))
+    save_model(tmp_path / "m.json", Quadratic.fit(dataset, rows), dataset)
+    question, rng = Question(maximize=["y"]), np.random.default_rng(0)
+    best = suggest([open_model(tmp_path / "m.json")], real, question, rng).table.iloc[0]
+    assert best.iloc[:4].tolist() == pytest.approx([0.3, -0.2, 0.5, 80], abs=0.003)
 
 
 def test_goals_that_agree_do_not_repeat_one_setting():

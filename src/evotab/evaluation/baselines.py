@@ -82,7 +82,7 @@ def fit_baseline(
 ) -> np.ndarray:
     """Fit on the training rows, and predict every row: (rows, targets) or (rows, classes)."""
     if name == "quadratic":
-        return quadratic.predict(dataset, split.train)
+        return quadratic.Quadratic.fit(dataset, split.train).predict(dataset.inputs)
     size, train = Size.of(dataset, split), split.train
     if size.rows > size.most_rows:
         dealer = Dealer(np.arange(len(dataset)), dataset.y if dataset.classes else None)

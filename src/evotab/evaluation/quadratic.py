@@ -6,7 +6,7 @@ Numbers get linear terms, squares and products of pairs. Categories shift the su
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -66,6 +66,42 @@ class Design:
         return dict(plain)
 
 
+@dataclass(frozen=True, eq=False)
+class Quadratic:
+    """The surfaces as a model that predicts, and that can be saved."""
+
+    design: Design
+    coefficients: np.ndarray
+    """(terms, targets), of the coded inputs."""
+
+    @classmethod
+    def fit(cls, dataset: Dataset, train: np.ndarray) -> Self:
+        inputs, y = dataset.inputs.iloc[train], dataset.y[train]
+        design = Design.of(inputs)
+        matrix = design.matrix(inputs)
+        # Centring spares the intercept from shrinking where the rows leave the surface open.
+        centre, mean = matrix.mean(axis=0), y.mean(axis=0)
+        coefficients = np.linalg.lstsq(matrix - centre, y - mean, rcond=1e-9)[0]
+        coefficients[0] += mean - centre @ coefficients
+        return cls(design, coefficients)
+
+    def predict(self, inputs: pd.DataFrame) -> np.ndarray:
+        """(rows, targets)"""
+        return self.design.matrix(inputs) @ self.coefficients
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "encoder": self.design.encoder.to_dict(),
+            "terms": [list(term) for term in self.design.terms],
+            "coefficients": self.coefficients.tolist(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        design = Design(Encoder.from_dict(stored["encoder"]), list(map(tuple, stored["terms"])))
+        return cls(design, np.array(stored["coefficients"], dtype=float))
+
+
 @dataclass(frozen=True)
 class Surface:
     """One target's surface through all rows."""
@@ -117,15 +153,6 @@ def notes(dataset: Dataset, splits: list[Split]) -> list[str]:
         f"The surface has {terms} terms and a split has only {fewest} training rows. Of the "
         "surfaces through those rows, the one with the smallest coefficients was tested."
     ]
-
-
-def predict(dataset: Dataset, train: np.ndarray) -> np.ndarray:
-    """Fit on those rows, and predict every row: (rows, targets)."""
-    matrix = Design.of(dataset.inputs.iloc[train]).matrix(dataset.inputs)
-    # Centring spares the intercept from shrinking where the rows leave the surface open.
-    matrix -= matrix[train].mean(axis=0)
-    mean = dataset.y[train].mean(axis=0)
-    return mean + matrix @ np.linalg.lstsq(matrix[train], dataset.y[train] - mean, rcond=1e-9)[0]
 
 
 def surfaces(dataset: Dataset) -> list[Surface]:

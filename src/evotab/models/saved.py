@@ -21,6 +21,7 @@ FORMAT = 1
 FAMILIES = {
     "clusters": "evotab.clustering.assigner.Assigner",
     "networks": "evotab.networks.fitted.FittedNetworks",
+    "quadratic": "evotab.evaluation.quadratic.Quadratic",
     "class-rules": "evotab.rules.crisp.fitted.ClassRuleSet",
     "fuzzy-rules": "evotab.rules.fuzzy.fitted.FuzzyRuleSet",
 }
