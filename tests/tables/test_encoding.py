@@ -84,6 +84,11 @@ def test_text_and_blanks_come_through_any_container(wrap):
     assert frame.isna().to_numpy().tolist() == [[False] * 2, [True] * 2, [False] * 2]
 
 
+def test_dates_held_as_objects_count_as_days():
+    table = pd.DataFrame({"day": pd.to_datetime(["1970-01-03", None]).date})
+    np.testing.assert_array_equal(as_frame(EncodedRidge(), table, reset=True).day, [2, np.nan])
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_an_inner_split_keeps_twins_together_and_every_class_in_fitting(seed):
     inputs = np.repeat(np.arange(20.0), 2)[:, None]

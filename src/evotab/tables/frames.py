@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_complex_dtype, is_numeric_dtype, is_object_dtype
+from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype, is_object_dtype
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
@@ -30,7 +30,7 @@ def as_frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:
         # Plain numbers skip the work below, which takes as long as a small search.
         values = np.array(X, dtype=float)
         if not np.isinf(values).any():
-            return pd.DataFrame(values, columns=list(names), copy=False)
+            return pd.DataFrame(values, columns=pd.Index(names, dtype=object), copy=False)
     frame = pd.DataFrame(X).set_axis(list(names), axis=1).reset_index(drop=True)
     if any(is_complex_dtype(dtype) for dtype in frame.dtypes):
         raise UserError("Complex data not supported.")
@@ -48,6 +48,8 @@ def _typed(column: pd.Series) -> pd.Series:
     if is_object_dtype(column):
         if any(isinstance(value, str) for value in column):
             return as_categories(column)
+        if infer_dtype(column) in ("date", "datetime"):
+            return _typed(pd.to_datetime(column, utc=True))
         return column.where(column.notna(), np.nan).astype(float)
     if column.dtype.kind == "M":
         return (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
