@@ -8,7 +8,8 @@ studies:
     caveat: >-
       The tables, the budgets and the values of λ are ours. To make every rule countable, a rule
       has at most three conditions, on at most nine thresholds an input. The GA gives one rule
-      for each of ten values of λ, so its spread is that of ten rules at most.
+      for each of ten values of λ, so its spread is that of ten rules at most. NSGA-II returns
+      only undominated rules, so the first claim tests the GA alone.
     table: {file: ../../resources/pima.csv, targets: diabetes}
     splits: {folds: 5, repeats: 6}
     baselines: []

@@ -25,7 +25,7 @@ studies:
         method: product
         expect: higher
         against: [confidence, support]
-      - text: Prescreening makes the search find more accurate sets, at equal work
+      - text: Prescreening makes the search find sets that fit the training rows better, at equal work
         metric: front_accuracy
         split: train
         method: product
@@ -37,13 +37,13 @@ studies:
         expect: higher
         against: [linear]
         margin: 0.05
-      - text: Local search finds more accurate sets, at equal work
+      - text: Local search finds sets that fit the training rows better, at equal work
         metric: front_accuracy
         split: train
         method: local-search
         expect: higher
         against: [product]
-      - text: Weight learning finds more accurate sets, at equal work
+      - text: Weight learning finds sets that fit the training rows better, at equal work
         metric: front_accuracy
         split: train
         method: weight-learning

@@ -160,7 +160,9 @@ def _front_chart(results: StudyResults, methods: list[Method], everything: pd.Da
                 own = of_goal[of_goal["method"] == method.name]
                 place, kind = (own["coverage"], own["confidence"]), method.parameters["kind"]
                 if kind == "all-rules":
-                    axes.step(*place, where="pre", color="black", lw=0.9, label=method.label)
+                    # From coverage 0, or a narrow rule that it beats would seem to lie outside it.
+                    steps = np.r_[0, place[0]], np.r_[place[1].max(), place[1]]
+                    axes.step(*steps, where="pre", color="black", lw=0.9, label=method.label)
                 else:
                     size = 8 if kind == "ga-rules" else 3.5
                     style = {"ls": "", "ms": size, "mfc": "none", "mew": 0.9, **points(index)}

@@ -35,6 +35,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
 
 def _fronts(method: Method, front: pd.DataFrame, suffix: str) -> Chart:
     chosen = front[front["chosen"]].iloc[0]
+    label = f"Chosen: {counted(int(chosen['clusters']))}"
 
     def draw(figure: Figure) -> None:
         for axes, quality in zip(figure.subplots(1, 2), ("cohesion", "separation"), strict=True):
@@ -44,14 +45,15 @@ def _fronts(method: Method, front: pd.DataFrame, suffix: str) -> Chart:
                     best, linewidth=0.8, markersize=3, label=counted(clusters), **points(index)
                 )
             ring = {"facecolors": "none", "edgecolors": "black", "zorder": 3}
-            axes.scatter(chosen["features"], chosen[quality], 110, label="Chosen", **ring)
+            axes.scatter(chosen["features"], chosen[quality], 110, label=label, **ring)
             axes.set(xlabel="Features", ylabel=f"{quality.capitalize()} (higher is better)")
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
 
     caption = (
         "The best that the search found for each number of clusters and of features. "
-        "The ring marks the solution whose clusters say most about all the columns."
+        "The ring marks the solution whose clusters say most about all the columns. It need "
+        "not be the best on either measure, so it can lie off its own line."
     )
     title = f"{method.label}: a front for each number of clusters"
     return Chart(f"feature-fronts{suffix}", title, caption, front, draw, 0.5)

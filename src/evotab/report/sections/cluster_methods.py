@@ -97,7 +97,8 @@ def _fronts(front: pd.DataFrame, controls: pd.DataFrame, suffix: str) -> Chart:
 
     caption = (
         "The fronts are cut to the same largest number of clusters and scaled to [0, 1], and their "
-        "roots taken. MOCK chooses the partition that is farthest ahead of the control fronts."
+        "roots taken. MOCK chooses the partition that is farthest ahead of the control fronts. "
+        "This is the first run."
     )
     data = pd.concat([front.drop(columns="offered").assign(control=0), controls])
     return Chart(
@@ -118,7 +119,7 @@ def _attainment(front: pd.DataFrame, reference: int, suffix: str) -> Chart:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.legend()
 
-    caption = "The attainment score is a partition's distance from the control fronts."
+    caption = "A partition's score is its distance from the control fronts. This is the first run."
     data = front[["clusters", "score"]]
     return Chart(f"mock-scores{suffix}", "MOCK's score by number of clusters", caption, data, draw)
 
