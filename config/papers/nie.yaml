@@ -81,7 +81,7 @@ studies:
         expect: lower
         against: [batch]
       - <<: *fewer-passes
-        text: Mini-batches reach a low loss in fewer passes than batch descent at its own rate
+        text: Mini-batches reach a low loss in fewer passes than batch descent at 16 times the rate
         against: [batch-fast]
     figures:
       - {chart: descent-paths, number: 4}

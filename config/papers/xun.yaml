@@ -37,7 +37,7 @@ studies:
         search: {<<: *standard, moving_pulls: true}
       - <<: *swarm
         name: pso-no-chaos
-        label: Improved PSO, random start
+        label: Inertia and pulls only
         search: {<<: *standard, falling_inertia: true, moving_pulls: true}
       - &improved
         <<: *swarm

@@ -176,6 +176,7 @@ def test_every_chart_of_two_classes_draws(tmp_path):
     study = study_of(table={"generate": "moons", "rows": 60}, networks=[*swarms, path], figures=[])
     blocks = charts_and_tables(run(study, tmp_path))
     assert {"ablation", "regions", "regions-a", "test-rows-b", "descent-paths"} < set(blocks)
+    assert blocks["test-rows-b"].data["class (true)"].is_monotonic_increasing
     for chart in (block for block in blocks.values() if isinstance(block, Chart)):
         chart.draw(figure := Figure())
         assert figure.axes[0].has_data() and len(chart.data)
@@ -190,3 +191,10 @@ def test_the_methods_say_once_what_the_networks_share(results):
 
 def test_a_generation_in_which_one_search_found_nothing_finite_leaves_the_mean_finite():
     assert mean_curve([np.array([np.inf, 4, 2]), np.array([6.0, 2])]) == [6, 3, 2]
+
+
+def test_every_panel_counts_its_test_rows_in_whole_numbers(results):
+    listing = replace(results, study=study_of(save_models=True, figures=[]))
+    charts_and_tables(listing)["test-rows-bp"].draw(figure := Figure())
+    assert len(figure.axes) == 3
+    assert not any((axes.get_xticks() % 1).any() for axes in figure.axes)

@@ -46,7 +46,7 @@ def _loss_name(networks: list[NetworkResults]) -> str:
     return name if networks[0].results.dataset.classes else f"{name} (scaled)"
 
 
-def _loss_axis(axes: Axes, losses: pd.Series | pd.DataFrame) -> None:
+def loss_axis(axes: Axes, losses: pd.Series | pd.DataFrame) -> None:
     """Logarithmic where the loss spans more than a factor of ten."""
     values = losses.to_numpy(dtype=float)
     if 0 < 10 * np.nanmin(values) < np.nanmax(values):
@@ -74,13 +74,16 @@ def _convergence(networks: list[NetworkResults]) -> Chart:
             for index, (label, table) in enumerate(zip(labels, tables, strict=True)):
                 axes.plot(table[curve], label=shorten(label, 34), **line(index))
             axes.set(title=title, xlabel="Generation")
-            _loss_axis(axes, data[list(titles)])
+            loss_axis(axes, data[list(titles)])
         grid[0].set_ylabel(_loss_name(networks))
         figure.legend(handles=grid[0].lines, loc="outside lower center", ncols=3)
 
     caption = (
         "Fitness is the error on the training rows, so lower is better. Means over the splits."
     )
+    for one in networks:
+        if epochs := one.settings.fitness_epochs:
+            caption += f" That of {one.label} is taken after {epochs} epochs of training."
     return Chart("convergence", "Fitness by generation", caption, data, draw, 0.48)
 
 
@@ -129,7 +132,7 @@ def _losses(networks: list[NetworkResults]) -> Chart:
                 best = table["validation_loss"]
                 legend["Kept"] = axes.plot(best.idxmin(), best.min(), "o", color="black")[0]
             axes.set(title=shorten(label), xlabel="Epoch")
-            _loss_axis(axes, data.iloc[:, 2:])
+            loss_axis(axes, data.iloc[:, 2:])
         figure.supylabel(_loss_name(networks))
         figure.legend(legend.values(), legend, loc="outside lower center", ncols=3)
 
@@ -147,7 +150,7 @@ def _mean_losses(networks: list[NetworkResults]) -> Chart:
         axes = figure.subplots()
         for index, (label, curve) in enumerate(zip(labels, curves, strict=True)):
             axes.plot(curve, label=shorten(label, 34), **line(index))
-        _loss_axis(axes, data["loss"])
+        loss_axis(axes, data["loss"])
         axes.set_xscale("symlog", linthresh=1, linscale=0.3)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set(xlabel="Passes over the training rows", ylabel=_loss_name(networks), xlim=0)

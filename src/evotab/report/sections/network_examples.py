@@ -76,6 +76,9 @@ def _test_rows(one: NetworkResults, split: Split) -> Chart:
     held_out = one.results.predictions(one.scored).query("split == @split.number and seed == 0")
     columns = [f"{target} ({side})" for target in targets for side in ("true", "predicted")]
     data, note = thinned(held_out[["row", *columns]], ROWS_IN_LINE)
+    if dataset.classes:
+        places = pd.Index(dataset.classes).get_indexer(data[columns[0]])
+        data = data.iloc[places.argsort(kind="stable")]
     numbers = np.arange(len(data)) + 1
 
     def draw(figure: Figure) -> None:
@@ -89,14 +92,14 @@ def _test_rows(one: NetworkResults, split: Split) -> Chart:
             axes.plot(numbers, true, "o-", color=GREY, lw=0.7, ms=6.5, mfc="white", label="True")
             axes.plot(numbers, predicted, "x", color=colour(1), label="Predicted")
             axes.set_ylabel(shorten(target, 22))
+            axes.locator_params(axis="x", integer=True)
         grid[-1].set_xlabel("Test row")
-        grid[-1].locator_params(axis="x", integer=True)
         figure.legend(handles=grid[0].lines, loc="outside upper right", ncols=2)
 
     caption = f"The {len(held_out):,} test rows of the first split.{note}"
     if dataset.classes:
         right = (held_out[columns[0]] == held_out[columns[1]]).sum()
-        caption += f" {right:,} are given their true class."
+        caption += f" {right:,} are given their true class, by which they are ordered."
     title = f"{one.label}: true and predicted {'class' if dataset.classes else 'values'}"
     return Chart(f"test-rows-{one.name}", title, caption, data, draw, 0.2 + 0.2 * len(targets))
 

@@ -11,6 +11,7 @@ from evotab.evaluation.record import Method
 from evotab.networks.structure.settings import ArchitectureSearch, Mpann
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.results import StudyResults
+from evotab.report.sections.network_curves import loss_axis
 from evotab.report.style import GREY, colour, line, points, shorten
 
 SIDES = {"train": "Training rows", "validation": "Validation rows", "test": "Test rows"}
@@ -122,15 +123,14 @@ def _architecture(
         for index, name in enumerate(curves):
             axes.plot(data["Generation"], data[name], label=name, **(line(index) | points(index)))
         axes.set(xlabel="Generation", ylabel=f"Fitness: {fitness} on validation rows")
-        axes.set_ylim(bottom=0)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        loss_axis(axes, data[list(curves)])
         axes.legend()
 
     caption = "The best and the mean of each generation, averaged over the splits. Lower is better."
     if not results.dataset.classes:
         caption += " The loss is the mean squared error of the standardised targets."
     title = f"{method.label}: fitness by generation"
-    yield Chart(f"{method.name}-fitness", title, caption, data, draw)
+    yield Chart(f"{method.name}-fitness", title, caption, data, draw, 0.5)
     yield Table(
         f"{method.name}-designs",
         f"{method.label}: the best design of each split",
