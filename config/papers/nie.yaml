@@ -35,7 +35,7 @@ studies:
         method: units-50
         expect: lower
         against: [units-3]
-      - text: "Fifty units overfit: they fit the training rows more closely than three"
+      - text: Fifty units fit the training rows more closely than three, which alone is no overfit
         metric: log_loss
         split: train
         method: units-50
