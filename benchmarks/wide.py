@@ -127,10 +127,10 @@ def estimators(folder: Path, shapes: list[str]) -> None:
 
 
 def report(shape: str, costs: dict[str, list[Cost]], notes: dict[str, str] | None = None) -> None:
-    print(f"\n{shape} × {SCALES}: seconds | MB | the steepest tenfold step in each")
+    print(f"\n{shape} × {SCALES}: CPU seconds | MB | the steepest tenfold step in each")
     steepest = 0.0
     for name, row in costs.items():
-        seconds, megabytes = [c.seconds for c in row], [c.megabytes for c in row]
+        seconds, megabytes = [c.cpu for c in row], [c.megabytes for c in row]
         steps = [max(b / a for a, b in pairwise(values) if a) for values in (seconds, megabytes)]
         steepest = max(steepest, *steps)
         cells = [*(f"{s:7.2f}" for s in seconds), " |", *(f"{m:6.0f}" for m in megabytes), " |"]

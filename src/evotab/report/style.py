@@ -54,6 +54,7 @@ def styled(style: Style) -> AbstractContextManager[None]:
         "axes.spines.right": False,
         "axes.titlesize": "medium",
         "figure.constrained_layout.use": True,
+        "figure.constrained_layout.w_pad": 0.08,
         "figure.labelsize": "medium",
         "image.cmap": "cividis",
         "legend.frameon": False,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evotab.evaluation.baselines import baseline_notes, fit_baseline, why_skipped
+from evotab.evaluation.quadratic import Quadratic
 from evotab.evaluation.record import Method, Outcome
 from evotab.evaluation.scoring import Fit
 from evotab.evaluation.settings import LABELS, Baseline
@@ -30,6 +31,7 @@ from evotab.stages.network_runs import (
     slots,
     train_block,
 )
+from evotab.stages.saving import saved_files
 from evotab.stages.scored import scored_method
 from evotab.tables.splits import Split
 
@@ -78,7 +80,10 @@ def _predict(job: Job, name: Baseline, split: Split) -> list[Predicted]:
 def _usual_method(job: Job, name: Baseline, results: list) -> Method:
     fits = [one.fit for one in results if isinstance(one, Predicted) and one.baseline == name]
     notes = baseline_notes(name, job.dataset, job.splits)
-    return scored_method(job, name, LABELS[name], fits, notes=notes)
+    files = {}
+    if name == "quadratic" and job.save_models:
+        files = saved_files(job, name, Quadratic.fit(job.dataset, job.whole.train), fits)
+    return scored_method(job, name, LABELS[name], fits, files=files, notes=notes)
 
 
 def _network_tasks(job: Job, method: NetworkMethod) -> Iterator[Callable[[], list]]:

@@ -58,14 +58,14 @@ def _parity(series: list[tuple[Method, pd.DataFrame]], one_scale: bool) -> Chart
             axes.plot(ends, ends, color=GREY, linewidth=0.8)
             axes.plot(table["true"], table["predicted"], **_dots(table))
             r2 = shown(value(method, "r2", target), 3)
-            axes.set_title(f"{shorten(method.label, 22)}, R² = {r2}")
+            axes.set_title(f"{shorten(method.label, 22)}\nR² = {r2}")
             axes.set(
                 xlabel=f"True {shorten(target, 22)}", ylabel=f"Predicted {shorten(target, 18)}"
             )
             axes.set_box_aspect(1)
 
     caption = f"Held-out rows of the first repeat; R² is over all repeats.{notes[0]}"
-    aspect = grid_aspect(len(series), panel=0.98)
+    aspect = grid_aspect(len(series), panel=1.05)
     return Chart("parity", "Predicted against true", caption, data, draw, aspect)
 
 
