@@ -148,6 +148,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--shape", action="append", choices=SHAPES)
+    parser.add_argument("--keep", type=Path, help="work in this folder, and leave it")
     chosen = parser.parse_args()
     # The product sets its own threads.
     for variable in [name for name in os.environ if name.startswith("TF_NUM_")]:
@@ -155,4 +156,4 @@ if __name__ == "__main__":
     for part in chosen.parts or PARTS:
         print(f"\n== {part}")
         with TemporaryDirectory() as scratch:
-            PARTS[part](Path(scratch), chosen.shape or list(SHAPES))
+            PARTS[part]((chosen.keep or Path(scratch)).resolve(), chosen.shape or list(SHAPES))

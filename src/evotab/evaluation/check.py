@@ -52,7 +52,9 @@ def accept(metrics: pd.DataFrame, expected: pd.DataFrame, studies: Collection[st
             f"Cannot accept a metric that is not finite: {', '.join(bad[KEY].iloc[0])}."
         )
     floor = np.maximum(LEAST_SHARE * fresh["mean"].abs(), LEAST_TOLERANCE)
-    tolerance = np.fmax(SPREADS * fresh["std"], floor)
+    # A few runs can agree by luck, so a method is allowed the spread that is usual in its study.
+    usual = fresh.groupby(["study", "metric", "target", "split"])["std"].transform("median")
+    tolerance = np.fmax(SPREADS * np.fmax(fresh["std"], usual), floor)
     fresh = fresh[KEY].assign(mean=_rounded(fresh["mean"], 5), tolerance=_rounded(tolerance, 3))
     kept = expected[~expected["study"].isin(studies)]
     return pd.concat([kept, fresh]).sort_values("study", kind="stable")
