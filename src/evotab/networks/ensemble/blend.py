@@ -13,13 +13,18 @@ PULL = 10.0
 """How hard the class members' shares are held to equal ones, in units of summed log loss."""
 
 
+def squared_errors(held_out: np.ndarray, rows: Rows) -> np.ndarray:
+    """(members,) means, above zero, from held_out: (members, rows, 1)."""
+    return np.square(held_out - rows.targets).mean(axis=(1, 2)) + 1e-12
+
+
 def blend_numbers(held_out: np.ndarray, rows: Rows) -> np.ndarray:
     """(members,) shares that add up to 1, from held_out: (members, rows, 1).
 
     Members with like errors count alike, and one that is far better takes nearly all. Shares that
     are fitted to the held-out rows follow their noise, and did worse on new rows.
     """
-    errors = np.square(held_out - rows.targets).mean(axis=(1, 2)) + 1e-12
+    errors = squared_errors(held_out, rows)
     shares = (errors.min() / errors) ** POWER
     return shares / shares.sum()
 

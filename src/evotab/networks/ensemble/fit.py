@@ -7,9 +7,10 @@ from threadpoolctl import threadpool_limits
 
 from evotab.errors import UserError
 from evotab.networks.description import Network
-from evotab.networks.ensemble.blend import blend_classes, blend_numbers
+from evotab.networks.ensemble.blend import blend_classes, blend_numbers, squared_errors
 from evotab.networks.ensemble.folds import LARGE, member_folds, most_rows, shuffled_rows
 from evotab.networks.ensemble.settings import EnsembleSettings
+from evotab.networks.ensemble.surface import suits_a_surface, surface_member
 from evotab.networks.ensemble.task import Member, Task
 from evotab.networks.ensemble.warps import choose_warp
 from evotab.networks.ensemble.wide import SHEER, STEEP, wide_member
@@ -80,9 +81,13 @@ def _members(task: Task, rng: np.random.Generator) -> list[Member]:
 
 def _for_numbers(task: Task, own: np.ndarray, rng: np.random.Generator) -> list[Group]:
     """own: (targets,), 1 for the task's target and 0 for the others."""
-    members = _members(task, rng)
-    held_out = np.array([member.held_out for member in members])
-    shares = blend_numbers(held_out, task.rows[np.concatenate(task.folds)])
+    members, rows = _members(task, rng), task.rows[np.concatenate(task.folds)]
+    if suits_a_surface(task):
+        joined = [surface_member(task, rng), *members]
+        # It holds out fewer rows at a time, which flatters it, so it joins only as the best.
+        if squared_errors(np.array([member.held_out for member in joined]), rows).argmin() == 0:
+            members = joined
+    shares = blend_numbers(np.array([member.held_out for member in members]), rows)
     shares[shares < LEAST_SHARE] = 0
     return _shared(members, shares / shares.sum(), own)
 

@@ -86,6 +86,11 @@ def wide_member(
         draw.thresholds(eighth, steepness),
         draw.corners(4 * eighth, steepness),
     ]
+    return solved_member(task, relevance, hidden)
+
+
+def solved_member(task: Task, relevance: np.ndarray, hidden: list[Group]) -> Member:
+    """Solve for one output layer over the hidden units and a direct path."""
 
     def features(rows: np.ndarray) -> list[np.ndarray]:
         inputs = task.warped[rows]
