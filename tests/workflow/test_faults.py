@@ -20,6 +20,9 @@ def wait_until_running(folder, process, stage):
 
 @posix
 def test_a_run_killed_in_each_stage_in_turn_ends_as_an_undisturbed_one(finished, fresh, kill):
+    # Tests started in the background ignore Ctrl-C, and would hand that on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
     def interrupt(process):
         os.killpg(process.pid, signal.SIGINT)
         assert "Traceback" not in process.communicate()[0]

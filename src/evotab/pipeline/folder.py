@@ -1,6 +1,7 @@
 """The results folder: making it ours, and bringing it into line with a plan."""
 
 import json
+import time
 from functools import cache
 from pathlib import Path
 
@@ -56,7 +57,10 @@ def write_plan(plan: Plan, results: Path) -> None:
         for stale in (folder / RECORD, folder / CAUSE, *folder.glob(".part-*")):
             stale.unlink(missing_ok=True)
     for name, job in plan.items():
-        order = results / name / ORDER
+        order, record = results / name / ORDER, results / name / RECORD
+        # Snakemake refuses an output that seems older than its input.
+        if record.is_file() and record.stat().st_mtime > time.time():
+            record.touch()
         if not order.is_file() or order.read_bytes() != job.text.encode():
             write_text(order, job.text)
     write_text(results / PLAN, json.dumps({name: job.fingerprint for name, job in plan.items()}))
