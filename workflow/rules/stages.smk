@@ -26,7 +26,7 @@ for stage, needs in (STAGES | {"figures": FIGURES}).items():
         log:
             folder + "/stage.log",
         priority: needs.priority
-        threads: pipeline.of_job(stage, lambda job: job.threads(workflow.cores))
+        threads: pipeline.of_job(stage, lambda job: job.threads(workflow.cores, pipeline.plan))
         resources:
             mem_mb=pipeline.of_job(stage, lambda job: job.memory_mb()),
             runtime=needs.minutes,

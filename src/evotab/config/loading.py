@@ -80,10 +80,10 @@ def _studies(entries: Iterator[tuple[Place, Any]]) -> dict[str, Study]:
 def _anchor_files(entry: Any, place: Place) -> Any:
     """Data files are named relative to the config file that names them."""
     for section, key in DATA_FILES:
-        match entry:
-            case {**study} if isinstance(study.get(section), dict) and study[section].get(key):
-                found = _existing(str(study[section][key]), place.inside(section, key))
-                entry = with_setting(entry, [section, key], str(found))
+        settings = entry.get(section) if isinstance(entry, dict) else None
+        if isinstance(settings, dict) and settings.get(key):
+            found = _existing(str(settings[key]), place.inside(section, key))
+            entry = with_setting(entry, [section, key], str(found))
     return entry
 
 

@@ -85,7 +85,10 @@ def _holds(node: Any, step: str | int) -> bool:
 
 def _steps_to(fault: ErrorDetails, node: Any) -> Steps:
     """The fault's place, less the names that pydantic gives to the branches of a union."""
-    last = {"unknown_key": fault.get("ctx", {}).get("key"), "union_tag_invalid": "kind"}
+    last: dict[str, Any] = {
+        "unknown_key": fault.get("ctx", {}).get("key"),
+        "union_tag_invalid": "kind",
+    }
     steps = []
     for step in (*fault["loc"], last.get(fault["type"], "")):
         if _holds(node, step):

@@ -35,7 +35,8 @@ def estimate(values: Sequence[float] | np.ndarray, overlap: float = 0.0) -> Esti
     finite = np.asarray(values, dtype=float)[np.isfinite(values)]
     count = len(finite)
     if count < 2:
-        return Estimate(float(finite[0]) if count else math.nan, *[math.nan] * 4, count)
+        only = float(finite[0]) if count else math.nan
+        return Estimate(only, math.nan, math.nan, math.nan, math.nan, count)
     mean, spread = float(finite.mean()), float(finite.std(ddof=1))
     if np.ptp(finite) == 0:
         return Estimate(mean, mean, mean, math.nan, float(mean == 0), count)

@@ -1,6 +1,7 @@
 """The jobs that a config asks for, each with the order that its process will read."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -41,9 +42,20 @@ class PlannedJob:
     def fingerprint(self) -> str:
         return hashlib.sha256(self.text.encode()).hexdigest()
 
-    def threads(self, cores: int) -> int:
-        shared = ALL_STAGES[self.order.stage].divisible and self.order.stage != "figures"
-        return cores if shared and self.parts == 1 and self.table_bytes > LARGE_TABLE_BYTES else 1
+    @property
+    def is_large(self) -> bool:
+        return "prepare" in ALL_STAGES[self.order.stage].after and (
+            self.table_bytes > LARGE_TABLE_BYTES
+        )
+
+    def threads(self, cores: int, plan: "Plan") -> int:
+        """Its share of the cores, which stages side by side use better than threads do."""
+        stage = ALL_STAGES[self.order.stage]
+        if not stage.divisible or self.parts > 1 or not self.is_large:
+            return 1
+        first = [f"{self.order.study}/prepare"]
+        side_by_side = sum(list(job.order.after) == first for job in plan.values())
+        return cores if stage.all_cores else math.ceil(cores / side_by_side)
 
     def memory_mb(self) -> int:
         # A compressed table takes some twenty times its file's size once it is encoded.

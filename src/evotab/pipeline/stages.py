@@ -16,6 +16,8 @@ class Stage:
     after: tuple[str, ...] = ("prepare",)
     divisible: bool = True
     """Whether its work can be dealt over threads and jobs."""
+    all_cores: bool = False
+    """Whether its work is long and even enough to keep every core busy on a large table."""
     memory_mb: int = 2000
     minutes: int = 120
     priority: int = 0
@@ -44,7 +46,7 @@ def _finetune(study: Study) -> Any:
 
 STAGES = {
     "prepare": Stage("Reading the table", _prepare, (), divisible=False, minutes=20, priority=9),
-    "baseline": Stage("Fitting the baselines", _baseline, memory_mb=4000, priority=2),
+    "baseline": Stage("Fitting the baselines", _baseline, memory_mb=4000, priority=4),
     "initialize": Stage("Evolving starting weights", _initialize, priority=5),
     "finetune": Stage(
         "Training from evolved weights",
@@ -53,13 +55,15 @@ STAGES = {
         memory_mb=4000,
         priority=3,
     ),
-    "model": Stage("Fitting the default network", lambda s: s.model, memory_mb=4000, priority=4),
+    "model": Stage(
+        "Fitting the default network", lambda s: s.model, all_cores=True, memory_mb=4000, priority=6
+    ),
     "structure": Stage("Searching structures", lambda s: s.structure, memory_mb=4000, priority=3),
     "rules": Stage("Mining rules", lambda s: s.rules, priority=1),
-    "clusters": Stage("Finding clusters", lambda s: s.clusters, priority=1),
+    "clusters": Stage("Finding clusters", lambda s: s.clusters, priority=2),
     "objectives": Stage("Comparing objectives", lambda s: s.objectives, ()),
     "control": Stage("Tuning controllers", lambda s: s.control, ()),
 }
-FIGURES = Stage("Drawing figures", lambda s: s, tuple(STAGES), minutes=20)
+FIGURES = Stage("Drawing figures", lambda s: s, tuple(STAGES), divisible=False, minutes=20)
 REPORT = Stage("Writing the report", lambda s: s, ("figures",), divisible=False, minutes=10)
 ALL_STAGES = STAGES | {"figures": FIGURES, "report": REPORT}

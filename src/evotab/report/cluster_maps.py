@@ -33,9 +33,8 @@ def draw_map(axes: Axes, chart: pd.DataFrame, column: str, size: float, numbered
         # Seven colours and six shapes give 42 different looks.
         colour, marker = COLOURS[(cluster - 1) % 7], MARKERS[(cluster - 1) % 6]
         if "y" not in chart:
-            axes.hist(
-                rows["x"].dropna(), np.histogram_bin_edges(chart["x"].dropna(), 50), color=colour
-            )
+            edges = np.histogram_bin_edges(chart["x"].dropna(), 50).tolist()
+            axes.hist(rows["x"].dropna(), edges, color=colour)
         else:
             axes.scatter(
                 rows["x"], rows["y"], size, colour, marker=marker, linewidths=0, alpha=0.75

@@ -68,9 +68,8 @@ def draw(chart: Chart, style: Style, output: Callable[[str], Path]) -> None:
         engine.execute(figure)
         figure.set_layout_engine(None)
     for ending in dict.fromkeys(("png", *style.formats)):
-        options = {"metadata": UNDATED[ending]} if ending in UNDATED else {}
         with replacing(output(f"{chart.name}.{ending}")) as draft:
-            figure.savefig(draft, format=ending, **options)
+            figure.savefig(draft, format=ending, metadata=UNDATED.get(ending))
 
 
 def _write_table(table: Table, item: Item, output: Callable[[str], Path]) -> Item:

@@ -79,7 +79,7 @@ def _by_row(series: list[pd.DataFrame]) -> Chart:
             axes.plot(table["row"], table["predicted"], "x", color=colour(1), label="Predicted")
             axes.set_ylabel(shorten(table["target"].iloc[0], 22))
         grid[-1].set_xlabel("Row of the table")
-        grid[-1].xaxis.get_major_locator().set_params(integer=True)
+        grid[-1].locator_params("x", integer=True)
         figure.legend(handles=grid[0].lines, loc="outside upper right", ncols=2)
 
     caption = f"{tables[0]['method'].iloc[0]}, each row predicted while held out.{notes[0]}"

@@ -115,7 +115,7 @@ def _comparison(results: StudyResults) -> Chart:
 
 def _score_table(results: StudyResults, target: str, split: str, suffix: str) -> Table:
     dataset = results.dataset
-    metrics = OF_CLASSES if dataset.classes else OF_NUMBERS
+    metrics: tuple[str, ...] = OF_CLASSES if dataset.classes else OF_NUMBERS
     caption = "Each repeat of the splits is scored on its pooled predictions; these are the means."
     if not dataset.classes:
         caption += " RMSE, MAE and bias (predicted less true) are in the target's units."
