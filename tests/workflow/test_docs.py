@@ -40,17 +40,17 @@ def run_commands(world, page):
 
 @pytest.fixture(scope="module")
 def world(empty_folder):
-    """The files that the examples name, and the README's run of them, also under the name DIR."""
+    """The files that the examples name, and a finished run of them in DIR."""
     world, rng = empty_folder("docs"), np.random.default_rng(0)
     shutil.copytree(ROOT / "resources", world.path / "resources")
     ranges = {"Temp": 100, "Time": 60, "cement": 400, "slag": 200, "water": 200}
     trials = pd.DataFrame({n: rng.uniform(top / 4, top, 40).round(1) for n, top in ranges.items()})
     trials = trials.assign(Gas=["Ar", "N2"] * 20, Batch=list("ABCDE") * 8, Operator=["P", "Q"] * 20)
-    trials.head().to_csv(world.path / "new.csv", index=False)
-    trials.head().to_excel(world.path / "new.xlsx", index=False)
     trials["Yield"] = 90 - (trials["Temp"] - 70) ** 2 / 50 + rng.normal(0, 1, 40).round(2)
     trials["Cost"] = trials["Time"] / 5 + trials["cement"] / 100
     trials["Strength"] = 20 * trials["cement"] / trials["water"]
+    trials.head().to_csv(world.path / "new.csv", index=False)
+    trials.head().to_excel(world.path / "new.xlsx", index=False)
     trials.to_excel(world.path / "trials.xlsx", sheet_name="runs", index=False)
     (world.path / "my.yaml").write_text(blocks(ROOT / "docs/configuration.md", "yaml")[0])
     targets = ("--target", "Yield", "--target", "Cost", "--target", "Strength")
