@@ -6,6 +6,7 @@ python benchmarks/wide.py [PART]... [--shape SHAPE]...
 import argparse
 import json
 import os
+import re
 import time
 from itertools import pairwise
 from pathlib import Path
@@ -20,12 +21,7 @@ from watch import Cost, watch
 
 ROOT = Path(__file__).resolve().parents[1]
 STAGES = ("prepare", "baseline", "initialize", "finetune", "model", "rules", "clusters", "figures")
-# What a job of each stage may load beyond its own module. Counting all of it is an upper bound.
-TENSORFLOW = "evotab.networks.training.backend"
-LOADS = {
-    "baseline": [TENSORFLOW, "sklearn.ensemble"],
-    **{stage: [TENSORFLOW] for stage in ("finetune", "model", "structure")},
-}
+IMPORT_TIME = re.compile(r"^import time: +(\d+)", re.MULTILINE)
 
 
 def cold(folder: Path) -> dict[str, str]:
@@ -42,20 +38,18 @@ def run(folder: Path, frame: pd.DataFrame, *options: object, **environment: str)
 
 def papers(folder: Path, shapes: list[str]) -> None:
     snakemake = ("snakemake", "-s", ROOT / "Snakefile", "--cores", 2)
-    whole = watch(*snakemake, cwd=folder, **cold(folder))
+    # Each job then writes the time that its imports took to its log.
+    whole = watch(*snakemake, cwd=folder, PYTHONPROFILEIMPORTTIME="1", **cold(folder))
     judge("every paper, cold, on two cores (s)", whole.seconds, at_most=600)
-    overhead = whole.of("main").cpu + whole.of("tracking").cpu
-    for stage in sorted({role for role, _ in whole.processes} - {"main", "tracking"}):
-        modules = ", ".join(
-            ["evotab.stages.__main__", f"evotab.stages.{stage}", *LOADS.get(stage, [])]
-        )
-        jobs = sum(role == stage for role, _ in whole.processes)
-        start = watch("python", "-c", f"import {modules}", cwd=folder).seconds
-        overhead += jobs * start
-        print(
-            f"  {stage:11} {jobs:3} jobs, {whole.of(stage).cpu:4.0f} CPU s, {start:.1f} s a start"
-        )
-    print(f"  tracking {whole.of('tracking').cpu:.0f} CPU s, Snakemake {whole.of('main').cpu:.0f}")
+    logs = [log.read_text() for log in folder.glob("results/**/stage.log")]
+    imports = sum(int(took) for log in logs for took in IMPORT_TIME.findall(log)) / 1e6
+    starts = imports + len(logs) * watch("python", "-c", "pass", cwd=folder).seconds
+    tracking, main = whole.of("tracking").cpu, whole.of("main").cpu
+    print(
+        f"       of {whole.cpu:.0f} CPU s: {starts:.0f} to start {len(logs)} jobs, "
+        f"{tracking:.0f} for MLflow, {main:.0f} for Snakemake"
+    )
+    overhead = starts + tracking + main
     judge("share of CPU time that starts processes and logs", overhead / whole.cpu, at_most=1 / 3)
     judge("snakemake -n (s)", watch(*snakemake, "-n", cwd=folder).seconds, at_most=3)
 

@@ -1,5 +1,6 @@
 """The evotab command. Each subcommand imports what it needs as it runs, so that --help is quick."""
 
+import gc
 import io
 import sys
 from pathlib import Path
@@ -43,6 +44,8 @@ for command in (inspect, run, predict, optimize, check, track, figures):
 
 
 def main() -> None:
+    # Most of a short command is loading libraries, which leaves no garbage to look for.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         # A console that lacks a character of a column's name must not end the run.
         if isinstance(stream, io.TextIOWrapper):

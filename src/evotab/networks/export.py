@@ -5,13 +5,17 @@ from typing import Any
 
 import numpy as np
 
+# First, so that TensorFlow loads quietly and not through Keras.
+from evotab.networks.training import backend  # noqa: F401
+
+# isort: split
+import keras
+
 from evotab.errors import UserError
 from evotab.files import replacing
 from evotab.networks.description import Network
 from evotab.networks.fitted import SMALLEST_SCORE, FittedNetworks
-from evotab.networks.training.backend import tf
 
-keras = tf.keras
 ops = keras.ops
 
 

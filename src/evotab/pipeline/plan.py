@@ -55,7 +55,7 @@ class PlannedJob:
             return 1
         first = [f"{self.order.study}/prepare"]
         side_by_side = sum(list(job.order.after) == first for job in plan.values())
-        return cores if stage.all_cores else math.ceil(cores / side_by_side)
+        return math.ceil(cores * max(1 / side_by_side, stage.least_share))
 
     def memory_mb(self) -> int:
         # A compressed table takes some twenty times its file's size once it is encoded.

@@ -16,8 +16,8 @@ class Stage:
     after: tuple[str, ...] = ("prepare",)
     divisible: bool = True
     """Whether its work can be dealt over threads and jobs."""
-    all_cores: bool = False
-    """Whether its work is long and even enough to keep every core busy on a large table."""
+    least_share: float = 0.0
+    """Of the cores on a large table, for a stage that is about that share of the work."""
     memory_mb: int = 2000
     minutes: int = 120
     priority: int = 0
@@ -56,7 +56,11 @@ STAGES = {
         priority=3,
     ),
     "model": Stage(
-        "Fitting the default network", lambda s: s.model, all_cores=True, memory_mb=4000, priority=6
+        "Fitting the default network",
+        lambda s: s.model,
+        least_share=0.5,
+        memory_mb=4000,
+        priority=6,
     ),
     "structure": Stage("Searching structures", lambda s: s.structure, memory_mb=4000, priority=3),
     "rules": Stage("Mining rules", lambda s: s.rules, priority=1),

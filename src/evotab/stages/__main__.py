@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import gc
 import hashlib
 import os
 import subprocess
@@ -17,6 +18,11 @@ os.environ.update(
     dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     VECLIB_MAXIMUM_THREADS="1",
 )
+# This stops TensorFlow from loading Keras 3, a third of its start-up, which only export needs.
+os.environ["TF_USE_LEGACY_KERAS"] = "1"
+
+# Loading a large library makes many objects and no garbage, so looking for some only costs time.
+gc.set_threshold(200_000)
 
 from filelock import FileLock
 
@@ -102,3 +108,6 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    # Every file is closed, and taking TensorFlow apart would cost most of a second.
+    sys.stdout.flush()
+    os._exit(0)
