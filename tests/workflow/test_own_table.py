@@ -125,7 +125,7 @@ def test_the_mlflow_pages_show_runs_curves_and_figures(own, browser, mlflow_serv
         page = browser.new_page()
         page.route(lambda url: not url.startswith(server.uri), lambda route: route.abort())
         experiment = f"{server.uri}/#/experiments/{runs['bp'].experiment_id}/runs"
-        page.goto(experiment.removesuffix("/runs"))
+        page.goto(experiment)
         page.get_by_role("link", name="finetune").wait_for()
         page.goto(f"{experiment}/{runs['bp'].run_id}")
         page.get_by_text("test_accuracy", exact=True).wait_for()

@@ -73,9 +73,7 @@ class Store:
                 return found.experiment_id
             number += 1
             name = f"{study} ({number})"
-        # Without this tag, MLflow opens the experiment on its pages for language models.
-        kind = {"mlflow.experimentKind": "custom_model_development"}
-        return client.create_experiment(name, None if self.configured else self.artifacts, kind)
+        return client.create_experiment(name, None if self.configured else self.artifacts)
 
     def _follow_the_folder(self) -> None:
         """MLflow stores absolute paths, and has no call to mend them once the folder has moved."""
