@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Run a one-node Slurm cluster from Debian's packages until this script is stopped. It needs root.
-# Everything lives in the given folder; point SLURM_CONF at its slurm.conf to use the cluster.
+# Everything lives in the given folder; put its bin/ first on PATH to use the cluster.
 set -euo pipefail
 folder=$(realpath "${1:?usage: start-slurm.sh FOLDER}")
 
@@ -10,7 +10,7 @@ if ! command -v slurmctld >/dev/null; then
     munge slurmctld slurmd slurm-client
 fi
 
-mkdir -p "$folder"/{state,spool}
+mkdir -p "$folder"/{bin,state,spool}
 cat >"$folder/slurm.conf" <<CONF
 ClusterName=evotab
 SlurmctldHost=$(hostname -s)(127.0.0.1)
@@ -35,6 +35,12 @@ PartitionName=main Nodes=node Default=YES State=UP
 CONF
 
 export SLURM_CONF=$folder/slurm.conf
+# Snakemake clears every SLURM_ variable before it submits, and the srun in each job needs this one.
+for program in sacct sacctmgr sbatch scancel scontrol sinfo squeue srun; do
+  printf '#!/bin/sh\nSLURM_CONF=%q exec /usr/bin/%s "$@"\n' "$SLURM_CONF" "$program" >"$folder/bin/$program"
+  chmod +x "$folder/bin/$program"
+done
+
 trap 'kill $(jobs -p)' EXIT
 (umask 077 && head -c 128 /dev/urandom >"$folder/munge.key")
 munged --foreground --force --key-file "$folder/munge.key" --socket "$folder/munge.socket" \

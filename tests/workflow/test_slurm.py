@@ -18,7 +18,7 @@ def cluster(kill):
         daemons = subprocess.Popen(
             ["bash", HERE / "start-slurm.sh", folder], stdout=log, stderr=log
         )
-        settings = {"SLURM_CONF": f"{folder}/slurm.conf"}
+        settings = {"PATH": f"{folder}/bin:{os.environ['PATH']}"}
 
         def ask(*command):
             done = subprocess.run(
