@@ -16,6 +16,7 @@ from evotab.tracking.entries import metrics, parameters
 from evotab.tracking.store import Store, find_runs
 
 HASH = "evotab.record"
+JOB = "evotab.fingerprint"
 ADVICE = "The results are kept; `evotab track` or the next run will log them."
 
 
@@ -46,12 +47,16 @@ class Tracker:
         experiment = self.store.experiment(client, _study_of(record))
         try:
             digest = hash_of(folder)
-            runs = find_runs(client, [experiment], f"tags.`{HASH}` = '{digest}'")
+            # Opening the store takes a while, and the record may have gone meanwhile.
+            if not current_record(folder, record.fingerprint):
+                return False
+            runs = find_runs(client, [experiment], f"tags.`{JOB}` = '{record.fingerprint}'")
             # A stage's own run is the last to finish, so it vouches for its children.
-            lacking = not any(is_stage(run) and run.info.status == "FINISHED" for run in runs)
-            if lacking:
-                for run in runs:
+            whole = {r.data.tags[HASH] for r in runs if is_stage(r) and r.info.status == "FINISHED"}
+            for run in runs:
+                if run.data.tags[HASH] not in whole:
                     client.delete_run(run.info.run_id)
+            if lacking := digest not in whole:
                 StageLog(client, experiment, folder, record, digest).write()
         except FileNotFoundError:
             if (folder / RECORD).exists():
@@ -82,6 +87,7 @@ class StageLog:
         self.client, self.experiment, self.folder, self.record = client, experiment, folder, record
         self.now = int(time.time() * 1000)
         self.tags = {"study": _study_of(record), "stage": record.stage, HASH: digest}
+        self.tags[JOB] = record.fingerprint
         self.tags |= record.provenance | {"mlflow.source.name": f"evotab {record.stage}"}
         if commit := record.provenance.get("commit"):
             self.tags["mlflow.source.git.commit"] = commit
