@@ -6,7 +6,6 @@ python benchmarks/wide.py [PART]... [--shape SHAPE]...
 import argparse
 import json
 import os
-import re
 import time
 from itertools import pairwise
 from pathlib import Path
@@ -20,8 +19,21 @@ from shapes import SCALES, SHAPES, table
 from watch import Cost, watch
 
 ROOT = Path(__file__).resolve().parents[1]
-STAGES = ("prepare", "baseline", "initialize", "finetune", "model", "rules", "clusters", "figures")
-IMPORT_TIME = re.compile(r"^import time: +(\d+)", re.MULTILINE)
+STAGES = ("prepare", "baseline", "initialize", "finetune", "model", "rules", "clusters")
+STAGES += ("figures", "report", "tracking")
+PEER_SCRIPTS = (
+    ("weight_search.py",),
+    ("training.py",),
+    ("default_model.py", "--cost"),
+    ("rules.py",),
+    ("nsga2.py",),
+)
+LOAD_EVERYTHING = """
+import importlib, pkgutil, evotab, evotab.stages.__main__
+for module in pkgutil.walk_packages(evotab.__path__, "evotab."):
+    if module.name.split(".")[1] not in ("cli", "pipeline", "tracking"):
+        importlib.import_module(module.name)
+"""
 
 
 def cold(folder: Path) -> dict[str, str]:
@@ -29,29 +41,36 @@ def cold(folder: Path) -> dict[str, str]:
     return {"NUMBA_CACHE_DIR": str(folder / f"kernels-{time.monotonic_ns()}")}
 
 
-def run(folder: Path, frame: pd.DataFrame, *options: object, **environment: str):
+def run(folder: Path, frame: pd.DataFrame, *options: object, **watching):
     name = f"run-{time.monotonic_ns()}"
     frame.to_csv(folder / "table.csv", index=False)
     arguments = ("table.csv", "--target", "y", "--out", name, *options)
-    return folder / name, watch("evotab", "run", *arguments, cwd=folder, **environment)
+    return folder / name, watch("evotab", "run", *arguments, cwd=folder, **watching)
+
+
+def peers(folder: Path, shapes: list[str]) -> None:
+    """Each method beside the tools that do the same job."""
+    for script, *options in PEER_SCRIPTS:
+        script_file = ROOT / "benchmarks" / script
+        print(watch("python", script_file, *options, cwd=folder, look=False).said, end="")
 
 
 def papers(folder: Path, shapes: list[str]) -> None:
     snakemake = ("snakemake", "-s", ROOT / "Snakefile", "--cores", 2)
-    # Each job then writes the time that its imports took to its log.
-    whole = watch(*snakemake, cwd=folder, PYTHONPROFILEIMPORTTIME="1", **cold(folder))
+    whole = watch(*snakemake, cwd=folder, **cold(folder))
     judge("every paper, cold, on two cores (s)", whole.seconds, at_most=600)
-    logs = [log.read_text() for log in folder.glob("results/**/stage.log")]
-    imports = sum(int(took) for log in logs for took in IMPORT_TIME.findall(log)) / 1e6
-    starts = imports + len(logs) * watch("python", "-c", "pass", cwd=folder).seconds
-    tracking, main = whole.of("tracking").cpu, whole.of("main").cpu
+    # At most, since a worker loads only what its jobs use.
+    starts = len(whole.workers) * watch("python", "-c", LOAD_EVERYTHING, cwd=folder).cpu
+    tracking, main = whole.roles["tracking"].cpu, whole.roles["main"].cpu
     print(
-        f"       of {whole.cpu:.0f} CPU s: {starts:.0f} to start {len(logs)} jobs, "
-        f"{tracking:.0f} for MLflow, {main:.0f} for Snakemake"
+        f"       of {whole.cpu:.0f} CPU s: {starts:.0f} to start {len(whole.workers)} workers, "
+        f"{tracking:.0f} for MLflow, {main:.0f} for Snakemake; {whole.megabytes:.0f} MB"
     )
     overhead = starts + tracking + main
     judge("share of CPU time that starts processes and logs", overhead / whole.cpu, at_most=1 / 3)
     judge("snakemake -n (s)", watch(*snakemake, "-n", cwd=folder).seconds, at_most=3)
+    print(f"       with nothing to do: {watch(*snakemake, cwd=folder).seconds:.1f} s")
+    print(f"       evotab check: {watch('evotab', 'check', '--update', cwd=folder).seconds:.1f} s")
 
 
 def command(folder: Path, shapes: list[str]) -> None:
@@ -74,7 +93,10 @@ def command(folder: Path, shapes: list[str]) -> None:
 
 
 def cores(folder: Path, shapes: list[str]) -> None:
-    (one, slow), (two, fast) = (run(folder, table(100_000), "--cores", count) for count in (1, 2))
+    # So that neither run compiles a kernel.
+    run(folder, table(30_000), "--effort", "quick")
+    runs = (run(folder, table(100_000), "--cores", count, look=False) for count in (1, 2))
+    (one, slow), (two, fast) = runs
     # On one core the MLflow writer has the other to itself, which this leaves in.
     print(f"       {slow.seconds:.0f} s on one core, {fast.seconds:.0f} s on two")
     judge("100,000 rows, two cores over one", slow.seconds / fast.seconds, at_least=1.7)
@@ -87,8 +109,9 @@ def growth(folder: Path, shapes: list[str]) -> None:
         costs: dict[str, list[Cost]] = {}
         for scale in SCALES:
             frame = table(**SHAPES[shape](scale))
-            out, took = run(folder, frame, "--effort", "quick")
-            measured = {"run": took, **{f"  {stage}": took.of(stage) for stage in STAGES}}
+            # On one core the stages keep their order, so the same one loads each library.
+            out, took = run(folder, frame, "--effort", "quick", "--cores", 1)
+            measured = {"run": took, **{f"  {stage}": took.roles[stage] for stage in STAGES}}
             uses = {"inspect": ["table.csv"], "predict": [out, "table.csv"]}
             if frame["y"].dtype == float:
                 uses["optimize"] = [out, "--maximize", "y"]
@@ -99,25 +122,26 @@ def growth(folder: Path, shapes: list[str]) -> None:
 
 
 def estimators(folder: Path, shapes: list[str]) -> None:
-    fit = Path(__file__).resolve().with_name("fit_once.py")
     for shape in shapes:
         costs: dict[str, list[Cost]] = {}
         notes = {}
         for name in ("network", "fuzzy rules", "class rules", "clusters", "read_table"):
-            runs = [
-                json.loads(
-                    watch("python", fit, name, shape, scale, cwd=folder).said.splitlines()[-1]
-                )
-                for scale in SCALES
-            ]
-            costs[name] = [Cost(one["warm"], one["warm"], one["megabytes"]) for one in runs]
+            fresh = fit_once(folder, name, shape, SCALES[0], **cold(folder))
+            runs = [fit_once(folder, name, shape, scale) for scale in SCALES]
+            costs[name] = [Cost(one["warm"], one["megabytes"]) for one in runs]
             ratios = " ".join(
                 f"{one['peer'] / one['warm']:.2g}" if one["peer"] else "-" for one in runs
             )
             notes[name] = (
-                f"first fit {runs[0]['first']:.1f} s; {runs[0]['rival']} over ours: {ratios}"
+                f"first fit {runs[0]['first']:.1f} s, cold {fresh['first']:.1f} s; "
+                f"{runs[0]['rival']} over ours: {ratios}"
             )
         report(shape, costs, notes)
+
+
+def fit_once(folder: Path, *arguments: object, **variables: str) -> dict:
+    done = watch("python", ROOT / "benchmarks/fit_once.py", *arguments, cwd=folder, **variables)
+    return json.loads(done.said.splitlines()[-1])
 
 
 def report(shape: str, costs: dict[str, list[Cost]], notes: dict[str, str] | None = None) -> None:
@@ -125,7 +149,10 @@ def report(shape: str, costs: dict[str, list[Cost]], notes: dict[str, str] | Non
     steepest = 0.0
     for name, row in costs.items():
         seconds, megabytes = [c.cpu for c in row], [c.megabytes for c in row]
-        steps = [max(b / a for a, b in pairwise(values) if a) for values in (seconds, megabytes)]
+        steps = [
+            max((b / a for a, b in pairwise(values) if a), default=0.0)
+            for values in (seconds, megabytes)
+        ]
         steepest = max(steepest, *steps)
         cells = [*(f"{s:7.2f}" for s in seconds), " |", *(f"{m:6.0f}" for m in megabytes), " |"]
         print(
@@ -136,7 +163,7 @@ def report(shape: str, costs: dict[str, list[Cost]], notes: dict[str, str] | Non
         judge(f"cost of ten times the {shape}", steepest, at_most=13)
 
 
-PARTS = {part.__name__: part for part in (papers, command, cores, growth, estimators)}
+PARTS = {part.__name__: part for part in (peers, papers, command, cores, growth, estimators)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
