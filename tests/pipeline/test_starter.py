@@ -6,7 +6,7 @@ import pytest
 
 from evotab.config.loading import load_config
 from evotab.errors import UserError
-from evotab.pipeline.launch import settle_config
+from evotab.pipeline.seal import settle_config
 from evotab.pipeline.starter import Request, starter_config
 from evotab.tables.settings import Reading
 

@@ -9,7 +9,7 @@ from evotab.config.figures import Style
 from evotab.errors import UserError
 from evotab.report.blocks import Chart
 from evotab.report.downloads import as_latex, shown, shown_rows
-from evotab.report.render import render
+from evotab.report.render import draw
 from evotab.report.style import styled
 
 
@@ -23,7 +23,7 @@ def chart(label):
 @pytest.mark.parametrize("label", ["得率(%) 温度/℃", "ひずみ・応力", "cost $x_1^$ {d}"])
 def test_a_users_name_is_drawn_with_no_missing_glyph(label, tmp_path):
     with warnings.catch_warnings(action="error"), styled(Style()):
-        render("", chart(label), Style(), tmp_path.joinpath)
+        draw(chart(label), Style(), tmp_path.joinpath)
     assert list(pd.read_csv(tmp_path / "chart.csv")) == [label]
     assert (tmp_path / "chart.pdf").read_bytes().startswith(b"%PDF")
 
@@ -31,7 +31,7 @@ def test_a_users_name_is_drawn_with_no_missing_glyph(label, tmp_path):
 def test_size_resolution_and_format_are_settings(tmp_path):
     style = Style(width=7.62, aspect=0.5, dpi=100, formats=("svg", "tiff", "eps"))
     with styled(style):
-        render("", chart("x"), style, tmp_path.joinpath)
+        draw(chart("x"), style, tmp_path.joinpath)
     assert {file.suffix for file in tmp_path.iterdir()} == {".csv", ".png", ".svg", ".tiff", ".eps"}
     assert Image.open(tmp_path / "chart.png").size == (300, 150)
 

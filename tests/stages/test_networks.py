@@ -17,7 +17,7 @@ from evotab.pipeline.stages import STAGES
 from evotab.report.blocks import Chart, Table
 from evotab.report.results import StudyResults
 from evotab.report.sections import network_curves, network_examples, networks
-from evotab.stages.job import Job
+from evotab.stages.job import Job, PartDone
 from evotab.stages.network_runs import mean_curve
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import open_splits
@@ -106,7 +106,7 @@ def test_jobs_change_no_number(results, tmp_path):
     run(results.study, tmp_path, ["prepare"])
     for stage in FITTING:
         for part in range(2):
-            with pytest.raises(SystemExit):
+            with pytest.raises(PartDone):
                 run(results.study, tmp_path, [stage], parts=2, part=part)
         dealt = scores(run(results.study, tmp_path, [stage], parts=2))
         assert dealt and dealt.items() <= scores(results).items()

@@ -1,6 +1,7 @@
 import os
 import signal
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -81,6 +82,29 @@ def test_an_output_that_cannot_be_written_is_named_and_the_rest_stays(light, out
     said = light.evotab("run", "config.yaml")
     assert "Writing the report" in said
     assert (light.path / "results" / output).is_file()
+
+
+def test_a_stage_whose_process_is_killed_is_named_and_runs_the_next_time(light):
+    process = light.start("evotab", "run", "config.yaml", "--cores", 1)
+    wait_until_running(light, process, "iris/prepare")
+    children = psutil.Process(process.pid).children()
+    next(child for child in children if "evotab.stages" in child.cmdline()).kill()
+    said = process.communicate()[0]
+    assert "failed: Its process ended abruptly" in said
+    assert "Traceback" not in said
+    assert "Report:" in light.evotab("run", "config.yaml")
+
+
+def test_bare_snakemake_goes_on_after_a_kill_and_no_worker_stays(light):
+    snakefile = Path(__file__).parents[2] / "Snakefile"
+    process = light.start("snakemake", "-s", snakefile, "--configfile", "config.yaml", "-c", 1)
+    wait_until_running(light, process, "iris/initialize")
+    children = psutil.Process(process.pid).children()
+    process.kill()
+    process.communicate()
+    light.snakemake()
+    assert light.record("report")
+    assert not [c for c in children if c.is_running() and c.status() != psutil.STATUS_ZOMBIE]
 
 
 def test_a_failed_stage_shows_its_cause(light):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-SHIPPED = ("src", "workflow", "config", "resources")
+SHIPPED = ("src", "profiles", "workflow", "config", "resources")
 
 
 def call(*command, **options):

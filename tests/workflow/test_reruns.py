@@ -124,6 +124,24 @@ def test_neither_cores_nor_jobs_change_a_byte(finished, fresh):
     assert fresh.read("results/metrics.csv") == finished.read("results/metrics.csv")
 
 
+def test_figures_drawn_side_by_side_are_those_drawn_in_turn(copied):
+    def files():
+        paths = (copied.path / "results/iris/figures").iterdir()
+        return {path.name: path.read_bytes() for path in paths if path.suffix in (".png", ".csv")}
+
+    copied.edit("figures: [{chart: comparison, number: 1, note: A note of ours.}]", "")
+    copied.snakemake(cores=2)
+    side_by_side, record = files(), copied.record("iris/figures")
+    assert "figure-1-comparison.png" not in side_by_side
+    assert len(side_by_side) > 20
+    assert set(side_by_side) <= set(record["files"])
+    shutil.rmtree(copied.path / "results/iris/figures")
+    copied.snakemake(cores=1)
+    assert files() == side_by_side
+    assert copied.record("iris/figures")["facts"] == record["facts"]
+    assert copied.pending() == set()
+
+
 def test_a_new_method_changes_no_others_numbers_and_mlflow_keeps_the_old_runs(finished, copied):
     added = "{name: ga-bp, hidden: [4], train: *adam, search: {kind: ga, generations: 3}}"
     copied.edit("      - name: pso-bp", f"      - {added}\n      - name: pso-bp")

@@ -1,5 +1,7 @@
 # `snakemake calibrate`: fit the scores that choose among partitions, on generated tables alone.
 # To adopt the result, copy it over src/evotab/clustering/judges.json.
+import sys
+
 from evotab.pipeline.versions import code_hash
 
 
@@ -14,4 +16,4 @@ rule calibrate:
     params:
         code=lambda _: code_hash("calibrate"),
     shell:
-        "{PYTHON:q} -P -X utf8 -m evotab.stages.calibrate {output:q} > {log:q} 2>&1"
+        "{sys.executable:q} -P -X utf8 -m evotab.stages.calibrate {output:q} > {log:q} 2>&1"

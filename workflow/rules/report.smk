@@ -1,3 +1,5 @@
+import sys
+
 from evotab.pipeline.stages import FIGURES, REPORT
 
 
@@ -16,26 +18,18 @@ rule report:
     resources:
         mem_mb=REPORT.memory_mb,
         runtime=REPORT.minutes,
-    shell:
-        RUN + " > {log:q} 2>&1"
+    run:
+        pipeline.run(log[0])
 
 
-rule paper_report:
-    """The same for the studies of one paper."""
-    input:
-        pipeline.of_job("report", pipeline.sources),
+# The same for the studies of one paper.
+use rule report as paper_report with:
     output:
         "results/{study}/report/record.json",
     log:
         "results/{study}/report/stage.log",
     wildcard_constraints:
         study=r"papers/[^/]+",
-    threads: 1
-    resources:
-        mem_mb=REPORT.memory_mb,
-        runtime=REPORT.minutes,
-    shell:
-        RUN + " > {log:q} 2>&1"
 
 
 rule figure:
@@ -51,4 +45,4 @@ rule figure:
         mem_mb=FIGURES.memory_mb,
         runtime=FIGURES.minutes,
     shell:
-        "{PYTHON:q} -P -X utf8 -m evotab.stages.figure {output:q} > {log:q} 2>&1"
+        "{sys.executable:q} -P -X utf8 -m evotab.stages.figure {output:q} > {log:q} 2>&1"

@@ -1,11 +1,6 @@
 # One rule for each entry of evotab.pipeline.stages, run by the module of the same name in
 # evotab.stages. Settings reach a job through the order file in its folder.
-import sys
-
 from evotab.pipeline.stages import FIGURES, STAGES
-
-PYTHON = sys.executable
-RUN = "{PYTHON:q} -P -X utf8 -m evotab.stages {output[0]:q}"
 
 
 wildcard_constraints:
@@ -30,9 +25,8 @@ for stage, needs in (STAGES | {"figures": FIGURES}).items():
         resources:
             mem_mb=pipeline.of_job(stage, lambda job: job.memory_mb()),
             runtime=needs.minutes,
-            parts=pipeline.of_job(stage, lambda job: job.parts),
-        shell:
-            RUN + " --threads {threads} --parts {resources.parts} > {log:q} 2>&1"
+        run:
+            pipeline.run(log[0], threads)
 
     # A study with `jobs: N` deals its splits over N of these, and the rule above gathers them.
     rule:
@@ -49,7 +43,5 @@ for stage, needs in (STAGES | {"figures": FIGURES}).items():
         resources:
             mem_mb=pipeline.of_job(stage, lambda job: job.memory_mb()),
             runtime=needs.minutes,
-        params:
-            parts=pipeline.of_job(stage, lambda job: job.parts),
-        shell:
-            RUN + " --parts {params.parts} --part {wildcards.part} > {log:q} 2>&1"
+        run:
+            pipeline.run(log[0], part=int(wildcards.part))

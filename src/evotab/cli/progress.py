@@ -27,6 +27,8 @@ def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
     console = Console(file=sys.stdout, markup=False, highlight=False, emoji=False, soft_wrap=True)
     # Before the progress looks for records, so that it sees none that are on their way out.
     write_plan(plan, results)
+    # MLflow loads while Snakemake does and the table is read, when a core is free.
+    follower(workdir).start()
     progress = Progress(plan, results, console)
     progress.start()
     try:

@@ -52,7 +52,7 @@ def run(
     """Model a table: networks beside the usual baselines, rules, clusters and a report."""
     from evotab.cli.progress import run_with_progress
     from evotab.pipeline.folder import claim_folder
-    from evotab.pipeline.launch import settle_config
+    from evotab.pipeline.seal import settle_config
     from evotab.pipeline.starter import Request, starter_config
 
     config = file / "config.yaml" if file.is_dir() else file

@@ -11,7 +11,7 @@ from evotab.errors import UserError
 from evotab.evaluation.record import PLAN, RECORD, current_record
 from evotab.files import write_text
 from evotab.pipeline.plan import Plan
-from evotab.stages.order import CAUSE, ORDER
+from evotab.stages.order import CAUSE, ORDER, PART
 
 RESULTS = Path("results")
 LOCK = ".lock"
@@ -54,15 +54,15 @@ def write_plan(plan: Plan, results: Path) -> None:
     """Give each unfinished job its order and remove its record, so that Snakemake runs it."""
     for name in unfinished(plan, results):
         folder = results / name
-        for stale in (folder / RECORD, folder / CAUSE, *folder.glob(".part-*")):
+        for stale in (folder / RECORD, folder / CAUSE, *folder.glob(f"{PART}*")):
             stale.unlink(missing_ok=True)
     for name, job in plan.items():
         order, record = results / name / ORDER, results / name / RECORD
         # Snakemake refuses an output that seems older than its input.
         if record.is_file() and record.stat().st_mtime > time.time():
             record.touch()
-        if not order.is_file() or order.read_bytes() != job.text.encode():
-            write_text(order, job.text)
+        if not order.is_file() or order.read_bytes() != job.order.text.encode():
+            write_text(order, job.order.text)
     write_text(results / PLAN, json.dumps({name: job.fingerprint for name, job in plan.items()}))
 
 

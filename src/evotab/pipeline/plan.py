@@ -1,9 +1,8 @@
 """The jobs that a config asks for, each with the order that its process will read."""
 
-import hashlib
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +13,14 @@ from evotab.config.study import Study
 from evotab.config.variants import with_setting
 from evotab.errors import UserError
 from evotab.files import checksum
-from evotab.pipeline.stages import ALL_STAGES, STAGES
+from evotab.pipeline.stages import ALL_STAGES, FIGURES, STAGES
 from evotab.pipeline.versions import code_hash, library_versions
 from evotab.stages.order import Order
 
 # Below this, a job is too short to gain from threads, and stages run side by side instead.
 LARGE_TABLE_BYTES = 500_000
+# Past this, starting another process to draw figures costs more than it saves.
+MOST_DRAWING = 4
 OTHER_RULES = ("all", "calibrate", "figure", "paper_report")
 
 
@@ -34,13 +35,9 @@ class PlannedJob:
         """Relative to results/."""
         return Path(self.order.study, self.order.stage).as_posix()
 
-    @cached_property
-    def text(self) -> str:
-        return self.order.model_dump_json(indent=1)
-
-    @cached_property
+    @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()
+        return self.order.fingerprint
 
     @property
     def is_large(self) -> bool:
@@ -51,6 +48,9 @@ class PlannedJob:
     def threads(self, cores: int, plan: "Plan") -> int:
         """Its share of the cores, which stages side by side use better than threads do."""
         stage = ALL_STAGES[self.order.stage]
+        if stage is FIGURES:
+            studies = sum(job.order.stage == self.order.stage for job in plan.values())
+            return min(math.ceil(cores / studies), MOST_DRAWING)
         if not stage.divisible or self.parts > 1 or not self.is_large:
             return 1
         first = [f"{self.order.study}/prepare"]

@@ -12,7 +12,8 @@ from evotab.errors import UserError
 from evotab.evaluation.record import RECORD
 from evotab.pipeline.folder import RESULTS, claim_folder, failures, unfinished, write_plan
 from evotab.pipeline.plan import PlannedJob, make_plan, papers
-from evotab.stages.order import ORDER
+from evotab.pipeline.workers import Workers
+from evotab.stages.order import ORDER, PART, Call
 from evotab.tracking.follower import follower
 
 
@@ -22,6 +23,7 @@ class Pipeline:
         self.workflow = workflow
         workdir = Path.cwd().resolve()
         self.follower = follower(workdir)
+        self.workers = Workers()
         self.outdated: list[str] = []
         files = workflow.overwrite_configfiles or [Path(workflow.basedir, "config", "config.yaml")]
         try:
@@ -60,12 +62,22 @@ class Pipeline:
 
     def sources_and_parts(self, job: PlannedJob) -> list[str]:
         parts = range(job.parts) if job.parts > 1 else ()
-        return [*self.sources(job), *(_file(job.folder, f".part-{part}") for part in parts)]
+        return [*self.sources(job), *(_file(job.folder, f"{PART}{part}") for part in parts)]
 
     def sources_and_order(self, job: PlannedJob) -> list[str]:
         """For an output that has no record of its own."""
         order = _file(job.folder, ORDER)
         return [*self.sources(job), *([order] if Path(order).is_file() else [])]
+
+    def run(self, log: str, threads: int = 1, part: int | None = None) -> None:
+        """Carry out the job in whose folder the log lies."""
+        folder = Path(log).parent
+        job = self.plan[folder.relative_to(RESULTS).as_posix()]
+        call = Call(folder=folder, log=Path(log), threads=threads, parts=job.parts, part=part)
+        if job.order.stage == "figures":
+            self.workers.run_side_by_side(call)
+        else:
+            self.workers.run(call)
 
     def start(self) -> None:
         self.follower.start()
@@ -75,6 +87,7 @@ class Pipeline:
             self.workflow.scheduler.job_rate_limiter = None
 
     def finish(self) -> None:
+        self.workers.close()
         for folder, cause in failures(self.plan, RESULTS).items():
             print(f"{folder} failed: {cause}", file=sys.stderr)
         self.follower.finish()

@@ -46,21 +46,22 @@ def study_blocks(results: StudyResults) -> Iterator[tuple[str, Block]]:
     yield from ((heading, block) for heading, block in blocks if not isinstance(block, Chart))
 
 
-def render(heading: str, block: Block, style: Style, output: Callable[[str], Path]) -> Item:
-    """Write the block's files at the paths that `output` gives. Call it under `styled`."""
+def render(heading: str, block: Block, output: Callable[[str], Path]) -> Item:
+    """What the page shows of a block. A table's files go to the paths that `output` gives."""
     if isinstance(block, Text):
         return Item(kind=block.role, heading=heading, text=block.text)
     item = Item(kind="chart", heading=heading, name=block.name, title=block.title)
     if isinstance(block, Chart):
-        write_table(block.data, output(f"{block.name}.csv"))
-        draw(block, style, output)
         return item.model_copy(update={"text": block.caption})
     return _write_table(block, item, output)
 
 
 def draw(chart: Chart, style: Style, output: Callable[[str], Path]) -> None:
+    """Write the figure and its numbers. Call it under `styled`."""
+    write_table(chart.data, output(f"{chart.name}.csv"))
     width = style.width / INCH
-    figure = Figure(figsize=(width, width * (style.aspect or chart.aspect)), dpi=style.dpi)
+    size = (width, width * (style.aspect or chart.aspect))
+    figure = Figure(figsize=size, dpi=style.dpi, layout="constrained")
     FigureCanvasAgg(figure)
     chart.draw(figure)
     # Lay it out once: saving would otherwise draw everything twice for each format.

@@ -1,13 +1,13 @@
-"""Run one job: `python -m evotab.stages OUTPUT`. The workflow has put its order beside that."""
+"""A worker: it answers each call on its standard input with a line, or ends if that job fails."""
 
-import argparse
 import errno
 import gc
-import hashlib
 import os
 import subprocess
 import sys
 import traceback
+from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from shutil import which
@@ -27,50 +27,42 @@ gc.set_threshold(200_000)
 from filelock import FileLock
 
 from evotab.errors import UserError
-from evotab.evaluation.record import RECORD, Record
+from evotab.evaluation.record import Record
 from evotab.files import cannot_write, checksum, write_text
-from evotab.stages.job import WRITTEN, Job
-from evotab.stages.order import CAUSE, ORDER, Order
+from evotab.stages.job import Job, PartDone
+from evotab.stages.order import CAUSE, Call, Order
 
 
-def run_order(folder: Path, threads: int, parts: int, part: int | None) -> None:
-    text = (folder / ORDER).read_bytes()
-    order = Order.model_validate_json(text)
+def carry_out(call: Call) -> None:
+    order = Order.open(call.folder)
     job = Job(
         study=order.study,
         stage=order.stage,
         seed=order.seed,
         settings=order.settings,
         save_models=order.save_models,
-        threads=threads,
-        parts=parts,
-        part=part,
+        threads=call.threads,
+        parts=call.parts,
+        part=call.part,
     )
-    if part is None:
-        clear_outputs(folder)
+    if call.part is None:
+        job.clear_earlier_outputs()
     outcome = import_module(f"evotab.stages.{order.stage}").run(job)
-    if part is not None:
+    if call.part is not None:
         # A stage that had no work to share, as when it is skipped.
         job.map(str, [])
     Record(
         **dict(outcome),
         study=order.study,
         stage=order.stage,
-        fingerprint=hashlib.sha256(text).hexdigest(),
+        fingerprint=order.fingerprint,
         parameters=order.settings,
         provenance=order.provenance | git_commit(),
-        files={name: checksum(folder / name) for name in job.written},
-    ).save(folder)
+        files={name: checksum(call.folder / name) for name in sorted(job.written)},
+    ).save(call.folder)
 
 
-def clear_outputs(folder: Path) -> None:
-    """Remove what an earlier job wrote here, whether or not it finished, and nothing else."""
-    manifest = folder / WRITTEN
-    written = manifest.read_text(encoding="utf-8").splitlines() if manifest.exists() else []
-    for name in (RECORD, *written, WRITTEN):
-        (folder / name).unlink(missing_ok=True)
-
-
+@cache
 def git_commit() -> dict[str, str]:
     checkout = Path(__file__).parents[3]
     if not (checkout / ".git").exists() or not which("git"):
@@ -88,26 +80,29 @@ def cause_of(error: Exception) -> str:
     return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=lambda output: Path(output).parent, metavar="OUTPUT")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--parts", type=int, default=1)
-    parser.add_argument("--part", type=int)
-    arguments = parser.parse_args()
-    os.environ["TF_NUM_INTEROP_THREADS"] = str(arguments.threads)
+def answer(call: Call) -> None:
+    # By descriptor, so that what compiled libraries print reaches the log too.
+    with call.log.open("ab") as log:
+        os.dup2(log.fileno(), sys.stdout.fileno())
+        os.dup2(log.fileno(), sys.stderr.fileno())
     # A job can outlive a killed workflow; its successor waits for it here.
-    with FileLock(arguments.folder / f".lock-{arguments.part}"):
+    with FileLock(call.folder / f".lock-{call.part}"), suppress(PartDone):
         try:
-            run_order(**vars(arguments))
+            carry_out(call)
         except Exception as error:
             cause = cause_of(error)
-            write_text(arguments.folder / CAUSE, cause)
+            write_text(call.folder / CAUSE, cause)
             sys.exit(cause)
 
 
 if __name__ == "__main__":
-    main()
+    answers = os.dup(sys.stdout.fileno())
+    with suppress(KeyboardInterrupt, BrokenPipeError):
+        for line in sys.stdin:
+            answer(Call.model_validate_json(line))
+            os.write(answers, b"done\n")
+            # What survives is mostly the libraries, which later collections may then skip.
+            gc.collect()
+            gc.freeze()
     # Every file is closed, and taking TensorFlow apart would cost most of a second.
-    sys.stdout.flush()
     os._exit(0)

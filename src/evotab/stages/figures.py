@@ -1,13 +1,14 @@
 """Draw a study's figures and write its tables, from the files of its other stages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from evotab.config.figures import Style
 from evotab.config.study import Study
 from evotab.evaluation.record import Outcome, record_hash
+from evotab.report.blocks import Chart
 from evotab.report.item import Item
-from evotab.report.render import render, study_blocks
+from evotab.report.render import draw, render, study_blocks
 from evotab.report.results import StudyResults
 from evotab.report.style import styled
 from evotab.settings import Settings
@@ -22,7 +23,7 @@ class FigureSettings(Settings):
 
 def run(job: Job) -> Outcome:
     settings = job.parse(FigureSettings)
-    items = draw_figures(settings, job.results, job.output)
+    items = draw_figures(settings, job.results, job.output, each=job.map)
     return Outcome(
         facts={
             "items": items,
@@ -32,12 +33,20 @@ def run(job: Job) -> Outcome:
 
 
 def draw_figures(
-    settings: FigureSettings, results: Path, output: Callable[[str], Path], only: str | None = None
+    settings: FigureSettings,
+    results: Path,
+    output: Callable[[str], Path],
+    only: str | None = None,
+    each: Callable[..., Iterable[None]] = map,
 ) -> list[Item]:
+    """each: like `map`, which a job replaces to share the drawing with others."""
     study = StudyResults.open(settings.study, results, settings.sources)
     with styled(settings.style):
-        return [
-            render(heading, block, settings.style, output)
+        blocks = [
+            (heading, block)
             for heading, block in study_blocks(study)
             if only in (None, getattr(block, "name", ""))
         ]
+        charts = [block for _, block in blocks if isinstance(block, Chart)]
+        list(each(lambda chart: draw(chart, settings.style, output), charts))
+    return [render(heading, block, output) for heading, block in blocks]

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from pydantic import TypeAdapter
 
-from evotab.evaluation.record import Record
-from evotab.files import replacing
+from evotab.evaluation.record import RECORD, Record
+from evotab.files import replacing, write_text
 from evotab.seeds import derive_seed
+from evotab.stages.order import PART
 
 if TYPE_CHECKING:
     from evotab.tables.dataset import Dataset
@@ -23,6 +24,18 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 WRITTEN = ".written"
+
+
+class PartDone(BaseException):
+    """Ends a job that holds one part of a stage's work."""
+
+
+@dataclass(frozen=True)
+class Share:
+    """What one part did."""
+
+    results: list[Any]
+    written: list[str]
 
 
 @dataclass
@@ -71,6 +84,15 @@ class Job:
         self.written.append(name)
         return self.folder / name
 
+    def clear_earlier_outputs(self) -> None:
+        """Remove what an earlier job wrote here, whether or not it finished, and nothing else."""
+        self.written = [name for share in self._shares for name in share.written]
+        manifest = self.folder / WRITTEN
+        listed = manifest.read_text(encoding="utf-8").splitlines() if manifest.exists() else []
+        for name in {RECORD, *listed} - {*self.written}:
+            (self.folder / name).unlink(missing_ok=True)
+        write_text(manifest, "".join(f"{name}\n" for name in self.written))
+
     @cached_property
     def dataset(self) -> "Dataset":
         from evotab.tables.dataset import Dataset
@@ -96,18 +118,23 @@ class Job:
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Do the stage's heavy work, on this job's threads or dealt over several jobs.
 
-        A stage calls this once, before it writes anything, and no item's result may depend on
+        A stage calls this once, and writes nothing before it. No item's result may depend on
         another's. A job that holds one part of the work stores its share and ends here.
         """
         if self.parts == 1:
             return self._on_threads(work, items)
         if self.part is not None:
-            share = self._on_threads(work, items[self.part :: self.parts])
+            share = Share(self._on_threads(work, items[self.part :: self.parts]), self.written)
             with replacing(self._part_file(self.part)) as draft:
                 draft.write_bytes(pickle.dumps(share))
-            raise SystemExit(0)
-        shares = [pickle.loads(self._part_file(part).read_bytes()) for part in range(self.parts)]
+            raise PartDone
+        shares = [share.results for share in self._shares]
         return [shares[index % self.parts][index // self.parts] for index in range(len(items))]
+
+    @cached_property
+    def _shares(self) -> list[Share]:
+        parts = range(self.parts) if self.parts > 1 else ()
+        return [pickle.loads(self._part_file(part).read_bytes()) for part in parts]
 
     def _on_threads(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         if self.threads == 1:
@@ -116,4 +143,4 @@ class Job:
             return list(pool.map(work, items))
 
     def _part_file(self, part: int) -> Path:
-        return self.folder / f".part-{part}"
+        return self.folder / f"{PART}{part}"

@@ -1,12 +1,16 @@
-"""What the workflow hands to a stage's process, and the files that they both know."""
+"""What the workflow hands to a worker, and the files that they both know."""
 
-from typing import Any
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
 
 from evotab.evaluation.record import Stored
 
 ORDER = ".order.json"
 LOG = "stage.log"
 CAUSE = "error.txt"
+PART = ".part-"
 
 
 class Order(Stored):
@@ -20,3 +24,25 @@ class Order(Stored):
     provenance: dict[str, str]
     after: dict[str, str]
     """The fingerprint of each job whose outputs it reads, by folder."""
+
+    @cached_property
+    def text(self) -> str:
+        return self.model_dump_json(indent=1)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        return cls.model_validate_json((folder / ORDER).read_bytes())
+
+
+class Call(Stored):
+    """Asks a worker to carry out the order in a folder. Nothing here changes the results."""
+
+    folder: Path
+    log: Path
+    threads: int = 1
+    parts: int = 1
+    part: int | None = None

@@ -5,9 +5,6 @@ jobs: 50
 # The most threads that one job on a large table asks for.
 cores: 8
 keep-going: true
-rerun-incomplete: true
-# The workflow holds a lock of its own, which a killed run does not leave behind.
-nolock: true
 # A shared file system can be slow to show another node's files.
 latency-wait: 60
 # Unlike sacct, this needs no accounting database.
