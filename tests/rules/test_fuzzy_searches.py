@@ -9,10 +9,10 @@ from sklearn.datasets import load_iris, load_wine
 
 from evotab.rules.fuzzy.candidates import prescreen, short_rules
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
-from evotab.rules.fuzzy.margin import NONE, Problem, Rules, edit_rule, row_losses
+from evotab.rules.fuzzy.margin import Problem, Rules, edit_rule, row_losses
 from evotab.rules.fuzzy.selection import make_pool, select_rules
 from evotab.rules.fuzzy.subsets import climb, learn_weights, offspring, score
-from evotab.rules.fuzzy.terms import make_terms
+from evotab.rules.fuzzy.terms import NONE, make_terms
 from evotab.rules.sample import Sample
 from evotab.rules.settings import FuzzySelection
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from evotab.rules.fuzzy.subsets import NONE
-from evotab.rules.fuzzy.terms import Terms
+from evotab.rules.fuzzy.terms import NONE, Terms
 from evotab.rules.settings import FuzzySelection
 
 # Rules wait until there are this many, and are then cut to the best.
 BACKLOG = 100_000
+# A rule's weight is 2 × confidence − 1, and must be above 0 at three decimals.
+LEAST_CONFIDENCE = 0.5005
+LONGEST = 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,17 @@ class Candidates:
     weights: np.ndarray
     compatibility: np.ndarray
     """(rules, rows)"""
+
+
+class Screened(NamedTuple):
+    """Rules that may yet become candidates. Each part has a row for each."""
+
+    consequents: np.ndarray
+    """Positions among the classes that occur."""
+    antecedents: np.ndarray
+    merit: np.ndarray
+    support: np.ndarray
+    confidence: np.ndarray
 
 
 def short_rules(
@@ -50,7 +65,9 @@ def short_rules(
 
 
 def _padded(*conditions: np.ndarray) -> np.ndarray:
-    return np.column_stack([*conditions, *[np.full_like(conditions[0], NONE)] * 2][:3])
+    antecedents = np.full((len(conditions[0]), LONGEST), NONE)
+    antecedents[:, : len(conditions)] = np.column_stack(conditions)
+    return antecedents
 
 
 def prescreen(
@@ -64,8 +81,8 @@ def prescreen(
     classes = np.unique(labels)
     shares = ((labels == classes[:, None]) * importance / importance.sum()).astype(np.float32)
     quota = max(settings.candidates // len(classes), 1)
-    batches: list[tuple[np.ndarray, ...]] = []
-    bar = np.full(len(classes), -np.inf)
+    batches: list[Screened] = []
+    bar = -np.inf
     for antecedents, supports in short_rules(terms, shares, settings.max_conditions):
         support = supports.max(axis=0, initial=0)
         confidence = support / np.maximum(supports.sum(axis=0), np.finfo(np.float32).tiny)
@@ -74,27 +91,28 @@ def prescreen(
         else:
             merits = {"confidence": confidence, "support": support, "product": confidence * support}
             merit = merits[settings.prescreen]
-        hopeful = np.flatnonzero((confidence > 0.5005) & (merit >= bar.min()))
-        parts = (merit, support, confidence, antecedents)
-        batches.append((supports[:, hopeful].argmax(axis=0), *(part[hopeful] for part in parts)))
-        if sum(len(batch[0]) for batch in batches) > BACKLOG:
+        hopeful = np.flatnonzero((confidence > LEAST_CONFIDENCE) & (merit >= bar))
+        parts = (part[hopeful] for part in (antecedents, merit, support, confidence))
+        batches.append(Screened(supports[:, hopeful].argmax(axis=0), *parts))
+        if sum(len(batch.merit) for batch in batches) > BACKLOG:
             batches = [_best(batches, quota)]
-            for place in np.flatnonzero(np.bincount(batches[0][0]) == quota):
-                bar[place] = batches[0][1][batches[0][0] == place].min()
-    places, _, _, confidence, antecedents = _best(batches, quota)
-    # The last row stands for "don't care".
-    by_term = np.vstack([terms.memberships.T, np.ones(len(labels), dtype=np.float32)])
-    weights = (2 * confidence.astype(float) - 1).round(3)
-    compatibility = by_term[antecedents[:, 0]] * by_term[antecedents[:, 1]]
+            if len(batches[0].merit) == quota * len(classes):
+                bar = batches[0].merit.min()
+    best = _best(batches, quota)
+    # NONE picks the added last row, which stands for "don't care".
+    by_term = np.vstack([terms.by_term, np.ones(len(labels), dtype=np.float32)])
     return Candidates(
-        antecedents, classes[places], weights, compatibility * by_term[antecedents[:, 2]]
+        terms=best.antecedents,
+        labels=classes[best.consequents],
+        weights=(2 * best.confidence.astype(float) - 1).round(3),
+        compatibility=reduce(np.multiply, (by_term[column] for column in best.antecedents.T)),
     )
 
 
-def _best(batches: list[tuple[np.ndarray, ...]], quota: int) -> tuple[np.ndarray, ...]:
+def _best(batches: list[Screened], quota: int) -> Screened:
     """Ties, which are common at a confidence of 1, go to the greater support."""
-    parts = [np.concatenate(part) for part in zip(*batches, strict=True)]
-    places, merit, support = parts[:3]
-    order = np.lexsort((-support, -merit, places))
-    rank = np.arange(len(order)) - np.searchsorted(places[order], places[order])
-    return tuple(part[order[rank < quota]] for part in parts)
+    rules = Screened(*map(np.concatenate, zip(*batches, strict=True)))
+    order = np.lexsort((-rules.support, -rules.merit, rules.consequents))
+    consequents = rules.consequents[order]
+    rank_in_class = np.arange(len(order)) - np.searchsorted(consequents, consequents)
+    return Screened(*(part[order[rank_in_class < quota]] for part in rules))

@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from evotab.rules.fuzzy.fitted import FuzzyRule
 from evotab.rules.fuzzy.found import Found
-from evotab.rules.fuzzy.margin import NONE, Problem, Rules, edit_rule, row_losses
-from evotab.rules.fuzzy.terms import Terms
+from evotab.rules.fuzzy.margin import Problem, Rules, edit_rule, row_losses
+from evotab.rules.fuzzy.terms import NONE, Terms
 from evotab.rules.settings import FuzzyRules
 
 # A condition must save this much loss, times the root of the rows for each rule: what it could
@@ -17,7 +17,9 @@ PRICE = 0.2
 AMPLE_RULES = 10
 # A rule's price, beside that of its conditions, in conditions.
 RULE_PRICE = 0.5
-# Safe margins at 500 rows. They narrow with more rows, as a kernel's bandwidth does.
+# Margins and allowances for chance are stated for a table of this many rows.
+USUAL_ROWS = 500
+# Safe margins. They narrow with more rows, as a kernel's bandwidth does.
 WIDE_MARGIN, NARROW_MARGIN = 0.6, 0.25
 FIRST_WEIGHT = 0.7
 # A new rule is the best of so many, each grown round a badly served row.
@@ -153,16 +155,16 @@ def edit_rules(
     rows_a_rule = (importance @ importance) / min(room, max(AMPLE_RULES, len(np.unique(labels))))
     problem = Problem(
         memberships=terms.memberships,
-        by_term=np.ascontiguousarray(terms.memberships.T),
+        by_term=terms.by_term,
         inputs=terms.inputs,
         labels=labels,
         importance=importance.astype(np.float32),
         price=settings.penalty * PRICE * rows_a_rule**0.5,
-        safe_margin=np.float32(margin * min(1, (len(labels) / 500) ** -0.2)),
+        safe_margin=np.float32(margin * min(1, (len(labels) / USUAL_ROWS) ** -0.2)),
     )
     editor = Editor(problem, room, settings.max_conditions, rng)
     editor.grow()
-    effort = min(1, FULL_EFFORT_CELLS / max(terms.memberships.size, 1))
+    effort = min(1, FULL_EFFORT_CELLS / max(terms.by_term.size, 1))
     failures = 0
     for _ in range(round(settings.rounds * effort)):
         failures = 0 if editor.regrow() else failures + 1

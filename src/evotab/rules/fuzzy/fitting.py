@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from evotab.rules.conditions import Columns, with_dates
-from evotab.rules.fuzzy.editing import NARROW_MARGIN, WIDE_MARGIN, edit_rules
+from evotab.rules.fuzzy.editing import NARROW_MARGIN, USUAL_ROWS, WIDE_MARGIN, edit_rules
 from evotab.rules.fuzzy.fitted import UNCOVERED, FuzzyRule, FuzzyRuleSet
 from evotab.rules.fuzzy.found import Found
 from evotab.rules.fuzzy.selection import select_rules
@@ -22,7 +22,7 @@ from evotab.tables.names import quoted
 LEAST_SHARE = 0.5
 # A longer trade-off is thinned evenly, to about this many rules in all.
 MOST_LISTED_RULES = 1000
-# Of up to 500 rows, a sharp condition can put about this many right by chance; an added one, more.
+# Of USUAL_ROWS, a sharp condition can put about this many right by chance; an added one, more.
 CHANCE_ROWS, CHANCE_ROWS_IF_ADDED = 0.75, 2
 SHARPNESSES = 2.0 ** np.arange(-1, 6)
 CALIBRATION_ROWS = 2000
@@ -79,12 +79,13 @@ def fit_fuzzy(
     """labels: (rows,) class numbers. blank: a set without rules, which names target and classes."""
     sample = take_sample(columns, labels, settings, rng)
     room = rule_limit(len(np.unique(labels)), settings)
-    paper = isinstance(settings, FuzzySelection)
-    importance = _importance(labels, sample, balanced, lift=not paper)
-    terms = make_terms(sample, settings, uniform=paper)
     if isinstance(settings, FuzzySelection):
+        importance = _importance(labels, sample, balanced, lift=False)
+        terms = make_terms(sample, settings, uniform=True)
         found = select_rules(terms, sample.labels, importance, room, settings, rng)
     else:
+        importance = _importance(labels, sample, balanced, lift=True)
+        terms = make_terms(sample, settings, uniform=False)
         found = _smooth_or_sharp(terms, sample, importance, blank, room, settings, rng)
     step = 1 + sum(map(len, found.rule_sets)) // MOST_LISTED_RULES
     kept = sorted({*range(0, len(found.rule_sets), step), found.recommended})
@@ -130,7 +131,7 @@ def _smooth_or_sharp(
     still_wrong, sharp_length = mistakes(sharp)
     lucky_rows = CHANCE_ROWS * sharp_length + CHANCE_ROWS_IF_ADDED * max(sharp_length - length, 0)
     # Luck is worth more in a longer table, and where the wrong rows are heavy ones.
-    worth = max(1, len(importance) / 500) ** 0.5 * max(1, np.average(wrong, weights=wrong))
+    worth = max(1, len(importance) / USUAL_ROWS) ** 0.5 * max(1, np.average(wrong, weights=wrong))
     return sharp if wrong.sum() - still_wrong.sum() > lucky_rows * worth else smooth
 
 

@@ -8,16 +8,23 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-NONE = -1
+from evotab.rules.fuzzy.terms import NONE
+
 # Weights have two decimals, so that they print exactly.
 WEIGHTS = np.linspace(0.07, 1, 32).astype(np.float32)
 # A scan ranks the terms at the rule's present weight. So many of the best then get their own.
 SHORTLIST = 3
+# It sees about this many of the rows that the rule helps, and as many of those that it harms.
+SCANNED_ROWS = 250
+# The fractions of its multiples spread evenly, and fall in with no pattern in a table's order.
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 # How soon the loss levels off. It is 1 at a margin of 0, and never above 1 + 1 / LEVELLING.
 LEVELLING = np.float32(0.6)
 # Smaller savings may be rounding errors.
 LEAST_SAVING = 1e-3
-ZERO, ONE = np.float32(0), np.float32(1)
+ZERO, ONE, NEVER = np.float32(0), np.float32(1), np.float32(np.inf)
+
+compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 class Problem(NamedTuple):
@@ -48,102 +55,149 @@ class Rules(NamedTuple):
     """(rules, rows) weight × compatibility."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+class Stakes(NamedTuple):
+    """What each row stands to gain or lose by one rule, given all the others. All are (rows,).
+
+    Where the rule has the strength s, the row's margin is sign × max(s, bar) + offset.
+    """
+
+    sign: np.ndarray
+    bar: np.ndarray
+    offset: np.ndarray
+    loss: np.ndarray
+    """Without the rule."""
+    floor: np.ndarray
+    """Up to this strength, the rule leaves the loss as it is."""
+
+
+class Reach(NamedTuple):
+    """The rows whose loss a rule can change, at any weight and with any further conditions."""
+
+    rows: np.ndarray
+    compatibility: np.ndarray
+    """With each of those rows."""
+    conditions: int
+
+
+def row_losses(problem: Problem, rules: Rules) -> np.ndarray:
+    return (problem.importance * _stakes(problem, rules, NONE).loss).astype(float)
+
+
+@compiled
 def _loss(margin: np.float32, safe: np.float32) -> np.float32:
     """A squared hinge that levels off, so that rows beyond saving don't bend the rules."""
     short = safe - margin if margin < safe else ZERO
     return short * short * (ONE + LEVELLING) / (safe * safe + LEVELLING * short * short)
 
 
-@njit(cache=True, nogil=True)
-def _contest(labels: np.ndarray, rules: Rules, without: int) -> np.ndarray:
-    """(2, rows) the greatest strength for each row's own class, and for any other."""
-    contest = np.zeros((2, len(labels)), np.float32)
-    own, rival = contest[0], contest[1]
-    for rule in range(len(rules.labels)):
-        label, strengths = rules.labels[rule], rules.strengths[rule]
-        if rule != without and label != NONE:
+@compiled
+def _stakes(problem: Problem, rules: Rules, rule: int) -> Stakes:
+    labels, safe = problem.labels, problem.safe_margin
+    owns, rivals, sign, bar, offset, loss, floor = np.zeros((7, len(labels)), np.float32)
+    for other in range(len(rules.labels)):
+        label, strengths = rules.labels[other], rules.strengths[other]
+        if other != rule and label != NONE:
             for row in range(len(labels)):
                 helping = strengths[row] if labels[row] == label else ZERO
-                own[row] = max(own[row], helping)
-                rival[row] = max(rival[row], strengths[row] - helping)
-    return contest
+                owns[row] = max(owns[row], helping)
+                rivals[row] = max(rivals[row], strengths[row] - helping)
+    label = rules.labels[rule]
+    for row in range(len(labels)):
+        own, rival, helped = owns[row], rivals[row], labels[row] == label
+        sign[row] = ONE if helped else -ONE
+        bar[row] = own if helped else rival
+        offset[row] = -rival if helped else own
+        loss[row] = _loss(own - rival, safe)
+        to_help = own if own - rival < safe else NEVER
+        floor[row] = to_help if helped else max(rival, own - safe)
+    return Stakes(sign, bar, offset, loss, floor)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def row_losses(problem: Problem, rules: Rules) -> np.ndarray:
-    contest = _contest(problem.labels, rules, len(rules.labels))
-    losses = np.empty(len(problem.labels))
-    for row in range(len(losses)):
-        margin = contest[0, row] - contest[1, row]
-        losses[row] = problem.importance[row] * _loss(margin, problem.safe_margin)
-    return losses
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _changes(
-    problem: Problem, label: int, contest: np.ndarray, base: np.ndarray, factors: np.ndarray
-) -> np.ndarray:
-    """(options,) the change in loss from adding a rule whose strength is base × factor.
-
-    factors: (rows, options), or (1, options) if alike for all rows. None exceeds 1, so most rows
-    can be seen to be out of the rule's reach, and are skipped.
-    """
-    safe = problem.safe_margin
-    changes = np.zeros(factors.shape[1], np.float32)
-    for row in range(len(base)):
-        reach, own, rival = base[row], contest[0, row], contest[1, row]
-        if problem.labels[row] == label:
-            bar, sign, offset, least_margin = own, ONE, -rival, own - rival
-        else:
-            bar, sign, offset, least_margin = rival, -ONE, own, own - reach
-        if reach <= bar or least_margin >= safe:
-            continue
-        before, importance = _loss(own - rival, safe), problem.importance[row]
-        line = min(row, len(factors) - 1)
-        for option in range(len(changes)):
-            strength = reach * factors[line, option]
-            strength = strength if strength > bar else bar
-            changes[option] += importance * (_loss(sign * strength + offset, safe) - before)
-    return changes
-
-
-@njit(cache=True, nogil=True)
-def _strengths(by_term: np.ndarray, terms: np.ndarray, weight: float, into: np.ndarray) -> int:
+@compiled
+def _strengths(by_term: np.ndarray, terms: np.ndarray, weight: np.float32, into: np.ndarray) -> int:
     """Fill `into` with weight × compatibility. Returns the number of conditions."""
-    length = 0
+    conditions = 0
     for row in range(len(into)):
         into[row] = weight
     for term in terms:
         if term != NONE:
-            length += 1
+            conditions += 1
             for row in range(len(into)):
                 into[row] *= by_term[term, row]
-    return length
+    return conditions
 
 
-@njit(cache=True, nogil=True)
-def _weigh(problem: Problem, rules: Rules, rule: int, contest: np.ndarray) -> tuple[float, float]:
-    """The rule's cost at its best weight, and that weight."""
-    base = rules.strengths[rule]
-    length = _strengths(problem.by_term, rules.terms[rule], 1.0, base)
-    changes = _changes(problem, rules.labels[rule], contest, base, WEIGHTS.copy().reshape(1, -1))
+@compiled
+def _reach(by_term: np.ndarray, terms: np.ndarray, floor: np.ndarray) -> Reach:
+    rows, compatibility = np.empty(len(floor), np.uint32), np.empty(len(floor), np.float32)
+    conditions, kept = _strengths(by_term, terms, ONE, compatibility), 0
+    for row in range(len(floor)):
+        # Every row is written and only some are counted: a branch here could not be predicted.
+        grade = compatibility[row]
+        rows[kept], compatibility[kept] = row, grade
+        kept += grade > floor[row]
+    return Reach(rows[:kept], compatibility[:kept], conditions)
+
+
+@compiled
+def _stake(stakes: Stakes, row: int) -> tuple[np.float32, ...]:
+    """Read once, before a loop over options, so that the loop vectorises."""
+    return stakes.sign[row], stakes.bar[row], stakes.offset[row], stakes.loss[row]
+
+
+@compiled
+def _change(stake: tuple[np.float32, ...], strength: np.float32, safe: np.float32) -> np.float32:
+    """In one row's loss."""
+    sign, bar, offset, before = stake
+    return _loss(sign * (strength if strength > bar else bar) + offset, safe) - before
+
+
+@compiled
+def _weigh(problem: Problem, stakes: Stakes, reach: Reach) -> tuple[float, float]:
+    """A rule's cost on all rows at its best weight, and that weight."""
+    changes = np.zeros(len(WEIGHTS), np.float32)
+    for place, row in enumerate(reach.rows):
+        stake, importance = _stake(stakes, row), problem.importance[row]
+        compatibility = reach.compatibility[place]
+        for option in range(len(WEIGHTS)):
+            strength = compatibility * WEIGHTS[option]
+            changes[option] += importance * _change(stake, strength, problem.safe_margin)
     choice = changes.argmin()
-    return float(changes[choice] + problem.price * length), float(WEIGHTS[choice])
+    return float(changes[choice] + problem.price * reach.conditions), float(WEIGHTS[choice])
 
 
-@njit(cache=True, nogil=True)
+@compiled
+def _scan(problem: Problem, stakes: Stakes, reach: Reach, weight: np.float32) -> np.ndarray:
+    """(terms,) the change in loss from the rule with each term added, estimated from a sample.
+
+    Rows are drawn by importance, and apart for the rule's class, or a rare one would be missed.
+    """
+    memberships, helped, harmed = problem.memberships, ZERO, ZERO
+    for row in reach.rows:
+        helped += problem.importance[row] * (stakes.sign[row] > 0)
+        harmed += problem.importance[row] * (stakes.sign[row] < 0)
+    changes = np.zeros(memberships.shape[1], np.float32)
+    for place, row in enumerate(reach.rows):
+        share = (helped if stakes.sign[row] > 0 else harmed) / np.float32(SCANNED_ROWS)
+        lot = place * GOLDEN_RATIO - np.floor(place * GOLDEN_RATIO)
+        if problem.importance[row] > lot * share:
+            stake, importance = _stake(stakes, row), max(problem.importance[row], share)
+            stem = weight * reach.compatibility[place]
+            for term in range(len(changes)):
+                strength = stem * memberships[row, term]
+                changes[term] += importance * _change(stake, strength, problem.safe_margin)
+    return changes
+
+
+@compiled
 def _shortlist(
-    problem: Problem, rules: Rules, rule: int, contest: np.ndarray, seed_row: int
+    problem: Problem, changes: np.ndarray, terms: np.ndarray, seed_row: int
 ) -> list[int]:
     """The best terms to add, on inputs that the rule lacks, and mostly true of any seed row."""
-    base = rules.strengths[rule]
-    _strengths(problem.by_term, rules.terms[rule], np.float64(rules.weights[rule]), base)
-    changes = _changes(problem, rules.labels[rule], contest, base, problem.memberships)
     for term in range(len(changes)):
         if seed_row != NONE and problem.memberships[seed_row, term] < 0.5:
             changes[term] = np.inf
-        for other in rules.terms[rule]:
+        for other in terms:
             if other != NONE and problem.inputs[other] == problem.inputs[term]:
                 changes[term] = np.inf
     best: list[int] = []
@@ -153,18 +207,17 @@ def _shortlist(
     return best
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def edit_rule(problem: Problem, rules: Rules, rule: int, seed_row: int) -> float:
     """Swap, add or drop a condition, with a new weight, for as long as that lowers the cost.
 
     Returns the rule's worth: the loss that it saves, less the price of its conditions. Given a
     seed row, the rule is new: it takes a first condition at any cost, and grows round the row.
     """
-    terms = rules.terms[rule]
-    contest = _contest(problem.labels, rules, rule)
+    terms, by_term, stakes = rules.terms[rule], problem.by_term, _stakes(problem, rules, rule)
     cost = np.inf
     if seed_row == NONE or not len(problem.inputs):
-        cost, rules.weights[rule] = _weigh(problem, rules, rule, contest)
+        cost, rules.weights[rule] = _weigh(problem, stakes, _reach(by_term, terms, stakes.floor))
     place = settled = 0
     tried_adding = False
     while settled < len(terms):
@@ -174,15 +227,16 @@ def edit_rule(problem: Problem, rules: Rules, rule: int, seed_row: int) -> float
             continue
         tried_adding |= present == NONE
         terms[place] = NONE
-        options = _shortlist(problem, rules, rule, contest, seed_row if present == NONE else NONE)
+        changes = _scan(problem, stakes, _reach(by_term, terms, stakes.floor), rules.weights[rule])
+        options = _shortlist(problem, changes, terms, seed_row if present == NONE else NONE)
         options.append(NONE)
         for term in options:
             if term != present or (cost == np.inf and len(options) == 1):
                 terms[place] = term
-                offer, weight = _weigh(problem, rules, rule, contest)
+                offer, weight = _weigh(problem, stakes, _reach(by_term, terms, stakes.floor))
                 if offer < cost - LEAST_SAVING * (1 + abs(offer) / 100):
                     cost, best, rules.weights[rule] = offer, term, weight
                     settled, tried_adding = 1, False
         terms[place] = best
-    _strengths(problem.by_term, terms, np.float64(rules.weights[rule]), rules.strengths[rule])
+    _strengths(by_term, terms, rules.weights[rule], rules.strengths[rule])
     return -cost

@@ -9,7 +9,6 @@ from evotab.rules.fuzzy.candidates import Candidates, prescreen
 from evotab.rules.fuzzy.fitted import FuzzyRule
 from evotab.rules.fuzzy.found import Found
 from evotab.rules.fuzzy.subsets import (
-    NONE,
     UNCOVERED,
     Pool,
     climb,
@@ -18,7 +17,7 @@ from evotab.rules.fuzzy.subsets import (
     rows_right,
     score,
 )
-from evotab.rules.fuzzy.terms import Terms
+from evotab.rules.fuzzy.terms import NONE, Terms
 from evotab.rules.settings import FuzzySelection
 from evotab.search.pareto import non_dominated
 

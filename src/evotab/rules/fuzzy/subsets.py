@@ -10,7 +10,8 @@ import numpy as np
 from numba import njit
 from numpy.random import Generator
 
-NONE = -1
+from evotab.rules.fuzzy.terms import NONE
+
 # The code of a rule on a row that it doesn't cover: the lowest rank, and wrong.
 UNCOVERED = 1
 

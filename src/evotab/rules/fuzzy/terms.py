@@ -1,6 +1,8 @@
 """The vocabulary of fuzzy rules: what each may say of each input."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from evotab.rules.sample import Sample, category_sets
 from evotab.rules.settings import FuzzySettings
 from evotab.rules.thresholds import limits, roundest
 
+# In place of a term or a rule.
+NONE = -1
 # The partitions into 2, 3, 4 and 5 triangles. No word is used twice, so each means one thing.
 PARTITIONS = (
     ("on the low side", "on the high side"),
@@ -21,6 +25,8 @@ PARTITIONS = (
 TWELFTHS = np.array([0, 3, 4, 6, 8, 9, 12])
 # The outer knots leave out this share of rows at each end, so that outliers don't stretch a set.
 OUTLYING = 0.02
+# To become a round number, a knot moves up to this share of the way to its nearer neighbour.
+UNIFORM_LEEWAY, QUANTILE_LEEWAY = 1e-3, 0.15
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,13 @@ class Terms:
     conditions: list[Condition]
     inputs: np.ndarray
     """(terms,) the number of each one's input. From `make_terms`, they ascend."""
-    memberships: np.ndarray
-    """(rows, terms) float32."""
+    by_term: np.ndarray
+    """(terms, rows) float32 memberships."""
+
+    @cached_property
+    def memberships(self) -> np.ndarray:
+        """(rows, terms)"""
+        return np.ascontiguousarray(self.by_term.T)
 
 
 def make_terms(sample: Sample, settings: FuzzySettings, uniform: bool) -> Terms:
@@ -44,10 +55,10 @@ def make_terms(sample: Sample, settings: FuzzySettings, uniform: bool) -> Terms:
         if 0 < Blank(name).membership(sample.columns).mean() < 1:
             terms += [Blank(name), Blank(name, negated=True)]
         if settings.one_sided:
-            terms = [term for term in terms if len(getattr(term, "corners", ())) < 3]
+            terms = [term for term in terms if not _has_two_ends(term)]
         conditions += terms
         inputs += [place] * len(terms)
-    return _tabulated(conditions, inputs, sample)
+    return Terms(conditions, np.array(inputs, dtype=np.int64), _tabulated(conditions, sample))
 
 
 def with_boundaries(terms: Terms, sample: Sample, importance: np.ndarray) -> Terms:
@@ -58,19 +69,22 @@ def with_boundaries(terms: Terms, sample: Sample, importance: np.ndarray) -> Ter
         if isinstance(term, FuzzySet)
     }
     sharp = [limit for name in graded for limit in boundary_limits(name, sample, importance)]
-    added = _tabulated([*sharp], [graded[limit.column] for limit in sharp], sample)
     return Terms(
-        terms.conditions + added.conditions,
-        np.append(terms.inputs, added.inputs),
-        np.hstack([terms.memberships, added.memberships]),
+        [*terms.conditions, *sharp],
+        np.array([*terms.inputs, *(graded[limit.column] for limit in sharp)], dtype=np.int64),
+        np.vstack([terms.by_term, _tabulated(sharp, sample)]),
     )
 
 
-def _tabulated(conditions: list[Condition], inputs: list[int], sample: Sample) -> Terms:
+def _tabulated(conditions: Sequence[Condition], sample: Sample) -> np.ndarray:
     memberships = np.empty((len(conditions), len(sample.rows)), dtype=np.float32)
     for row, condition in zip(memberships, conditions, strict=True):
         row[:] = condition.membership(sample.columns)
-    return Terms(conditions, np.array(inputs, dtype=np.int64), np.ascontiguousarray(memberships.T))
+    return memberships
+
+
+def _has_two_ends(term: Condition) -> bool:
+    return isinstance(term, FuzzySet) and term.grades[0] == term.grades[-1]
 
 
 def _numeric_terms(name: str, column: np.ndarray, uniform: bool) -> list[Condition]:
@@ -82,8 +96,8 @@ def _numeric_terms(name: str, column: np.ndarray, uniform: bool) -> list[Conditi
         return [Limit(name, float(lower[0]), True), Limit(name, float(upper[0]), False)]
     if uniform:
         knots = np.interp(TWELFTHS, [0, 12], distinct[[0, -1]])
-        return [*triangles(name, _rounded(knots, leeway=1e-3))]
-    knots = _rounded(_quantile_knots(distinct, counts), leeway=0.15)
+        return [*triangles(name, _rounded(knots, UNIFORM_LEEWAY))]
+    knots = _rounded(_quantile_knots(distinct, counts), QUANTILE_LEEWAY)
     return [*triangles(name, knots), *_open_ended(name, knots)]
 
 
@@ -96,7 +110,6 @@ def _quantile_knots(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def _rounded(knots: np.ndarray, leeway: float) -> np.ndarray:
-    """Each knot moves by at most that share of the way to its nearer neighbour."""
     gaps = np.diff(knots)
     room = leeway * np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps))
     return roundest(knots - room, knots + room)
