@@ -8,6 +8,7 @@ from scipy import signal
 from evotab.control.settings import Control
 from evotab.errors import UserError
 
+# A simulation lasts this many times the sum of the plant's time constants, unless it is told.
 TIME_CONSTANTS = 6
 
 

@@ -18,8 +18,10 @@ from evotab.search.results import Front
 TUNING_STEPS = np.array([0.5, 0.75, 1.0])
 TEST_STEPS = np.array([0.6, 0.9])
 LARGEST_WEIGHT = 20
-RISEN = 0.9
-STEADY_FROM = 2 / 3
+# Most large gains make a loop swing between the actuator's limits, so the search starts small.
+FIRST_GENES = 0.4
+# The share of the step at which the output has risen, and of the time from which it is steady.
+RISEN, STEADY_FROM = 0.9, 2 / 3
 
 
 class Gains(RealGenes):
@@ -104,8 +106,7 @@ def tune(plant: SampledPlant, network: Network, settings: Control, rng: Generato
 
     bound = np.ones(network.connections.sum())
     genome = Gains(-bound, bound)
-    # Most large gains make a loop swing between the actuator's limits, so the search starts small.
-    start = genome.sample(settings.search.population, rng) * 0.4
+    start = genome.sample(settings.search.population, rng) * FIRST_GENES
     front = nsga2(fitness, genome, settings.search, rng, start, violation)
     return replace(front, genes=decode(front.genes))
 

@@ -6,6 +6,7 @@ import numpy as np
 MOST_DECIMALS = 22
 
 
+@np.errstate(over="ignore")
 def roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """For each pair, the number of fewest digits in [low, high], and of those the most central."""
     middle = low / 2 + high / 2
@@ -14,8 +15,7 @@ def roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     if len(pending):
         coarsest = -int(np.log10(np.abs([low[pending], high[pending]]).max())) - 1
         for decimals in range(max(coarsest, -MOST_DECIMALS), MOST_DECIMALS + 1):
-            with np.errstate(over="ignore"):
-                rounded = np.round(middle[pending], decimals)
+            rounded = middle[pending].round(decimals)
             fits = (low[pending] <= rounded) & (rounded <= high[pending])
             result[pending[fits]] = rounded[fits]
             pending = pending[~fits]

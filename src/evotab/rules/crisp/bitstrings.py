@@ -30,9 +30,9 @@ class Encoding:
         """(bits, slots)"""
         slot = np.repeat(np.arange(len(self._widths)), self._widths)
         power = np.cumsum(self._widths)[slot] - 1 - np.arange(len(slot))
-        return (2.0 ** power[:, None] * (slot[:, None] == np.arange(len(self._widths)))).astype(
-            "f4"
-        )
+        values = np.zeros((len(slot), len(self._widths)), dtype=np.float32)
+        values[np.arange(len(slot)), slot] = 2.0**power
+        return values
 
     @cached_property
     def _levels(self) -> np.ndarray:

@@ -15,6 +15,10 @@ from evotab.search.settings import NSGA2
 
 # The front is brought up to date after this many of its rules have been swept.
 BATCH = 24
+# The shares of mutations that add a condition, and that drop one. The others shift a limit.
+ADDING, DROPPING = 0.4, 0.1
+# A typical shift passes one level more than a slot's levels over this.
+SHIFTS_A_SLOT = 20
 
 
 @dataclass(frozen=True)
@@ -36,14 +40,14 @@ class ConditionGenes:
     def mutate(self, genes: np.ndarray, rng: Generator) -> np.ndarray:
         """Add a condition, shift one, or drop one."""
         rows, move = np.arange(len(genes)), rng.random(len(genes))
-        adding = move < 0.4
+        adding = move < ADDING
         eligible = adding[:, None] | (genes > 0)
         slots = (rng.random(genes.shape, np.float32) * eligible).argmax(axis=1)
         sizes = self.space.sizes[slots]
-        shifted = genes[rows, slots] + rng.normal(0, 1 + sizes / 20).round()
-        levels = np.where(adding, 1 + rng.integers(sizes), shifted.clip(0, sizes) * (move < 0.9))
+        shifted = genes[rows, slots] + rng.normal(0, 1 + sizes / SHIFTS_A_SLOT).round()
+        kept = shifted.clip(0, sizes) * (move < 1 - DROPPING)
         mutants = genes.copy()
-        mutants[rows, slots] = levels
+        mutants[rows, slots] = np.where(adding, 1 + rng.integers(sizes), kept)
         return self._capped(mutants, rng)
 
     def _capped(self, rules: np.ndarray, rng: Generator) -> np.ndarray:

@@ -9,6 +9,9 @@ from evotab.rules.conditions import Column, Limit, OneOf, number
 from evotab.rules.settings import CrispSettings
 from evotab.rules.thresholds import limits
 
+# An end of a numeric target is cut near one of at least so many quantiles: every 5%.
+FEWEST_CUTS = 19
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -46,7 +49,7 @@ def find_goals(target: str, column: Column, settings: CrispSettings) -> list[Goa
 
 def _ends(target: str, values: np.ndarray, tail: float) -> list[Goal]:
     """Round thresholds that cut off about that share of the rows."""
-    lower, upper = limits(values, max(19, round(2 / tail)))
+    lower, upper = limits(values, max(FEWEST_CUTS, round(2 / tail)))
     if not len(lower):
         return []
     ordered = np.sort(values)

@@ -40,6 +40,11 @@ class RuleFront:
     """The hypervolume of all rules seen by each generation of the paper's NSGA-II."""
     notes: list[str]
 
+    @property
+    def chosen(self) -> ClassRule:
+        confidence = float(self.figures["confidence"].iloc[self.recommended])
+        return ClassRule(self.goal, self.rules[self.recommended], confidence)
+
     def measure(self, columns: Columns, targets: Columns) -> pd.DataFrame:
         wanted = self.goal.condition.membership(targets)
         return measure_rules(((rule, wanted) for rule in self.rules), columns)
@@ -79,20 +84,22 @@ def mine(
             problem = Problem(space, packed(seen[None])[0], int(seen.sum()))
             found = _search(problem, _shared(settings, len(goals)), rng)
             levels = problem.simplified(found.genes[thin(found.objectives, MOST_RULES)])
-            rules = [with_dates(space.conditions(rule), dates) for rule in levels]
+            rules = [with_dates(space.conditions(rule), dates) for rule in levels.tolist()]
             figures = measure_rules(((rule, wanted) for rule in rules), columns)
             if not isinstance(settings, GaRules):
                 # What was a front on a sample need not be one on all rows.
                 kept = non_dominated(objectives(figures))
                 rules, figures = [rules[row] for row in kept], figures.iloc[kept]
-            figures = figures.reset_index(drop=True)
-            best = int(np.argmax(correlation(figures, wanted)))
-            curve = (
-                _curve(found) if isinstance(settings, Nsga2Rules) and found.history else np.empty(0)
+            front = RuleFront(
+                goal=goal,
+                rules=rules,
+                figures=figures.reset_index(drop=True),
+                recommended=int(correlation(figures, wanted).argmax()),
+                evaluations=found.evaluations,
+                curve=_curve(found, settings),
+                notes=sample.notes,
             )
-            fronts.append(
-                RuleFront(goal, rules, figures, best, found.evaluations, curve, sample.notes)
-            )
+            fronts.append(front)
     return fronts
 
 
@@ -114,7 +121,9 @@ def _shared(settings: CrispMethod, goals: int) -> CrispMethod:
     return settings.model_copy(update=shares)
 
 
-def _curve(found: Front) -> np.ndarray:
+def _curve(found: Front, settings: CrispMethod) -> np.ndarray:
+    if not isinstance(settings, Nsga2Rules) or not found.history:
+        return np.empty(0)
     generations, volumes = hypervolume_curve(found.history, (0, 0))
     return np.interp(np.arange(1, generations[-1] + 1), generations, volumes)
 
@@ -137,9 +146,5 @@ def correlation(figures: pd.DataFrame, wanted: np.ndarray) -> np.ndarray:
 
 
 def recommended_set(fronts: Sequence[RuleFront]) -> ClassRuleSet:
-    rules = [
-        ClassRule(front.goal, front.rules[front.recommended], float(confidence))
-        for front in fronts
-        for confidence in [front.figures["confidence"].iloc[front.recommended]]
-    ]
+    rules = (front.chosen for front in fronts)
     return ClassRuleSet(tuple(sorted(rules, key=lambda rule: -rule.confidence)))

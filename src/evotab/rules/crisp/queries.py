@@ -3,6 +3,7 @@
 import keyword
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import pandas as pd
 
@@ -43,6 +44,7 @@ def _comparison(condition: Crisp, source: pd.Series | None) -> str:
     return f"{name} {'not in' if condition.negated else 'in'} [{literals}]"
 
 
+@lru_cache
 def _name(name: str) -> str:
     """pandas has no way to quote a few names. Those are looked up in a frame called `df`."""
     respelt = name.isidentifier() and unicodedata.normalize("NFKC", name) != name

@@ -65,8 +65,10 @@ class Space:
         """(slots,) the highest level of each."""
         return np.array([len(slot) for slot in self.slots], dtype=np.int64)
 
-    def conditions(self, levels: np.ndarray) -> tuple[Crisp, ...]:
-        return tuple(self.slots[slot].condition(levels[slot]) for slot in np.flatnonzero(levels))
+    def conditions(self, levels: Sequence[int]) -> tuple[Crisp, ...]:
+        return tuple(
+            self.slots[slot].condition(level) for slot, level in enumerate(levels) if level
+        )
 
 
 @dataclass(frozen=True)
