@@ -256,3 +256,23 @@ def test_repeats_keep_a_test_table_and_draw_new_validation_rows(run, tmp_path):
     first, second = run(trials(), {"test_file": str(tmp_path / "test.csv"), "repeats": 2})[0].splits
     assert first.test.tolist() == second.test.tolist() == list(range(60, 65))
     assert first.validation.tolist() != second.validation.tolist()
+
+
+def test_a_test_table_does_not_decide_whether_classes_are_balanced(run, tmp_path):
+    trials(5, y=["u", "v", "u", "v", "new"]).to_csv(tmp_path / "test.csv", index=False)
+    job, _ = run(trials(y=["u", "v"] * 30), {"test_file": str(tmp_path / "test.csv")})
+    assert not job.dataset.balanced
+
+
+def test_a_sparse_target_is_named(run):
+    told = doubts(run(trials(z=[*np.linspace(0, 1, 20), *[None] * 40]), targets=["y", "z"])[1])
+    assert "40 of the 60 rows" in told
+    assert 'no value in "z" (40)' in told
+    assert "study of its own" in told
+
+
+def test_a_test_file_takes_the_training_files_decimal_mark(run, tmp_path):
+    trials().to_csv(tmp_path / "train.csv", index=False, sep=";", decimal=",")
+    (tmp_path / "test.csv").write_text("a;b;y\n1.200;2;3\n")
+    job, _ = run(tmp_path / "train.csv", {"test_file": str(tmp_path / "test.csv")})
+    assert job.dataset.inputs["a"].iloc[-1] == 1200

@@ -74,6 +74,7 @@ TEXTS = {
     "aligned with note": (HEADER + BODY).replace(",", " ") + "* mean of 3 runs on each day\n",
     "commented header": "# " + (HEADER + BODY).replace(",", " "),
     "padded": (HEADER + BODY).replace(",", ", "),
+    "padded and quoted": '"' + (HEADER + BODY).replace(",", '", "').replace("\n", '"\n"')[:-1],
     "full-width commas": (HEADER + BODY).replace(",", "，"),
     "decimal commas": (HEADER + BODY).replace(",", ";").replace(".", ","),
     "tabs and decimal commas": (HEADER + BODY).replace(",", "\t").replace(".", ","),
@@ -95,6 +96,11 @@ TEXTS = {
     "statistics": HEADER + BODY + "\nMean,1,2,3\nSD,1,2,3\nMax,1,2,3\n* in 2024\n",
     "mean and spread": HEADER + BODY + "Mean ± SD,1 ± 2,2 ± 1,3 ± 1\n",
     "range analysis": HEADER + BODY + "K1,1,2,\nR,1,2,\n主次顺序,A>B,,\n优水平,A2,B1,\n",
+    "total with no label": HEADER + BODY + ",61,21045,70\n",
+    "total with an unknown label": HEADER + BODY + "Totaal,61,21045,\n",
+    "total beside a rounded mean": HEADER + BODY + ",5.1,21045,5.8\n* in 2024\n",
+    "average": HEADER + BODY + "Average,5.1,1753.8,5.83\n",
+    "average set apart": HEADER + BODY + "\nAverage,1,2,3\n",
     "chinese mean": HEADER + BODY + "平均值,1,2,3\n",
     "spellings": HEADER + BODY.replace("south", " South.", 1).replace("east", "ｅａｓｔ", 1),
 }
@@ -125,11 +131,31 @@ def test_text_reads_the_same_in_any_form(saved, form):
         ("big5", "地點,溫度,壓力,產率"),
         ("big5", "水泥,飛灰,減水劑,抗壓強度"),
         ("cp932", "サンプル,温度,圧力,収率の平均"),
+        ("cp949", "지역,온도,압력,수율"),
+        ("cp949", "site,온도,c,d"),
+        ("gb18030", "地点,温度,压力,面积 m²"),
+        ("utf-16-be", "Öl,price €,c,d"),
+        ("utf-32", "温度,b,c,d"),
         ("cp1251", "место,температура,давление,выход"),
     ],
 )
 def test_common_encodings(saved, encoding, names):
     assert list(read_table(saved(f"{names}\n{BODY}", encoding))) == names.split(",")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("utf-8", "é"), ("cp1252", "Größe"), ("gbk", "北京市")]
+)
+def test_the_encoding_is_told_from_one_late_word(saved, encoding, word):
+    path = saved(HEADER + BODY * 1_500 + f"{word},1,2,3\n", encoding)
+    assert read_table(path)["site"].iloc[-1] == word
+
+
+def test_a_guessed_encoding_is_told_and_explains_a_missing_name(saved, caplog):
+    path = saved("site,wydajność,c,d\n" + BODY, "cp1250")
+    assert f'which gives "{read_table(path).columns[1]}"' in caplog.text
+    with pytest.raises(UserError, match=r'no column "wydajność".*\(--encoding\), such as cp1250'):
+        read_cells(path).find("wydajność")
 
 
 def test_a_named_encoding_is_obeyed(saved):
@@ -275,6 +301,49 @@ def test_decimal_commas_do_not_split_a_lone_column(saved):
 def test_a_total_is_set_aside_with_its_label_on_the_right(saved):
     table = CLEAN[CLEAN.columns[::-1]]
     assert_frame_equal(read_table(saved(table.to_csv(index=False) + "70,9,60,Total\n")), table)
+
+
+@pytest.mark.parametrize(
+    "last", ["Average,9.5,1200,1", "Std,9.5,1200,1", ",5.08,1753.75,", ",61,21045,3"]
+)
+def test_a_last_row_that_sums_up_nothing_is_data(saved, caplog, last):
+    text = f"{HEADER}{BODY}{last}\n"
+    assert_frame_equal(read_table(saved(text)), pd.read_csv(io.StringIO(text)))
+    assert ("Row 14 was kept as data" in caplog.text) == last.startswith("Average")
+
+
+def test_a_total_with_no_label_is_found_in_any_spelling(saved, workbook, caplog):
+    rows = [list(CLEAN), *CLEAN.values.tolist(), [None, None, 21045, None]]
+    assert_frame_equal(read_table(workbook(runs=rows)), CLEAN)
+    assert_frame_equal(read_table(saved(TEXTS["decimal commas"] + ";61;21.045,0;70\n")), CLEAN)
+    assert caplog.text.count("a summary of the rows above: row 14") == 2
+
+
+def test_lines_of_any_length_keep_their_order_and_quoted_text(saved):
+    text = 'Title\na，b，c\n1，"x，y"，2\n3，"two\nlines"\n\n5，z，6，，\n7，z，8\n'
+    cells = read_cells(saved(text))
+    assert cells.rows.tolist() == [3, 4, 6, 7]
+    assert cells.typed.to_dict("list") == {
+        "a": ["1", "3", "5", "7"],
+        "b": ["x，y", "two\nlines", "z", "z"],
+        "c": ["2", "", "6", "8"],
+    }
+
+
+def test_a_parquet_files_own_numbers(tmp_path):
+    stored = {"short": np.float32([0.1, 0.2]), "gap": [1.234, -999], "code": [2**60 + 1, 7]}
+    pd.DataFrame(stored).to_parquet(tmp_path / "table.parquet")
+    table = read_table(tmp_path / "table.parquet", blanks=["-999"], text=["code"], decimal=",")
+    assert table.fillna(0).to_dict("list") == {
+        "short": [0.1, 0.2],
+        "gap": [1.234, 0],
+        "code": [str(2**60 + 1), "7"],
+    }
+
+
+def test_a_line_end_is_no_separator(saved):
+    with pytest.raises(UserError, match="cannot separate cells"):
+        read_table(saved(HEADER + BODY), separator="\n")
 
 
 @pytest.mark.parametrize("labels", [["A", "B"], ["TRUE", "FALSE"], ["YES", "NO"], ["low", "high"]])
@@ -426,3 +495,15 @@ def test_cells_come_as_typed_and_only_used_columns_are_parsed(saved):
 def test_known_labels_survive_a_spreadsheet(workbook):
     cells = read_cells(workbook(runs=[["code", "x"], [1, 2], ["b", 3], ["new", 4]]))
     assert cells.labels("code", known=["01", "B", "02"]).tolist()[::2] == ["01", "new"]
+
+
+def test_a_row_of_units_is_kept_by_name(saved):
+    cells = read_cells(saved(HEADER + "Unit,m,-,(t/ha)\n" + BODY))
+    assert cells.units == {"depth": "m", "yield": "t/ha"}
+
+
+def test_an_earlier_files_decimal_mark_yields_to_this_ones(saved):
+    assert read_cells(saved("a;b\n1.200;5\n"), usual_decimal=",").numbers("a")[0] == 1200
+    assert read_cells(saved("a;b\n1.200;0.5\n"), usual_decimal=",").numbers("a")[0] == 1.2
+    assert read_cells(saved("a,b\n1.200,5\n"), usual_decimal=",").numbers("a")[0] == 1.2
+    assert read_cells(saved("a;b\n1,200;5\n"), usual_decimal=".").numbers("a")[0] == 1.2

@@ -7,7 +7,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from evotab.tables.cells import Column, read_cells
+from evotab.tables.cells import read_cells
+from evotab.tables.columns import Column
 from evotab.tables.dates import iso_dates
 from evotab.tables.limits import FEWEST_ROWS
 from evotab.tables.names import listed
@@ -38,7 +39,14 @@ def inspect(file: Path, reading: Reading) -> None:
         reason = reason_to_leave_out(column)
         use = f"left out: {reason}" if reason else "has bad cells" if column.problem else "used"
         blanks = f"{column.values.isna().sum():,}"
-        row = (column.name, column.kind, blanks, _values(column), use)
+        unit = cells.units.get(column.name)
+        row = (
+            column.name,
+            f"{column.kind} ({unit})" if unit else column.kind,
+            blanks,
+            _values(column),
+            use,
+        )
         table.add_row(*(_printable(text, console) for text in row))
     console.print(table)
     if len(columns) > MOST_COLUMNS_SHOWN:

@@ -1,90 +1,92 @@
 """Delimited text as a grid."""
 
-import codecs
-import csv
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
+from statistics import median_high
 
-import charset_normalizer
-import clevercsv
+import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from evotab.errors import UserError
 from evotab.tables.grid import Grid
 from evotab.tables.limits import check_size
+from evotab.tables.names import quoted
 from evotab.tables.settings import Reading
 
-# Left to choose among all code pages, the detector reads °C as Korean and 温度 as Big5. So each
-# is offered only for a file with the run of bytes that its script's words have.
-ENCODINGS = {
-    b"": ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"],
-    rb"[\x80-\xff]{2}": ["gb18030"],
-    rb"[\x80-\xff]{4}": ["gb2312"],
-    rb"(?:[\xa4-\xc6][\x40-\x7e\xa1-\xfe]){2}": ["big5"],
-    rb"[\x81-\x9f][\x40-\xfc][\x81-\x9f]": ["cp932"],
-    rb"[\xe0-\xff]{4}": ["cp1251"],
-}
+# Not cp1250: its letters have the bytes of ², ³ and £, which are far commoner in tables.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
+)
+# What is in no language, and would drown the few words that tell the encoding.
+FILLER = re.compile(
+    rb"[\r\n][\t-~]{8,}(?=[\r\n])"  # lines of ASCII
+    rb"|(?<![\x80-\xff])[\t-?]{8,}"  # runs of figures
+    rb"|(?<=[\t-~])(?:[\xb2\xb3]|\xb0[CF]|\xb5[glLms])(?=[\t-?])"  # m², °C, µm
+)
 SEPARATORS = [",", ";", "\t", "|", " ", "，"]
 # A file of one column has no separator, so it gets one that never occurs.
 NO_SEPARATOR = "\x1f"
 # One name over numbers such as 1,5: their commas separate nothing.
 ONE_COLUMN = re.compile(r"[^,\n]+\n(?:[-+]?\d+(?:[ .]\d{3})*(?:,\d+)?(?:[eE][-+]?\d+)? ?%?\n)+")
+DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[ \t]*(?![^\r\n])', re.IGNORECASE)
+MARKUP = re.compile(r'\s*(<(!doctype|html|\?xml|table)|[\[{]\s*["{\[]|%PDF)', re.IGNORECASE)
 SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 20_000
-BATCH_CELLS = 200_000
-# A line that we add: if it does not come back as a row of its own, a quote was left open.
+# A cell that we add at the end: if it does not start a row of its own, a quote was left open.
 END = "\x03"
 
 
 def read_delimited(path: Path, reading: Reading) -> Grid:
+    text, encoding_note = _decode(path, reading.encoding)
+    if declared := DECLARED_SEPARATOR.match(text):
+        text = text[declared.end() :]
+    sample = _sample(text, path)
+    separator = reading.separator or (declared[1] if declared else _separator(sample))
+    if separator in "\r\n\0":
+        raise UserError(f"{separator!r} cannot separate cells. Choose another `separator`.")
+    if separator == " ":
+        text = _single_spaced(text)
+    elif f'{separator} "' in sample:
+        # A quote opens a cell only if no space comes before it.
+        text = re.sub(rf'(?m)(^|{re.escape(separator)}) *("[^"]*(?:""[^"]*)*")', r"\1\2", text)
+    width = median_high(line.count(separator) + 1 for line in sample.split("\n"))
+    columns, lengths = _columns(text, separator, width, path)
+    return Grid(
+        path.name, columns, separator=separator, lengths=lengths, encoding_note=encoding_note
+    )
+
+
+def _decode(path: Path, named: str | None) -> tuple[str, str | None]:
+    """The text, and a note if its encoding is a guess."""
     content = path.read_bytes()
-    lines = max(content.count(b"\n"), content.count(b"\r") // 2)
-    check_size(path.name, lines, 1)
-    encoding = reading.encoding or _encoding(content, path)
-    del content
+    encoding = named or chardet.detect(
+        FILLER.sub(b"", content, count=10_000),
+        max_bytes=len(content) + 1,
+        include_encodings=ENCODINGS,
+        compat_names=False,
+        prefer_superset=True,
+    ).get("encoding")
+    if not encoding:
+        raise UserError(f"{_not_a_table(path)} If it is text, name its `encoding` (--encoding).")
     try:
-        with path.open(encoding=encoding, newline="") as file:
-            head = [file.readline().lstrip("\ufeff"), *islice(file, SAMPLE_LINES)]
-            if declared := re.fullmatch(r'"?sep=(.)"?\s*', head[0], re.IGNORECASE):
-                head[0] = "\n"
-            sample = _sample(head, path)
-            separator = reading.separator or (declared[1] if declared else _separator(sample))
-            padded = separator == " " or f'{separator} "' in sample
-            records = _records(chain(head, file), separator, padded, path)
-            columns, lengths = _columns(records, lines, path)
+        text = content.decode(encoding).lstrip("\ufeff")
     except (UnicodeError, LookupError):
         raise UserError(
             f"{path.name} cannot be read as {encoding} text. "
             "Save it as CSV UTF-8, or name its `encoding` (--encoding)."
         ) from None
-    notes = []
-    if not reading.encoding and not encoding.startswith("utf"):
-        notes.append(
-            f"The text was read as {encoding}. If names look garbled, set `encoding` (--encoding)."
-        )
-    return Grid(path.name, columns, separator=separator, lengths=lengths, notes=notes)
-
-
-def _encoding(content: bytes, path: Path) -> str:
-    beyond_ascii = b"" if content.isascii() else content
-    offered = [
-        encoding
-        for run, encodings in ENCODINGS.items()
-        if re.search(run, beyond_ascii)
-        for encoding in encodings
-    ]
-    matches = charset_normalizer.from_bytes(content, cp_isolation=offered, threshold=1)
-    if not matches:
-        raise UserError(f"{_not_a_table(path)} If it is text, name its `encoding` (--encoding).")
-    possible = [encoding for match in matches for encoding in match.could_be_from_charset]
-    # Text in another encoding is all but never valid UTF-8, however odd its characters look.
-    if {"ascii", "utf_8"} & set(possible) and b"\0" not in content[:2]:
-        return "utf-8"
-    # Few other texts are valid GB2312, and a header is too short for the detector to tell.
-    return "gb18030" if "gb2312" in possible else codecs.lookup(possible[0]).name
+    if named or text.isascii() or encoding.startswith("utf"):
+        return text, None
+    words = (word[0][:30] for word in re.finditer(r'[^\s,;|"]+', text) if not word[0].isascii())
+    shown = quoted(dict.fromkeys(islice(words, 3)))
+    return text, (
+        f"{path.name} is not UTF-8, and was read as {encoding}, which gives {shown}. If that is "
+        "garbled, set `encoding` (--encoding), such as cp1250 for Central European text."
+    )
 
 
 def _not_a_table(path: Path) -> UserError:
@@ -93,69 +95,98 @@ def _not_a_table(path: Path) -> UserError:
     )
 
 
-def _sample(head: list[str], path: Path) -> str:
+def _sample(text: str, path: Path) -> str:
     """The first lines, less comments and the spaces that align columns."""
-    if re.match(r'\s*(<(!doctype|html|\?xml|table)|[\[{]\s*["{\[]|%PDF)', "".join(head[:3]), re.I):
-        raise _not_a_table(path)
     lines: list[str] = []
-    for line in head:
-        if "\0" in line:
-            raise _not_a_table(path)
-        if len(lines) >= 4 and sum(map(len, lines)) > SAMPLE_CHARACTERS:
+    size = 0
+    for found in islice(re.finditer(r"[^\r\n]+", text), SAMPLE_LINES + 1):
+        if len(lines) >= 4 and size > SAMPLE_CHARACTERS:
             break
-        if line.strip() and not line.startswith(("# ", "```")):
-            lines.append(re.sub(" +", " ", line.strip(" \r\n")) + "\n")
-    return "".join(lines)
+        if found[0].strip() and not found[0].startswith(("# ", "```")):
+            lines.append(re.sub("  +", " ", found[0].strip(" ")) + "\n")
+            size += len(lines[-1])
+    sample = "".join(lines)
+    if MARKUP.match(text) or "\0" in sample:
+        raise _not_a_table(path)
+    return sample
 
 
 def _separator(sample: str) -> str:
     if "," in sample and ONE_COLUMN.fullmatch(sample):
         return NO_SEPARATOR
-    # Spaces in a name or a title alone do not make a separator.
+    # Spaces after another separator, or in a name or a title alone, do not make a separator.
+    sample = re.sub(r"(?<=[,;|\t]) ", "", sample)
     present = [mark for mark in SEPARATORS if sample.count(mark) > sample.count("\n") // 2]
-    dialect = clevercsv.Detector().detect(sample, delimiters=present) if present else None
+    if not present:
+        return NO_SEPARATOR
+    if len(present) == 1 and present != [" "] and '"' not in sample:
+        return present[0]
+    # Imported late, because that takes longer than reading most files.
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=present)
     return dialect.delimiter if dialect and dialect.delimiter else NO_SEPARATOR
 
 
-def _records(lines: Iterable[str], separator: str, padded: bool, path: Path) -> Iterator[list[str]]:
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip().removeprefix("# ") + "\n" for line in lines)
-    reader = csv.reader(chain(lines, [END]), delimiter=separator, skipinitialspace=padded)
-    done = 0
-    try:
-        for record in reader:
-            if record == [END]:
-                return
-            yield record
-            done += 1
-    except csv.Error:
-        done += 1
-    raise UserError(
-        f'{path.name}, row {done}: a quotation mark (") opens a cell and is never closed. '
-        "Close or remove it."
-    )
+def _single_spaced(text: str) -> str:
+    # As bytes, so that a no-break space within a number stays.
+    lines = (b" ".join(line.split()).removeprefix(b"# ") for line in text.encode().splitlines())
+    return b"\n".join(lines).decode()
 
 
 def _columns(
-    records: Iterator[list[str]], lines: int, path: Path
-) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    """In batches, since a Python string a cell would take ten times the memory."""
-    batches: list[list[pa.Array]] = []
-    lengths = [np.zeros(0, dtype=int)]
-    width = 1
-    while rows := list(islice(records, max(200, BATCH_CELLS // width) if batches else 200)):
-        batch = pa.array(rows, pa.list_(pa.string()))
-        offsets = batch.offsets.to_numpy()
-        lengths.append(np.diff(offsets))
-        width = max(width, int(lengths[-1].max()))
-        check_size(path.name, max(lines, sum(map(len, lengths))), width)
-        cells = pa.concat_arrays([batch.values, pa.array([""])])
-        places = np.arange(width)[:, None]
-        picks = np.where(places < lengths[-1], offsets[:-1] + places, len(cells) - 1)
-        by_column = pc.take(cells, picks.ravel())
-        batches.append([by_column.slice(place * len(rows), len(rows)) for place in range(width)])
-    for parts in batches:
-        parts += [pa.repeat("", len(parts[0]))] * (width - len(parts))
-    return [pa.chunked_array(parts) for parts in zip(*batches, strict=True)], np.concatenate(
-        lengths
+    text: str, separator: str, width: int, path: Path
+) -> tuple[list[pa.Array], np.ndarray]:
+    """The columns, and each row's count of cells. width: the count that most rows may have."""
+    if not separator.isascii():
+        # The parser takes a separator of one byte.
+        text = text.replace(separator, NO_SEPARATOR)
+        columns, lengths = _columns(text, NO_SEPARATOR, width, path)
+        return [pc.replace_substring(cells, NO_SEPARATOR, separator) for cells in columns], lengths
+    check_size(path.name, max(text.count("\n"), text.count("\r") // 2), 1)
+    closing = END + separator * width
+    table, odd = _parse(f"{text}\n{closing}", separator, width)
+    if not odd or odd[-1].text != closing:
+        raise UserError(
+            f'{path.name}, row {len(table) + len(odd)}: a quotation mark (") opens a cell and is '
+            "never closed. Close or remove it."
+        )
+    del odd[-1]
+    places = np.array([row.number - 1 for row in odd], dtype=int)
+    lengths = np.full(len(table) + len(odd), width)
+    lengths[places] = [row.actual_columns for row in odd]
+    widest = int(lengths.max(initial=0))
+    check_size(path.name, len(lengths), widest)
+    if odd:
+        padded = "".join(f"{row.text}{separator * (widest - row.actual_columns)}\n" for row in odd)
+        parts = [table, _parse(padded, separator, widest)[0]]
+        order = np.argsort(np.append(np.flatnonzero(lengths == width), places), kind="stable")
+        table = pa.concat_tables(parts, promote_options="default").take(order)
+        table = pa.table([cells.fill_null("") for cells in table], table.column_names)
+    return [cells.combine_chunks() for cells in table.columns], lengths
+
+
+def _parse(text: str, separator: str, width: int) -> tuple[pa.Table, list[csv.InvalidRow]]:
+    """The rows that have so many cells, and the others."""
+    odd: list[csv.InvalidRow] = []
+
+    def set_aside(row: csv.InvalidRow) -> str:
+        odd.append(row)
+        return "skip"
+
+    content, names = text.encode(), list(map(str, range(width)))
+    table = csv.read_csv(
+        pa.py_buffer(content),
+        # Only one thread knows the rows' numbers, and only one block holds a row of any length.
+        csv.ReadOptions(
+            column_names=names, use_threads=False, block_size=min(len(content) + 1, 2**30)
+        ),
+        csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
+    return table, odd

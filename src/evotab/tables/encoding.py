@@ -26,9 +26,17 @@ def spelled(value: object) -> str:
 
 def as_categories(column: pd.Series) -> pd.Series:
     """Any column as categorical text."""
-    codes, values = pd.factorize(column)
-    labels = pd.Categorical(pd.array([spelled(value) for value in values.tolist()], dtype="str"))
-    return pd.Series(labels.take(codes, allow_fill=True), column.index, name=column.name)
+    labels, codes = _coded(column)
+    categorical = pd.Categorical.from_codes(codes, pd.Index(labels, dtype="str"))
+    return pd.Series(categorical, column.index, name=column.name)
+
+
+def _coded(column: pd.Series) -> tuple[list[str], np.ndarray]:
+    """The values that occur, as sorted text, and each row's place among them. A blank's is -1."""
+    codes, values = pd.factorize(column.array)
+    spellings = np.array([spelled(value) for value in values.tolist()], dtype=object)
+    labels, places = np.unique(spellings, return_inverse=True)
+    return labels.tolist(), np.append(places, -1)[codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,26 +86,28 @@ class OneHot:
 
     @classmethod
     def fit(cls, column: pd.Series) -> Self:
-        counts = as_categories(column).value_counts(sort=False)
-        counts = counts.sort_values(ascending=False, kind="stable")
+        labels, codes = _coded(column)
+        counts = np.bincount(codes[codes >= 0], minlength=len(labels))
+        by_count = np.argsort(-counts, kind="stable")
+        # 1% of the rows, within bounds that suit the smallest and the largest tables.
         enough = np.clip(len(column) // 100, 2, 10)
         common = min(int((counts >= enough).sum()), MOST_CATEGORIES)
-        kept, rare = counts.iloc[:common].sort_index(), counts.iloc[common:]
-        sizes = [*kept, rare.sum()] if len(rare) or not common else list(kept)
+        kept, rare = np.sort(by_count[:common]), by_count[common:]
+        sizes = [*counts[kept], counts[rare].sum()] if len(rare) or not common else counts[kept]
         shares = [float(size / max(counts.sum(), 1)) for size in sizes]
-        return cls(kept.index.tolist(), rare.index.tolist(), shares)
+        return cls([labels[i] for i in kept], [labels[i] for i in rare], shares)
 
     @property
     def labels(self) -> list[str]:
         return [*self.kept, POOLED][: len(self.shares)]
 
     def transform(self, column: pd.Series) -> np.ndarray:
-        text = as_categories(column).cat
-        position = pd.Index(self.kept, dtype="str").get_indexer(text.categories)
-        position[position < 0] = len(self.kept)
+        labels, codes = _coded(column)
+        places = {label: place for place, label in enumerate(self.kept)}
+        position = [places.get(label, len(places)) for label in labels]
         # The last row serves blanks, whose code is -1, and unseen categories where none is pooled.
         lookup = np.vstack([np.eye(len(self.shares)), self.shares])
-        return lookup[np.append(position, -1)[text.codes]]
+        return lookup[np.array([*position, -1])[codes]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,9 +170,10 @@ class Encoder:
             return np.ascontiguousarray(values, dtype=dtype)
         matrix = np.empty((len(frame), len(self.names)), dtype=dtype)
         matrix[:, [label is None for _, label in self._outputs]] = values
+        ends = {name: end for end, name in enumerate(self.sources, start=1)}
         for name, one_hot in self.categories.items():
-            start = self.sources.index(name)
-            matrix[:, start : start + len(one_hot.shares)] = one_hot.transform(frame[name])
+            end = ends[name]
+            matrix[:, end - len(one_hot.shares) : end] = one_hot.transform(frame[name])
         return matrix
 
     def to_dict(self) -> dict[str, Any]:

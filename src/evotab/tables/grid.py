@@ -1,10 +1,12 @@
 """A file's cells before anything is made of them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 # The first and the last cell of a merged range, each as (row, column) from 0.
 Merge = tuple[tuple[int, int], tuple[int, int]]
@@ -16,10 +18,12 @@ class Grid:
 
     source: str
     """The file, as messages name it."""
-    columns: list[pa.ChunkedArray]
-    """Text without nulls, all of one length."""
+    raw: list[pa.Array]
+    """Columns of one length: large strings, or numbers where the format types a whole column."""
     stored: pd.DataFrame | None = None
     """The same cells with the types that a workbook or Parquet file gives them."""
+    is_number: np.ndarray | None = None
+    """(columns, rows) the cells that such a file holds as numbers, whose point is a point."""
     names: list[str] | None = None
     """Where the format itself names the columns."""
     sheet: str | None = None
@@ -27,4 +31,40 @@ class Grid:
     separator: str | None = None
     lengths: np.ndarray | None = None
     """(rows,) how many cells each line of a text file has."""
+    encoding_note: str | None = None
+    """Where the encoding is a guess: also the likely cause of a name that is not found."""
     notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def columns(self) -> list[pa.Array]:
+        """Trimmed, with null for an empty cell."""
+        columns = list(self.raw)
+        text = [i for i, cells in enumerate(columns) if pa.types.is_large_string(cells.type)]
+        if text:
+            # All at once, since on a wide table the calls would cost more than the work.
+            cells = pc.utf8_trim_whitespace(pa.concat_arrays([columns[place] for place in text]))
+            cells, height = pc.if_else(pc.equal(cells, ""), None, cells), len(columns[0])
+            for count, place in enumerate(text):
+                columns[place] = cells.slice(count * height, height)
+        return columns
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        """(columns, rows)"""
+        return np.array([cells.is_valid().to_numpy(False) for cells in self.columns])
+
+    def text(self, place: int, positions: np.ndarray | pa.Array) -> pa.Array:
+        """One column's trimmed cells in those rows, with "" for an empty one."""
+        return self.columns[place].take(positions).cast(pa.string()).fill_null("")
+
+    def block(self, positions: np.ndarray) -> pa.Array:
+        """The cells of those rows as `text` gives them, one column after another."""
+        rows = pa.record_batch(self.columns, [""] * len(self.columns)).take(positions)
+        text = pa.large_string()
+        cells = [cells if cells.type == text else cells.cast(text) for cells in rows.columns]
+        return pa.concat_arrays(cells).cast(pa.string()).fill_null("")
+
+    def rows(self, positions: np.ndarray) -> dict[int, list[str]]:
+        """The cells of a few rows, by each row's position."""
+        cells = self.block(positions).to_pylist()
+        return {at: cells[row :: len(positions)] for row, at in enumerate(positions.tolist())}

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from statistics import median
 
+import numpy as np
+
 from evotab.tables.dates import DATE
 from evotab.tables.grid import Merge
 from evotab.tables.names import folded
@@ -17,14 +19,20 @@ from evotab.tables.numbers import BLANKS, UNIT
 _NUMBER = r"[<>≤≥~≈(]?\s*[-+−]?[$€£¥]?\s*[.,]?\d[\d\W]*(e[-+]?\d+)?|[-+]?inf(inity)?|#\S+[!?]"
 _VALUE = re.compile(f"{_NUMBER}|{DATE}")
 _UNIT = re.compile(rf"[(\[].*[)\]]|units?|单位|[-—–/:=]+|{UNIT}", re.IGNORECASE)
+WORD, BLANK, VALUE = -1, 0, 1
+
+
+def _kind(cell: str) -> int:
+    key = folded(cell)
+    return VALUE if _VALUE.fullmatch(key) else BLANK if key in BLANKS else WORD
 
 
 def is_value(cell: str) -> bool:
-    return bool(_VALUE.fullmatch(folded(cell)))
+    return _kind(cell) == VALUE
 
 
 def is_word(cell: str) -> bool:
-    return folded(cell) not in BLANKS and not is_value(cell)
+    return _kind(cell) == WORD
 
 
 @dataclass(frozen=True)
@@ -56,8 +64,17 @@ class Head:
     @cached_property
     def numeric(self) -> list[int]:
         """The columns of numbers or dates."""
-        columns = enumerate(zip(*self.data, strict=True))
-        return [i for i, cells in columns if sum(map(is_value, cells)) > sum(map(is_word, cells))]
+        return np.flatnonzero(self._kinds.sum(axis=0) > 0).tolist()
+
+    @cached_property
+    def usual_values(self) -> float:
+        """How many numbers or dates a row of data has."""
+        return float(np.median(np.sum(self._kinds[:, self.numeric] == VALUE, axis=1)))
+
+    @cached_property
+    def _kinds(self) -> np.ndarray:
+        """(rows of `data`, columns)"""
+        return np.array([list(map(_kind, row)) for row in self.data])
 
     @cached_property
     def width(self) -> float:
@@ -97,12 +114,11 @@ def find_header(head: Head, row: int | None = None, expected: Sequence[str] = ()
     if not head.numeric:
         unnamed = head.recurring(full) == len(head.filled(full)) > 1
         return Header(start=full) if unnamed else _under(head, full)
-    usual = median(map(head.values, head.data))
     first = next(
         (
             at
             for at, row in head.cells.items()
-            if head.values(row) > max(usual / 2, head.words(row))
+            if head.values(row) > max(head.usual_values / 2, head.words(row))
         ),
         max(head.cells) + 1,
     )

@@ -45,28 +45,33 @@ def parse_labels(
     spellings: the different cells, trimmed. codes: (rows,) positions among them. Spellings of one
     label take that of a `known` label, or else the commonest, unless they are to stay `exact`.
     """
-    trusted = set(known)
+    labels: list[str | None]
     if exact or len(spellings) > MOST_LABELS:
         labels = [label or None for label in spellings]
     else:
-        usual = {_key(label): label for label in known}
-        # A spreadsheet turns the code 01 into the number 1.
-        unpadded = defaultdict(list)
-        for label in filter(str.isdigit, known):
-            unpadded[label.lstrip("0") or "0"].append(label)
-        usual = {key: found[0] for key, found in unpadded.items() if len(found) == 1} | usual
-        for place in np.argsort(-np.bincount(codes, minlength=len(spellings)), kind="stable"):
-            usual.setdefault(_key(spellings[place]), spellings[place])
-        labels = [
-            label
-            if label in trusted
-            else None
-            if _is_blank(label, known or spellings)
-            else usual[_key(label)]
+        usual = _usual_spellings(spellings, codes, known)
+        read = {
+            label: None if _is_blank(label, known or spellings) else usual[_key(label)]
             for label in spellings
-        ]
+        } | {label: label for label in known}
+        labels = [read[label] for label in spellings]
     respelled = {old: new for old, new in zip(spellings, labels, strict=True) if new and new != old}
     return pd.Categorical(pd.array(labels, dtype="str")).take(codes), respelled
+
+
+def _usual_spellings(
+    spellings: list[str], codes: np.ndarray, known: Sequence[str]
+) -> dict[str, str]:
+    """By what the spellings of each label share."""
+    # A spreadsheet turns the code 01 into the number 1.
+    unpadded = defaultdict(list)
+    for label in filter(str.isdigit, known):
+        unpadded[label.lstrip("0") or "0"].append(label)
+    usual = {key: found[0] for key, found in unpadded.items() if len(found) == 1}
+    usual |= {_key(label): label for label in known}
+    for place in np.argsort(-np.bincount(codes, minlength=len(spellings)), kind="stable"):
+        usual.setdefault(_key(spellings[place]), spellings[place])
+    return usual
 
 
 def in_natural_order(labels: Sequence[str]) -> list[str]:

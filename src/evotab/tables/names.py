@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 
 from evotab.errors import UserError, suggestion
 
@@ -12,31 +14,41 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def matches(
-    typed: str, names: Sequence[str], parts: Mapping[str, Sequence[str]] | None = None
-) -> list[str]:
-    """The names that fit best. parts: the pieces from which a name of two rows was joined."""
-    if typed.strip() in names:
-        return [typed.strip()]
-    key = folded(typed)
-    return [name for name in names if folded(name) == key] or [
-        name for name, pieces in (parts or {}).items() if key in map(folded, pieces)
-    ]
+class Names:
+    """Finds names whatever the case and spacing of what was typed."""
+
+    def __init__(self, names: Iterable[str], parts: Mapping[str, Sequence[str]] | None = None):
+        """parts: the pieces from which a name of two rows was joined."""
+        self._names = dict.fromkeys(names)
+        self._parts = parts or {}
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        by_name, by_piece = defaultdict(list), defaultdict(list)
+        for name in self._names:
+            by_name[folded(name)].append(name)
+        for name, pieces in self._parts.items():
+            for key in set(map(folded, pieces)):
+                by_piece[key].append(name)
+        return by_piece | by_name
+
+    def matches(self, typed: str) -> list[str]:
+        """The names that fit best."""
+        exact = [name for name in (typed, typed.strip()) if name in self._names]
+        return exact[:1] or self._by_key.get(folded(typed), [])
+
+    def find(self, typed: str, source: str, what: str = "column", hint: str | None = None) -> str:
+        found = self.matches(typed)
+        if not found:
+            nearest = suggestion(typed.strip(), self._names)
+            raise UserError(f'{source} has no {what} "{typed}". {nearest} {hint or ""}'.strip())
+        if len(found) > 1:
+            raise UserError(f'In {source}, "{typed}" could be {quoted(found)}. Type one of those.')
+        return found[0]
 
 
-def find_name(
-    typed: str,
-    names: Sequence[str],
-    source: str,
-    what: str = "column",
-    parts: Mapping[str, Sequence[str]] | None = None,
-) -> str:
-    found = matches(typed, names, parts)
-    if not found:
-        raise UserError(f'{source} has no {what} "{typed}". {suggestion(typed.strip(), names)}')
-    if len(found) > 1:
-        raise UserError(f'In {source}, "{typed}" could be {quoted(found)}. Type one of those.')
-    return found[0]
+def matches(typed: str, names: Sequence[str]) -> list[str]:
+    return Names(names).matches(typed)
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

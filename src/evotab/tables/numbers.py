@@ -70,57 +70,66 @@ def normalised(cells: pa.Array) -> pa.Array:
 
 
 def is_blank(cells: pa.Array) -> np.ndarray:
-    """cells: normalised."""
-    return pc.is_in(cells, pa.array(BLANKS)).to_numpy(zero_copy_only=False)
+    return pc.is_in(normalised(cells), pa.array(BLANKS)).to_numpy(zero_copy_only=False)
 
 
-def plain_numbers(cells: pa.Array, decimal: str = ".") -> np.ndarray | None:
-    """The quick way, for a column of nothing but bare numbers and empty cells."""
+def bare_numbers(cells: pa.Array, decimal: str) -> np.ndarray | None:
+    """The values, if the cells are nothing but nulls and numbers without units or thousands."""
     if decimal == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None
         cells = pc.replace_substring(cells, ",", ".")
     try:
-        values = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())
+        values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    numbers = values.to_numpy(zero_copy_only=False)
-    return None if np.isinf(numbers).any() else numbers
+    return None if np.isinf(values).any() else values
 
 
 def decimal_mark(cells: pa.Array) -> str | None:
     """The mark that most cells need, if any cell can be read with only one."""
-    return _vote(_fits(_split(normalised(cells))[0]))
+    marked = cells.filter(where(cells, "[.,．，]"))
+    if not where(marked, r"[,，]|\..*\.").any():
+        # No cell can speak for the comma, so a few are as good as all.
+        marked = marked[:200]
+    return _vote(_fits(_split(normalised(marked))[0]), np.ones(len(marked)))
 
 
 def parse_numbers(cells: pa.Array, decimal: str | None, fixed: bool = False) -> Numbers:
     """decimal: the mark to go by where these cells do not settle it, or always if `fixed`."""
-    cells = normalised(cells)
-    digits, units = _split(cells)
+    # Each spelling is read once, but counts as often as it occurs.
+    encoded = cells.dictionary_encode()
+    spellings, codes = normalised(encoded.dictionary), encoded.indices.to_numpy()
+    counts = np.bincount(codes, minlength=len(spellings))
+    digits, units = _split(spellings)
     fits = _fits(digits)
-    mark = decimal if fixed else _vote(fits) or decimal
-    good = fits[mark or "."].copy()
-    undecided = good & where(digits, ",") if mark is None else np.zeros(len(cells), dtype=bool)
-    good &= ~undecided
+    mark = decimal if fixed else _vote(fits, counts) or decimal
+    undecided = fits["."] & where(digits, ",") & (mark is None)
     bare = pc.replace_substring_regex(digits, "[.' ]" if mark == "," else "[,' ]", "")
-    bare = pc.if_else(good, pc.replace_substring(bare, ",", "."), None)
-    values = bare.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
-    good &= np.isfinite(values)
-    unit = ""
-    if counts := pc.value_counts(units.filter(good & where(units, "."))).to_pylist():
-        unit = max(counts, key=lambda count: count["counts"])["values"]
-        has_unit = pc.equal(units, unit).to_numpy(zero_copy_only=False)
-        without = good & ~where(units, ".")
-        # Among 45% and 60%, a bare 0.5 may be 50%. And 5k among bare numbers is not 5.
-        if unit == "%":
-            without &= (np.abs(values) > 1) | (values == 0)
-        elif has_unit.sum() < without.sum():
-            has_unit[:], unit = False, ""
-        good &= has_unit | without
-    values[~good] = np.nan
-    bad = ~good & ~is_blank(cells)
-    attempted = bad & (fits["."] | fits[","] | where(cells, _ATTEMPT))
-    return Numbers(values, bad, attempted, unit, bool(undecided.any()))
+    bare = pc.if_else(fits[mark or "."] & ~undecided, pc.replace_substring(bare, ",", "."), None)
+    values = bare.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    unit, good = _common_unit(units, values, counts)
+    bad = ~good & ~is_blank(spellings)
+    attempted = bad & (fits["."] | fits[","] | where(spellings, _ATTEMPT))
+    values = np.where(good, values, np.nan)
+    return Numbers(values[codes], bad[codes], attempted[codes], unit, bool(undecided.any()))
+
+
+def _common_unit(units: pa.Array, values: np.ndarray, counts: np.ndarray) -> tuple[str, np.ndarray]:
+    """The column's unit, and which values are good: those in it, or plainly meant to be."""
+    good, has_one = np.isfinite(values), where(units, ".")
+    if not (good & has_one).any():
+        return "", good
+    encoded = units.dictionary_encode()
+    codes = encoded.indices.to_numpy()
+    commonest = np.bincount(codes, counts * (good & has_one)).argmax()
+    unit, in_unit, bare = encoded.dictionary[commonest].as_py(), codes == commonest, good & ~has_one
+    # Among 45% and 60%, a bare 0.5 may be 50%. And 5k among bare numbers is not 5.
+    if unit == "%":
+        bare &= (np.abs(values) > 1) | (values == 0)
+    elif counts[in_unit].sum() < counts[bare].sum():
+        return "", bare
+    return unit, bare | (good & in_unit)
 
 
 def _split(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -135,8 +144,8 @@ def _fits(digits: pa.Array) -> dict[str, np.ndarray]:
     return {mark: where(digits, spelling) for mark, spelling in _SPELLINGS.items()}
 
 
-def _vote(fits: dict[str, np.ndarray]) -> str | None:
-    points, commas = np.sum(fits["."] & ~fits[","]), np.sum(fits[","] & ~fits["."])
+def _vote(fits: dict[str, np.ndarray], counts: np.ndarray) -> str | None:
+    points, commas = counts[fits["."] & ~fits[","]].sum(), counts[fits[","] & ~fits["."]].sum()
     if not points and not commas:
         return None
     return "." if points >= commas else ","

@@ -8,7 +8,8 @@ import pandas as pd
 
 from evotab.errors import UserError
 from evotab.tables import doubts, roles
-from evotab.tables.cells import Cells, Column, read_cells
+from evotab.tables.cells import Cells, read_cells
+from evotab.tables.columns import Column, frame_of
 from evotab.tables.dataset import Dataset, is_skewed
 from evotab.tables.encoding import POOLED, OneHot, as_categories
 from evotab.tables.generated import default_targets, generated_cells
@@ -31,12 +32,16 @@ class ColumnFacts:
     blanks: int
     reason: str
     """Why it was left out."""
+    unit: str
+    """From a row of units, if there is one."""
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     dataset: Dataset
     sheet: str | None
+    decimal: str | None
+    """The file's decimal mark, if it shows one."""
     columns: list[ColumnFacts]
     key: np.ndarray | None
     """(rows,) each row's group, or its rank in time."""
@@ -62,7 +67,7 @@ def prepare(table: Table, splitting: Splitting) -> Prepared:
     columns = {name: targets.get(name) or cells.column(name) for name in cells.names}
     facts = _assign_roles(cells, columns, targets, kept, table, splitting)
     inputs = {fact.name: columns[fact.name] for fact in facts if fact.role == "input"}
-    frame = pd.DataFrame({name: c.checked() for name, c in (inputs | targets).items()}, copy=False)
+    frame = frame_of(inputs | targets)
     frame, rows = frame if kept.all() else frame[kept], cells.rows[kept]
     _check_columns(cells, frame, inputs, targets)
     dataset = _dataset(frame, rows, targets, table)
@@ -74,7 +79,7 @@ def prepare(table: Table, splitting: Splitting) -> Prepared:
             *(c.note for c in used if c.note),
             *_input_notes(dataset, facts),
         ]
-        dates = {n: columns[n].values.to_numpy()[kept] for n in _named(facts, roles.DATES)}
+        dates = {n: columns[n].array[kept] for n in _named(facts, roles.DATES)}
         warnings = [*doubts.likely_leaks(dataset), *warnings, *doubts.extreme_rows(dataset)]
         if not (splitting.time or splitting.group or splitting.separate_test):
             warnings += doubts.follows_order(dataset, dates)
@@ -82,9 +87,11 @@ def prepare(table: Table, splitting: Splitting) -> Prepared:
         notes = []
     key = _key(cells, kept, splitting)
     if splitting.separate_test:
-        test, test_numbers, set_aside = _test_table(frame, inputs, targets, table, splitting)
+        test, test_numbers, set_aside = _test_table(cells, inputs, targets, table, splitting)
         warnings += set_aside
-        dataset = _dataset(pd.concat([frame, test]), np.append(rows, test_numbers), targets, table)
+        both = _dataset(pd.concat([frame, test]), np.append(rows, test_numbers), targets, table)
+        # The test table's classes have no say in how methods are fitted.
+        dataset = replace(both, balanced=dataset.balanced)
         key = None if key is None else np.append(key, key.max() + 1 + np.arange(len(test)))
     if dataset.balanced:
         notes.append(
@@ -92,8 +99,9 @@ def prepare(table: Table, splitting: Splitting) -> Prepared:
             "`balanced: false` in the config ends that."
         )
     warnings += doubts.small_classes(dataset)
+    test_rows = len(dataset) - len(rows)
     return Prepared(
-        dataset, cells.grid.sheet, facts, key, len(dataset) - len(rows), notes, warnings
+        dataset, cells.grid.sheet, cells.decimal, facts, key, test_rows, notes, warnings
     )
 
 
@@ -107,21 +115,23 @@ def _targets(cells: Cells, table: Table) -> tuple[dict[str, Column], list[str]]:
     name = targets[0].name
     if table.task == "auto":
         # In a column of 0 and 1, a stray word is a bad cell and not a third class.
-        cells.column(name).checked()
+        cells.column(name).check()
     return {name: cells.as_classes(name)}, notes
 
 
 def _rows_with_targets(cells: Cells, targets: dict[str, Column]) -> tuple[np.ndarray, list[str]]:
-    kept = np.ones(len(cells.rows), dtype=bool)
-    for column in targets.values():
-        kept &= column.checked().notna().to_numpy()
+    blank = {name: column.checked().isna().to_numpy() for name, column in targets.items()}
+    kept = ~np.any([np.zeros(len(cells.rows), dtype=bool), *blank.values()], axis=0)
     if kept.all():
         return kept, []
-    count, rows = np.sum(~kept), rows_named(cells.rows[~kept])
-    return kept, [
-        f"{count:,} of the {len(kept):,} rows of {cells.source} have no target "
-        f"and were set aside: {rows}."
-    ]
+    lacking = listed(f'"{name}" ({rows.sum():,})' for name, rows in blank.items() if rows.any())
+    warning = (
+        f"{np.sum(~kept):,} of the {len(kept):,} rows of {cells.source} were set aside, "
+        f"having no value in {lacking}: {rows_named(cells.rows[~kept])}."
+    )
+    if not np.all(list(blank.values()), axis=0)[~kept].all():
+        warning += " In a study of its own, each target keeps every row that has it."
+    return kept, [warning]
 
 
 def _assign_roles(
@@ -149,8 +159,9 @@ def _assign_roles(
         else:
             reason = "as asked" if name in ignored else _reason(column, kept)
             role = "left out" if reason else "input"
-        blanks = int(np.sum(pd.isna(column.values.array)))
-        facts.append(ColumnFacts(name, column.kind, role, blanks, reason or ""))
+        blanks = int(np.sum(pd.isna(column.array)))
+        unit = cells.units.get(name, "")
+        facts.append(ColumnFacts(name, column.kind, role, blanks, reason or "", unit))
     if any(fact.role == "input" for fact in facts):
         return facts
     if not _named(facts, roles.COUNTS_UP):
@@ -253,7 +264,7 @@ def _key(cells: Cells, kept: np.ndarray, splitting: Splitting) -> np.ndarray | N
 
 
 def _test_table(
-    training: pd.DataFrame,
+    training: Cells,
     inputs: dict[str, Column],
     targets: dict[str, Column],
     table: Table,
@@ -265,15 +276,14 @@ def _test_table(
         raise UserError("`test_sheet` needs a workbook: give `test_file`.")
     own = {"sheet": splitting.test_sheet, "encoding": None, "separator": None}
     reading = table.model_copy(update={**own, "text": (), "numbers": ()})
-    cells = read_cells(path, reading, list(training))
+    cells = read_cells(path, reading, list(inputs | targets), training.decimal)
     columns = {
-        name: cells.as_labels(cells.find(name), column.values.cat.categories.tolist())
+        name: cells.as_labels(name, column.values.cat.categories.tolist())
         if column.kind == "text"
-        else cells.as_numbers(cells.find(name))
+        else cells.as_numbers(name)
         for name, column in (inputs | targets).items()
     }
     kept, warnings = _rows_with_targets(cells, {name: columns[name] for name in targets})
     if not kept.any():
         raise UserError(f"{cells.source} has no row with a target, so it cannot be tested on.")
-    frame = pd.DataFrame({name: column.checked() for name, column in columns.items()})
-    return frame[kept], cells.rows[kept], warnings
+    return frame_of(columns)[kept], cells.rows[kept], warnings

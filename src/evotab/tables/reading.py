@@ -1,5 +1,6 @@
 """Reading a table as people save it."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +18,22 @@ def read_table(path: Path | str, sheet: str | None = None, **settings: Any) -> p
     Columns hold numbers or text, with NaN for blanks. Dates become text such as 2024-01-31.
     The keywords are the fields of `Reading`, such as `decimal=","` or `text=["batch"]`.
     A bad cell in a column of numbers raises `UserError`, which is a `ValueError`.
+    Rows that were set aside and a guessed encoding are told to the logger `evotab`.
     """
     cells = read_cells(path, Reading(sheet=sheet, **settings))
-    return pd.DataFrame({name: _plain(cells, name) for name in cells.names}, copy=False)
+    for note in cells.notes:
+        logging.getLogger("evotab").warning(note)
+    return pd.DataFrame({name: _plain(cells, name) for name in cells.names})
 
 
-def _plain(cells: Cells, name: str) -> pd.Series:
+def _plain(cells: Cells, name: str) -> pd.Series | np.ndarray:
     column = cells.column(name)
     if column.kind == "text":
         return column.values.astype("str")
     if column.kind == "date":
         # Dates that cannot be read for certain stay as they were typed.
-        unsure = column.problem is not None
-        return cells.labels(name).astype("str") if unsure else iso_dates(column.values.to_numpy())
-    values = column.checked().to_numpy()
-    whole = np.all((values % 1 == 0) & (np.abs(values) < 2**53))
-    return pd.Series(values.astype(np.int64) if whole else values)
+        return cells.labels(name).astype("str") if column.problem else iso_dates(column.array)
+    column.check()
+    values = column.array
+    whole = (np.floor(values) == values).all() and np.abs(values).max() < 2**53
+    return values.astype(np.int64) if whole else values

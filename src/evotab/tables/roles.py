@@ -3,8 +3,9 @@
 import re
 
 import numpy as np
+import pandas as pd
 
-from evotab.tables.cells import Column
+from evotab.tables.columns import Column
 from evotab.tables.limits import MOST_LABELS
 from evotab.tables.names import words
 
@@ -32,13 +33,13 @@ _DATE_RANGES = ((2e4, 7e4), (1.9e7, 2.1e7), (3e8, 4e9), (3e11, 4e12))
 
 
 def reason_to_leave_out(column: Column) -> str | None:
-    values, name = column.values.dropna(), words(column.name)
-    count = values.nunique()
     if column.kind == "date":
         return DATES
+    values, name = column.array[~pd.isna(column.array)], words(column.name)
+    count = len(pd.unique(values))
     if count < 2 and not column.problem:
         return CONSTANT if count else EMPTY
-    if column.unnamed and len(values) < len(column.values) / 2:
+    if column.unnamed and len(values) < len(column.array) / 2:
         return MARGIN
     # Minitab adds these. They follow from the factors, and no experiment can set them.
     if name.replace(" ", "") in ("pttype", "centerpt"):
@@ -47,7 +48,7 @@ def reason_to_leave_out(column: Column) -> str | None:
         return FREE_TEXT
     if column.kind == "text":
         return _text_reason(column, name, count, len(values))
-    return _number_reason(values.to_numpy(), name, count) if count > 1 else None
+    return _number_reason(values, name, count) if count > 1 else None
 
 
 def _text_reason(column: Column, name: str, count: int, filled: int) -> str | None:
@@ -61,7 +62,7 @@ def _text_reason(column: Column, name: str, count: int, filled: int) -> str | No
 def _number_reason(values: np.ndarray, name: str, count: int) -> str | None:
     if _DATE.search(name) and any(a <= values.min() and values.max() <= b for a, b in _DATE_RANGES):
         return DATES
-    if (values % 1).any():
+    if (np.floor(values) < values).any():
         return None
     all_differ = count == len(values)
     if _IDENTIFIER.search(name) and (all_differ or count > 10):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from evotab.errors import UserError
-from evotab.tables.cells import Cells, Column
+from evotab.tables.cells import Cells
+from evotab.tables.columns import Column
 from evotab.tables.limits import MOST_CLASSES
 from evotab.tables.names import words
 

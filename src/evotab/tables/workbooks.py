@@ -4,9 +4,11 @@ import datetime as dt
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pandas.api.types import is_numeric_dtype
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -21,7 +23,7 @@ from python_calamine import (
 from evotab.errors import UserError
 from evotab.tables.grid import Grid, Merge
 from evotab.tables.limits import FEWEST_ROWS, check_size
-from evotab.tables.names import find_name, quoted
+from evotab.tables.names import Names, quoted
 
 
 def read_workbook(path: Path, wanted: str | None) -> Grid:
@@ -52,8 +54,9 @@ def read_workbook(path: Path, wanted: str | None) -> Grid:
         )
     return Grid(
         source,
-        [pa.chunked_array([list(map(str, column))], pa.string()) for column in columns],
+        [pa.array(list(map(str, column)), pa.large_string()) for column in columns],
         stored=pd.DataFrame(dict(enumerate(columns)), dtype=object),
+        is_number=np.array([[type(cell) in (int, float) for cell in cells] for cells in columns]),
         sheet=sheet.name,
         merges=merges,
         notes=notes,
@@ -63,7 +66,7 @@ def read_workbook(path: Path, wanted: str | None) -> Grid:
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None, path: Path) -> CalamineSheet:
     """The first visible sheet that looks like data or, failing that, the largest."""
     if wanted:
-        name = find_name(wanted, book.sheet_names, path.name, "sheet")
+        name = Names(book.sheet_names).find(wanted, path.name, "sheet")
         return book.get_sheet_by_name(name, load_merged_cells=True)
     sheets = []
     for about in book.sheets_metadata:
@@ -114,13 +117,22 @@ def read_parquet(path: Path) -> Grid:
 
 def typed_grid(source: str, table: pa.Table) -> Grid:
     stored = {place: pd.arrays.ArrowExtensionArray(cells) for place, cells in enumerate(table)}
-    columns = [_as_text(cells) for cells in table]
-    return Grid(source, columns, stored=pd.DataFrame(stored), names=table.column_names)
+    numeric = [is_numeric_dtype(cells) and cells.dtype.kind != "b" for cells in stored.values()]
+    return Grid(
+        source,
+        [_as_text_or_numbers(cells.combine_chunks()) for cells in table],
+        stored=pd.DataFrame(stored),
+        is_number=np.broadcast_to(np.array(numeric)[:, None], (len(numeric), len(table))),
+        names=table.column_names,
+    )
 
 
-def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _as_text_or_numbers(cells: pa.Array) -> pa.Array:
+    """A shorter float goes through text, so that its 0.1 does not become 0.10000000149."""
     kinds = pa.types
+    if kinds.is_float64(cells.type) or kinds.is_integer(cells.type):
+        return cells
     if kinds.is_nested(cells.type) or kinds.is_binary(cells.type) or kinds.is_boolean(cells.type):
-        shown = ["" if cell is None else str(cell) for cell in cells.to_pylist()]
-        return pa.chunked_array([shown], pa.string())
-    return cells.cast(pa.string()).fill_null("")
+        shown = [None if cell is None else str(cell) for cell in cells.to_pylist()]
+        return pa.array(shown, pa.large_string())
+    return cells.cast(pa.large_string())

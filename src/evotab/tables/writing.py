@@ -17,43 +17,52 @@ BATCH_CELLS = 1_000_000
 FORMULA = r"^[=@].|^[+-].*[(!|]"
 
 
-def write_table(frame: pd.DataFrame, path: Path | str) -> None:
-    """Write CSV, tab-separated text or Excel by the path's ending, whole or not at all."""
+def write_table(
+    frame: pd.DataFrame, path: Path | str, separator: str = ",", decimal: str = "."
+) -> None:
+    """Write CSV, tab-separated text or Excel by the path's ending, whole or not at all.
+
+    separator: that of a .csv file. decimal: the mark of the numbers in any text file.
+    """
     path = Path(path)
     ending = path.suffix.lower()
     if ending == ".xlsx":
         _write_workbook(frame, path)
     elif ending in SEPARATORS:
-        _write_text(frame, path, SEPARATORS[ending])
+        _write_text(frame, path, separator if ending == ".csv" else SEPARATORS[ending], decimal)
     else:
         raise UserError(f"Cannot write {path}: end its name in .csv, .tsv or .xlsx.")
 
 
-def _write_text(frame: pd.DataFrame, path: Path, separator: str) -> None:
-    header = _as_plain_text(pd.Series(frame.columns))
+def _write_text(frame: pd.DataFrame, path: Path, separator: str, decimal: str) -> None:
     step = max(BATCH_CELLS // max(frame.shape[1], 1), 1)
     # Without the byte-order mark, Excel reads the file in the computer's own code page.
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter=separator, lineterminator="\n")
-        writer.writerow(header)
+        writer.writerow(_as_plain_text(frame.columns.to_numpy(dtype=object, copy=True)))
         for start in range(0, len(frame), step):
-            writer.writerows(_plain_rows(frame.iloc[start : start + step]))
+            writer.writerows(_plain_rows(frame.iloc[start : start + step], decimal))
 
 
-def _plain_rows(frame: pd.DataFrame) -> list[list[object]]:
+def _plain_rows(frame: pd.DataFrame, decimal: str) -> list[list[object]]:
     """All text is searched at once, since a search a column takes seconds on a wide table."""
     cells = frame.to_numpy(dtype=object, copy=True)
     text = np.array([not is_numeric_dtype(dtype) for dtype in frame.dtypes], dtype=bool)
-    words = _as_plain_text(pd.Series(cells[:, text].ravel(), dtype=object))
-    cells[:, text] = words.to_numpy(dtype=object).reshape(len(frame), -1)
+    cells[:, text] = _as_plain_text(cells[:, text].ravel()).reshape(len(frame), -1)
     cells[pd.isna(cells)] = None
-    return cells.tolist()
+    if decimal == ".":
+        return cells.tolist()
+    return [
+        [str(cell).replace(".", decimal) if isinstance(cell, float) else cell for cell in row]
+        for row in cells.tolist()
+    ]
 
 
-def _as_plain_text(column: pd.Series) -> pd.Series:
+def _as_plain_text(cells: np.ndarray) -> np.ndarray:
     """A leading apostrophe is the one way in which CSV can say that a cell is no formula."""
-    text = column.astype("str")
-    return text.mask(text.str.contains(FORMULA), "'" + text)
+    for place in np.flatnonzero(pd.Series(cells, dtype="str").str.contains(FORMULA)):
+        cells[place] = f"'{cells[place]}"
+    return cells
 
 
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:

@@ -1,0 +1,195 @@
+"""One column's cells as numbers, dates or labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evotab.errors import UserError
+from evotab.tables import numbers
+from evotab.tables.dates import look_like_dates, parse_dates
+from evotab.tables.labels import parse_labels
+from evotab.tables.names import listed, rows_named
+from evotab.tables.settings import Reading
+
+Kind = Literal["number", "text", "date"]
+
+DATE_SAMPLE = 200
+# So few different cells such as <30 and >50, with no plain number, are the names of ranges.
+MOST_RANGES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    kind: Kind
+    array: np.ndarray | pd.Categorical
+    """(rows,) floats (for dates, days since 1970) or text. NaN for a blank or a bad cell."""
+    problem: str | None = None
+    """What to tell the user, should the column be needed."""
+    note: str | None = None
+    unnamed: bool = False
+
+    @cached_property
+    def values(self) -> pd.Series:
+        return pd.Series(self.array, name=self.name)
+
+    def checked(self) -> pd.Series:
+        self.check()
+        return self.values
+
+    def check(self) -> None:
+        if self.problem:
+            raise UserError(self.problem)
+
+
+def frame_of(columns: Mapping[str, Column]) -> pd.DataFrame:
+    """The columns side by side, if none has a bad cell."""
+    for column in columns.values():
+        column.check()
+    return pd.DataFrame({name: column.array for name, column in columns.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnReader:
+    source: str
+    name: str
+    cells: pa.Array
+    """(rows,) trimmed text or the format's own numbers, with null for an empty cell."""
+    is_number: np.ndarray
+    """(rows,) the cells that the file itself holds as numbers, whose point is a point."""
+    rows: np.ndarray
+    """(rows,) each row's number as the user sees it."""
+    reading: Reading
+    exact: bool
+    """Whether spellings of one label stay apart."""
+
+    @cached_property
+    def text(self) -> pa.Array:
+        return self.cells.cast(pa.string()).fill_null("")
+
+    def labels(self, known: Sequence[str] = ()) -> Column:
+        encoded = self.text.dictionary_encode()
+        spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        labels, respelled = parse_labels(spellings, codes, known, self.exact)
+        pairs = listed(f'"{old}" as "{new}"' for old, new in respelled.items())
+        note = (
+            f'Read in "{self.name}": {pairs}. '
+            "To keep them apart, list it under `text` in the config."
+        )
+        return Column(self.name, "text", labels, note=note if respelled else None)
+
+    def measured(self, decimal: str | None, forced: bool) -> Column:
+        """As numbers or dates if most cells are, or if `forced`. Otherwise as labels.
+
+        decimal: the file's mark, for a column that does not settle its own.
+        """
+        if (values := self._bare_numbers(decimal)) is not None:
+            column = Column(self.name, "number", values)
+        elif not forced and self._are_words():
+            column = self.labels()
+        else:
+            column = self._dates() or self._written_numbers(decimal, forced)
+        if column.kind == "number" and not forced and self._are_codes(column.array):
+            note = (
+                f'"{self.name}" holds codes such as 007. '
+                "If they are amounts, list it under `numbers` in the config."
+            )
+            return replace(self.labels(), note=note)
+        return column
+
+    def _bare_numbers(self, decimal: str | None) -> np.ndarray | None:
+        if decimal != "," or not self.is_number.any():
+            return numbers.bare_numbers(self.cells, decimal or ".")
+        # Among decimal commas, a point that was typed as text may mark thousands.
+        values = numbers.bare_numbers(self.cells, ".")
+        return values if values is not None and (self.is_number | np.isnan(values)).all() else None
+
+    def _are_words(self) -> bool:
+        """No number or date is without a digit."""
+        spellings = self.text.unique()
+        return not numbers.where(spellings, r"\pN").any() and not numbers.is_blank(spellings).all()
+
+    def _are_codes(self, values: np.ndarray) -> bool:
+        """Whole numbers with leading zeros, or with more digits than a float holds."""
+        if (np.floor(values) < values).any() or self.is_number.all():
+            return False
+        return bool((numbers.where(self.text, r"^(0\d+|\d{17,})$") & ~self.is_number).any())
+
+    def _dates(self) -> Column | None:
+        sample = self.text.filter(self.cells.is_valid())[:DATE_SAMPLE]
+        if look_like_dates(sample).sum() <= np.sum(~numbers.is_blank(sample)) / 2:
+            return None
+        encoded = self.text.dictionary_encode()
+        days = parse_dates(encoded.dictionary, self.reading.day_first)
+        if days is None:
+            values, bad = np.full(len(self.rows), np.nan), look_like_dates(self.text)
+            complaint = (
+                "could have the day or the month first. "
+                "Write dates as 2024-01-31, or set `day_first` in the config."
+            )
+        else:
+            codes = encoded.indices.to_numpy()
+            values, bad = (
+                days[codes],
+                (np.isnan(days) & ~numbers.is_blank(encoded.dictionary))[codes],
+            )
+            complaint = "is not a date. Write it as 2024-01-31, or empty the cell."
+        return Column(self.name, "date", values, self._problem(bad, complaint))
+
+    def _written_numbers(self, decimal: str | None, forced: bool) -> Column:
+        values = pc.if_else(self.is_number & self.cells.is_valid().to_numpy(False), self.text, None)
+        values = values.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+        written = ~np.isfinite(values)
+        read = numbers.parse_numbers(self.text.filter(written), decimal, bool(self.reading.decimal))
+        values[written] = read.values
+        if read.unit == "%" and (~written & (np.abs(values) <= 1) & (values != 0)).any():
+            # A workbook stores 45% as 0.45.
+            values[written] /= 100
+        bad, meant = np.zeros(len(values), dtype=bool), np.isfinite(values)
+        bad[written] = read.bad
+        meant[written] |= read.attempted
+        none_read = bool(np.isnan(values).all()) and not read.undecided
+        if not forced and bad.any() and self._are_labels(meant, bad & ~meant, none_read):
+            return self.labels()
+        if read.undecided:
+            bad &= meant
+            complaint = (
+                "could have a decimal comma or a thousands comma. "
+                'Set `decimal` (--decimal) to "," or ".".'
+            )
+        else:
+            complaint = (
+                "cannot be read as a number like the rest. Correct or empty the cell, "
+                "or list it under `blanks` (--blank)."
+            )
+            if not forced:
+                complaint += (
+                    " Or leave the column out with `ignore` (--ignore), or list it under `text` "
+                    "in the config if it holds categories."
+                )
+        note = f'"{self.name}" was read without its "{read.unit}" sign.' if read.unit else None
+        return Column(self.name, "number", values, self._problem(bad, complaint), note)
+
+    def _are_labels(self, meant: np.ndarray, words: np.ndarray, none_read: bool) -> bool:
+        """meant, words: (rows,) the cells that were meant as numbers, and the other bad ones."""
+        different_meant, different_words = (
+            pc.count_distinct(self.text.filter(side)).as_py() for side in (meant, words)
+        )
+        if meant.sum() <= words.sum() and different_meant <= max(different_words, 2):
+            return True
+        ranges = none_read and different_meant + different_words <= MOST_RANGES
+        return ranges and not numbers.where(self.text, r"[(±]").any()
+
+    def _problem(self, bad: np.ndarray, complaint: str) -> str | None:
+        if not bad.any():
+            return None
+        first, *others = self.rows[bad]
+        cell = self.text[int(bad.argmax())].as_py()[:60]
+        also = f" See also {rows_named(others)}." if others else ""
+        return f'{self.source}, row {first}, column "{self.name}": "{cell}" {complaint}{also}'

@@ -1,0 +1,151 @@
+"""The totals, statistics and remarks that stand under a table's last row."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow.compute as pc
+
+from evotab.tables.grid import Grid
+from evotab.tables.headers import Head, is_value, is_word
+from evotab.tables.limits import FEWEST_ROWS
+from evotab.tables.names import folded
+from evotab.tables.numbers import bare_numbers, parse_numbers
+
+TAIL_ROWS = 30
+
+_SUMMARY = re.compile(
+    r"(grand |sub|overall )?(totals?|sum|means?|averages?|avg|median|st\.? ?dev|std\.? dev"
+    r"|standard deviation|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|итого|среднее)"
+    r"( values?|\W+(sd|se|sem|std)| ?\(.*\))?\W*"
+    r"|(合 ?计|合計|总 ?计|總計|总和|小计|汇总|平均[值数]?|均值|标准偏?差|합계|평균"
+    r"|均值 ?\d|主次顺序|因素主次|主次因素|[最较]?[优佳](水平|组合|方案))\W*"
+)
+# These could also be a name or a category, so they count only in a column of numbers or beside
+# one of the above. K1 to K5 and R are the range analysis under an orthogonal design.
+_STATISTIC = re.compile(
+    r"(min(imum)?|max(imum)?|count|n|s\.?d|std|se|sem|cv|rsd|range|var(iance)?|k[1-5]|r"
+    r"|最[大小]值|极差|方差|中位数)\W*"
+)
+# These are no category's name, so they count also to the right of a row's numbers.
+_TOTAL = re.compile(r"((grand )?total|sum|mean|合 ?计|总 ?计|平均值)\W*")
+# These are also a grade between poor and good, so alone they count only if the numbers agree.
+_GRADE = re.compile(r"average|moyenne|durchschnitt|promedio|среднее")
+_REMARK = re.compile(r"[*#†`]|(notes?|source|remarks?|注|备注|来源)\b")
+
+
+@dataclass(frozen=True)
+class Footer:
+    """Positions in the grid, the lowest row first."""
+
+    summaries: list[int] = field(default_factory=list)
+    remarks: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def find_footer(grid: Grid, head: Head, body: np.ndarray) -> Footer:
+    """body: the positions of the rows under the header that are not empty."""
+    footer = Footer()
+    gaps = body[1:][np.diff(body) > 1]
+    # In a file with an empty line after every row, a gap sets nothing apart.
+    apart = gaps[-1] if 0 < len(gaps) < len(body) / 2 else np.inf
+    unsure: list[int] = []
+    for position, row in _upwards(grid, body[1:][-TAIL_ROWS:]):
+        above = body[body < position]
+        place, label = _label(row, anywhere=len(body) > FEWEST_ROWS)
+        if not is_value(label) and (_SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label)):
+            if pc.sum(pc.equal(grid.columns[place], row[place])).as_py() > 1:
+                break
+            plainly = place in head.numeric or bool(footer.summaries)
+            alone = not (plainly or unsure or position >= apart)
+            if alone and _GRADE.fullmatch(label) and not _is_average(grid, head, above, position):
+                footer.notes.append(
+                    f'Row {position + 1} was kept as data: it is labelled "{row[place]}", '
+                    "but its numbers are not the means of the rows above."
+                )
+                break
+            unsure.append(position)
+            is_summary = plainly or bool(_SUMMARY.fullmatch(label))
+        elif not unsure and is_word(label) and _is_remark(head, row, place, position >= apart):
+            footer.remarks.append(position)
+            continue
+        elif is_summary := _is_total(grid, head, above, position):
+            unsure.append(position)
+        else:
+            break
+        if is_summary:
+            footer.summaries.extend(unsure)
+            unsure.clear()
+    return footer
+
+
+def _upwards(grid: Grid, positions: np.ndarray) -> Iterator[tuple[int, list[str]]]:
+    """The last row comes alone, since in most tables it is data and ends the search."""
+    for part in (positions[-1:], positions[:-1]):
+        yield from reversed(grid.rows(part).items())
+
+
+def _label(row: list[str], anywhere: bool) -> tuple[int, str]:
+    """The place and text of a row's first cell or, if that is a number, of a word like Total."""
+    labels = [(place, folded(cell)) for place, cell in enumerate(row) if cell]
+    if anywhere and is_value(labels[0][1]):
+        return next((pair for pair in labels if _TOTAL.fullmatch(pair[1])), labels[0])
+    return labels[0]
+
+
+def _is_remark(head: Head, row: list[str], place: int, set_apart: bool) -> bool:
+    """place: that of the row's first cell, which is a word."""
+    label = folded(row[place])
+    if sum(map(bool, row)) == 1:
+        # A short name among others is a row whose values are yet to come.
+        named = place not in head.numeric and re.fullmatch(r"[\w-]{1,12}", label, re.ASCII)
+        return head.width > 1 and (set_apart or head.spaced or not named)
+    # Split at its blanks, a remark may have a number among its words.
+    wordy = head.values(row) <= len(head.numeric) / 2 if head.spaced else not head.values(row)
+    return bool(head.numeric and wordy and (set_apart or _REMARK.match(label)))
+
+
+def _is_average(grid: Grid, head: Head, above: np.ndarray, position: int) -> bool:
+    """Half of the numbers will do, since some may be sums or weighted means."""
+    agree = [
+        _shows(cell, values.mean()) or _shows(cell, values.sum())
+        for values, cell in _over_cells(grid, head, above, position)
+    ]
+    return sum(agree) >= len(agree) / 2
+
+
+def _is_total(grid: Grid, head: Head, above: np.ndarray, position: int) -> bool:
+    """Whether each number is its column's sum or mean, and some sum exceeds all of its terms.
+
+    Means alone prove nothing: the centre point of a designed experiment has them too.
+    """
+    if len(above) < FEWEST_ROWS - 1 or head.width < 2:
+        return False
+    stands_out = False
+    for values, cell in _over_cells(grid, head, above, position):
+        if _shows(cell, values.sum()):
+            stands_out |= abs(cell) > 2 * np.abs(values).max()
+        elif not _shows(cell, values.mean()):
+            return False
+    return stands_out
+
+
+def _over_cells(
+    grid: Grid, head: Head, above: np.ndarray, position: int
+) -> Iterator[tuple[np.ndarray, float]]:
+    """For each number of a row: the numbers above it, and itself."""
+    for place in head.numeric:
+        if grid.filled[place, position]:
+            cells = grid.columns[place].take(np.append(above, position))
+            values = bare_numbers(cells, "," if "," in cells[-1].as_py() else ".")
+            if values is None:
+                values = parse_numbers(grid.text(place, np.append(above, position)), ".").values
+            known = values[~np.isnan(values)]
+            if len(known) > 1 and not np.isnan(values[-1]):
+                yield known[:-1], known[-1]
+
+
+def _shows(cell: float, exact: float) -> bool:
+    """Whether a cell could be that number after rounding, of itself or of its terms."""
+    return abs(cell - exact) <= 1e-3 * abs(exact) or any(round(exact, n) == cell for n in range(7))
