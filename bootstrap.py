@@ -30,8 +30,10 @@ def main() -> int:
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", str(TOOLS), "uv"]
         if subprocess.call(pip):
             sys.exit("pip could not install uv.")
+    # Once it is installed, uv has nothing to say but that it has checked.
+    quiet = ["--quiet"] if (ROOT / ".venv").exists() else []
     # --frozen installs what uv.lock names, whichever package index this machine is set to use.
-    run = [str(find_uv()), "run", "--frozen", "--project", str(ROOT), *sys.argv[1:]]
+    run = [str(find_uv()), "run", "--frozen", *quiet, "--project", str(ROOT), *sys.argv[1:]]
     return subprocess.call(run, env={"UV_PYTHON": sys.executable, **os.environ})
 
 

@@ -26,6 +26,8 @@ def values(schema: dict) -> str:
         return f"[{', '.join(map(values, schema['prefixItems']))}]"
     if schema.get("type") == "array":
         return f"list of {values(schema['items'])}" if schema.get("items") else "list"
+    if "pattern" in schema:
+        return "name in lower case"
     kind = schema.get("type", "anything")
     bounds = ", ".join(f"{sign} {schema[key]:,}" for key, sign in BOUNDS.items() if key in schema)
     return f"{WORDS.get(kind, kind)} {bounds}".strip()

@@ -38,6 +38,16 @@ def test_numbers_share_a_study_and_no_target_is_anothers_input(studies, effort):
     assert (len(numbers.clusters), len(classes.clusters)) == (1, 0)
 
 
+def test_a_sparse_target_gets_its_own_study_and_costs_the_others_no_rows(studies, tmp_path):
+    table = pd.read_csv(tmp_path / "试验 1.csv").assign(rare=[1.5, None, None, 2.7, None] * 6)
+    table.loc[0, "no"] = None
+    table.to_csv(tmp_path / "试验 1.csv", index=False)
+    shared, sparse = studies(targets=[AWKWARD[0], "rare", "no"], task="numbers")
+    assert (shared.table.targets, shared.table.ignore) == ((AWKWARD[0], "no"), ("rare",))
+    assert (sparse.table.targets, sparse.table.ignore) == (("rare",), (AWKWARD[0], "no"))
+    assert "quadratic" in sparse.baselines
+
+
 def test_with_no_target_it_only_clusters(studies):
     (study,) = studies()
     assert (study.name, study.method_names()) == ("table", ["clusters"])

@@ -26,7 +26,11 @@ def test_a_run_killed_in_each_stage_in_turn_ends_as_an_undisturbed_one(finished,
 
     def interrupt(process):
         os.killpg(process.pid, signal.SIGINT)
-        assert "Traceback" not in process.communicate()[0]
+        # A launcher such as uv passes the signal on as well.
+        process.send_signal(signal.SIGINT)
+        said = process.communicate()[0]
+        assert "Stopped" in said
+        assert "Traceback" not in said
         assert process.returncode
 
     def kill_parent_only(process):
@@ -100,7 +104,7 @@ def test_bare_snakemake_goes_on_after_a_kill_and_no_worker_stays(light):
     process = light.start("snakemake", "-s", snakefile, "--configfile", "config.yaml", "-c", 1)
     wait_until_running(light, process, "iris/initialize")
     children = psutil.Process(process.pid).children()
-    process.kill()
+    process.terminate()
     process.communicate()
     light.snakemake()
     assert light.record("report")

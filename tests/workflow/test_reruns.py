@@ -80,6 +80,19 @@ def test_an_edited_table_or_a_lost_file_is_noticed(copied):
     assert copied.pending() == STAGES
 
 
+def test_a_moved_table_trains_nothing_again(copied, tmp_path):
+    (copied.path / "iris.csv").rename(tmp_path / "iris.csv")
+    copied.edit("file: iris.csv", "file: ../iris.csv")
+    assert copied.pending() == {"report"}
+
+
+@pytest.mark.parametrize(("file", "old"), [("iris.csv", "5.1,3.5"), ("config.yaml", "rate: 0.05")])
+def test_results_warn_that_their_source_has_changed(copied, file, old):
+    assert "Warning" not in copied.evotab("check", "--update")
+    copied.edit(old, f"{old}1", file)
+    assert f"{file} has changed since the last run" in copied.evotab("check")
+
+
 def test_a_dry_run_changes_nothing(copied):
     def files():
         return {path: path.stat().st_mtime_ns for path in (copied.path / "results").rglob("*")}
@@ -176,6 +189,8 @@ def test_one_figure_and_one_paper_are_targets(copied):
     assert copied.read(figure) == drawn
     copied.snakemake("xun", "all_rules")
     assert copied.read("results/papers/xun/claims.csv") == copied.read("results/claims.csv")
+    (copied.path / "results/metrics.csv").unlink()
+    assert "Accepted" in copied.evotab("check", "--update", "--study", "iris")
 
 
 def test_a_sweeps_variants_share_splits_and_keep_their_own_results(light):

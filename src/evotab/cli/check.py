@@ -1,5 +1,6 @@
 """evotab check."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,12 +26,16 @@ def check(
     import pandas as pd
 
     from evotab.evaluation.check import FAILING, KEY, accept, compare, read_metrics
+    from evotab.evaluation.record import planned_jobs
+    from evotab.pipeline.sources import staleness
     from evotab.tables.writing import write_table
 
     results = folder / "results"
     accepted, numbers = results / "expected.csv", ["mean", "tolerance"]
-    planned = _planned_studies(results)
-    metrics = read_metrics(results / "metrics.csv", ["mean", "std"])
+    planned = {folder.parent.name for folder in planned_jobs(results)}
+    metrics = read_metrics(_metrics_file(results, study or []), ["mean", "std"])
+    for warning in staleness(results):
+        print(warning, file=sys.stderr)
     if not accepted.is_file() and not update:
         raise UserError(f"There is no {accepted}. `evotab check --update` writes it.")
     expected = (
@@ -55,10 +60,15 @@ def check(
         raise typer.Exit(1)
 
 
-def _planned_studies(results: Path) -> set[str]:
+def _metrics_file(results: Path, studies: list[str]) -> Path:
+    """That of the whole run or, if one paper's report has all these studies, that paper's."""
     from evotab.evaluation.record import current_record, planned_jobs
 
     planned = planned_jobs(results)
+    for folder in planned.keys() & results.glob("papers/*/report") if studies else ():
+        record = current_record(folder, planned[folder])
+        if record and set(studies) <= set(record.facts["summary"]):
+            return folder.with_name("metrics.csv")
     report = results / "report"
     if not (results / "metrics.csv").is_file():
         raise UserError(f"There is no {results / 'metrics.csv'}. Run `snakemake --cores 2` first.")
@@ -66,7 +76,7 @@ def _planned_studies(results: Path) -> set[str]:
         raise UserError(
             "metrics.csv is from before the last run, which wrote no report. Run it again."
         )
-    return {folder.parent.name for folder in planned}
+    return results / "metrics.csv"
 
 
 def _show(rows: "pd.DataFrame") -> None:

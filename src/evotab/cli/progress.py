@@ -1,5 +1,7 @@
 """Running the workflow while telling a person how it goes, and how it ended."""
 
+import os
+import signal
 import sys
 import threading
 import time
@@ -11,26 +13,27 @@ from rich.text import Text
 from evotab.config.loading import load_config
 from evotab.errors import UserError
 from evotab.evaluation.record import Record, current_record, current_records
-from evotab.pipeline.folder import RESULTS, failures, write_plan
+from evotab.pipeline.folder import RESULTS, failures, settle_folder
 from evotab.pipeline.launch import WORKFLOW_LOG, run_workflow
-from evotab.pipeline.plan import Plan, make_plan
+from evotab.pipeline.plan import Plan
 from evotab.pipeline.stages import ALL_STAGES
 from evotab.stages.order import LOG
 from evotab.tracking.follower import follower
 
 SECONDS_BETWEEN_LOOKS = 0.25
+KEPT = "The finished stages are kept; the same command goes on from there."
 
 
 def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
-    plan = make_plan(load_config([config]), workdir)
+    # Before the progress looks for records, so that it sees none that are on their way out.
+    plan = settle_folder(load_config([config]), workdir)
     results = workdir / RESULTS
     console = Console(file=sys.stdout, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    # Before the progress looks for records, so that it sees none that are on their way out.
-    write_plan(plan, results)
     # MLflow loads while Snakemake does and the table is read, when a core is free.
     follower(workdir).start()
     progress = Progress(plan, results, console)
     progress.start()
+    signal.signal(signal.SIGINT, lambda *_: _stop_at_once(progress))
     try:
         succeeded = run_workflow(config, workdir, cores)
     finally:
@@ -43,6 +46,14 @@ def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
         for sentence in sentences:
             console.print(f"  {sentence}")
     console.print(f"\nReport:   {results / 'report.html'}\nSettings: {config}")
+
+
+def _stop_at_once(progress: "Progress") -> None:
+    """A run may end at any moment, whereas an exception would break Snakemake's event loop."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    progress.stop()
+    progress.console.print(f"Stopped. {KEPT}")
+    os._exit(128 + signal.SIGINT)
 
 
 def _what_failed(plan: Plan, results: Path, progress: "Progress") -> str:
@@ -58,7 +69,7 @@ def _what_failed(plan: Plan, results: Path, progress: "Progress") -> str:
     if (results / "report.html").is_file():
         lines.append(f"{results / 'report.html'} is from an earlier run.")
     if current_records(results):
-        lines.append("The finished stages are kept; the same command goes on from there.")
+        lines.append(KEPT)
     return "\n".join(lines)
 
 

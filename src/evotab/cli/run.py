@@ -53,7 +53,6 @@ def run(
     from evotab.cli.progress import run_with_progress
     from evotab.pipeline.folder import claim_folder
     from evotab.pipeline.seal import settle_config
-    from evotab.pipeline.starter import Request, starter_config
 
     config = file / "config.yaml" if file.is_dir() else file
     if config.suffix.lower() in (".yaml", ".yml"):
@@ -63,8 +62,9 @@ def run(
         if not config.is_file():
             raise UserError(f"There is no file {config}.")
         workdir = (out or config.parent).resolve()
-        claim_folder(workdir)
     else:
+        from evotab.pipeline.starter import Request, starter_config
+
         workdir = (out or Path(f"evotab-{file.stem}")).resolve()
         request = Request(
             file=file,

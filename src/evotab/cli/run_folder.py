@@ -1,5 +1,6 @@
 """Finding the saved models of a run. One from an earlier config, or altered since, is not used."""
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from evotab.evaluation.record import PLAN, Method, Record, current_records, plan
 from evotab.files import checksum
 from evotab.models.saved import SavedModel, open_model
 from evotab.models.settings import DEFAULT_MODEL
+from evotab.pipeline.sources import staleness
 from evotab.tables.dataset import Dataset
 from evotab.tables.names import folded, quoted
 
@@ -59,6 +61,8 @@ def find_models(run: Path, name: str | None, study: str | None) -> list[Found]:
         _require_finished([f for f in unfinished if f.name not in ("figures", "report")])
         raise UserError(_no_such_model(run, name, saved))
     _require_different_targets(chosen)
+    for warning in staleness(results):
+        print(warning, file=sys.stderr)
     return chosen
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from evotab.config.source import Place, read_yaml
 from evotab.config.study import Study
 from evotab.config.variants import Plain, extend, with_setting
 from evotab.errors import UserError, suggestion
+from evotab.files import checksum
 from evotab.settings import Settings
 
 DATA_FILES = (("table", "file"), ("splits", "test_file"))
@@ -29,6 +31,19 @@ class Config:
     studies: dict[str, Study]
     """By name. The variants of a sweep are studies of their own."""
     style: Style
+    files: frozenset[Path]
+    """The config files that it was read from."""
+
+    @cached_property
+    def checksums(self) -> dict[Path, str]:
+        """Of those files, and of every table."""
+        tables = {file for study in self.studies.values() for file in data_files(study)}
+        return {file: checksum(file) for file in sorted(self.files | tables)}
+
+
+def data_files(study: Study) -> list[Path]:
+    named = (getattr(getattr(study, section), key, None) for section, key in DATA_FILES)
+    return [Path(file) for file in named if file]
 
 
 def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
@@ -43,7 +58,9 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = Non
     if not top.studies:
         raise UserError(f"{file} lists no `studies`.")
     styles = [top.style for _, top in tops if "style" in top.model_fields_set]
-    return Config(_studies(_entries(file, top, ())), styles[-1] if styles else Style())
+    entries = list(_entries(file, top, ()))
+    read = frozenset(path.resolve() for path in (*files, *(place.file for place, _ in entries)))
+    return Config(_studies(entries), styles[-1] if styles else Style(), read)
 
 
 def read_config_file(file: Path) -> ConfigFile:
@@ -64,7 +81,7 @@ def _entries(file: Path, top: ConfigFile, within: tuple[Path, ...]) -> Iterator[
         yield from _entries(included, read_config_file(included), within)
 
 
-def _studies(entries: Iterator[tuple[Place, Any]]) -> dict[str, Study]:
+def _studies(entries: list[tuple[Place, Any]]) -> dict[str, Study]:
     written: dict[str, Plain] = {}
     studies: dict[str, Study] = {}
     for place, entry in entries:
@@ -91,7 +108,8 @@ def _existing(name: str, place: Place) -> Path:
     path = (place.file.parent / Path(name).expanduser()).resolve()
     if not path.is_file():
         near = [other.name for other in path.parent.glob("*") if other.is_file()]
-        raise place.error(f"there is no file {path}. {suggestion(path.name, near)}")
+        hint = suggestion(path.name, near) if near else "If it has moved, give its new path here."
+        raise place.error(f"there is no file {path}. {hint}")
     return path
 
 

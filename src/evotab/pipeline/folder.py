@@ -7,10 +7,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from evotab.config.loading import Config
 from evotab.errors import UserError
 from evotab.evaluation.record import PLAN, RECORD, current_record
 from evotab.files import write_text
-from evotab.pipeline.plan import Plan
+from evotab.pipeline.plan import Plan, make_plan
+from evotab.pipeline.sources import write_sources
 from evotab.stages.order import CAUSE, ORDER, PART
 
 RESULTS = Path("results")
@@ -50,7 +52,16 @@ def unfinished(plan: Plan, results: Path) -> list[str]:
     return found
 
 
-def write_plan(plan: Plan, results: Path) -> None:
+def settle_folder(config: Config, workdir: Path) -> Plan:
+    """Claim the folder and ready it for the config's jobs. Doing it again changes nothing."""
+    plan = make_plan(config, workdir)
+    claim_folder(workdir)
+    _write_plan(plan, workdir / RESULTS)
+    write_sources(config.checksums, workdir / RESULTS)
+    return plan
+
+
+def _write_plan(plan: Plan, results: Path) -> None:
     """Give each unfinished job its order and remove its record, so that Snakemake runs it."""
     for name in unfinished(plan, results):
         folder = results / name

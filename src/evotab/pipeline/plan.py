@@ -2,17 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from evotab.config.loading import DATA_FILES, Config
-from evotab.config.study import Study
+from evotab.config.loading import DATA_FILES, Config, data_files
 from evotab.config.variants import with_setting
 from evotab.errors import UserError
-from evotab.files import checksum
+from evotab.pipeline.sources import portable
 from evotab.pipeline.stages import ALL_STAGES, FIGURES, STAGES
 from evotab.pipeline.versions import code_hash, library_versions
 from evotab.stages.order import Order
@@ -67,7 +65,6 @@ Plan = dict[str, PlannedJob]
 
 
 def make_plan(config: Config, workdir: Path) -> Plan:
-    table_checksum = cache(checksum)
     plan: Plan = {}
     variants = {name for study in config.studies.values() for name in study.variants}
 
@@ -77,17 +74,18 @@ def make_plan(config: Config, workdir: Path) -> Plan:
     def order(study: str, stage: str, after: list[str], tables: list[Path], **rest: Any) -> Order:
         provenance = {"code": code_hash(stage), "seed": str(rest.get("seed", 0))}
         if tables:
-            provenance["table_checksum"] = " ".join(map(table_checksum, tables))
+            provenance["table_checksum"] = " ".join(config.checksums[file] for file in tables)
         return Order(
             study=study,
             stage=stage,
             provenance=provenance | library_versions(),
+            tables=[portable(file, workdir) for file in tables],
             after={folder: plan[folder].fingerprint for folder in after if folder in plan},
             **rest,
         )
 
     for study in config.studies.values():
-        tables = _data_files(study)
+        tables = data_files(study)
         size = sum(table.stat().st_size for table in tables)
         for name, stage in STAGES.items():
             if not study.sweep and (settings := stage.settings(study)):
@@ -122,16 +120,10 @@ def papers(config: Config) -> list[str]:
     return names
 
 
-def _data_files(study: Study) -> list[Path]:
-    named = (getattr(getattr(study, section), key, None) for section, key in DATA_FILES)
-    return [Path(file) for file in named if file]
-
-
 def _portable(settings: Any, workdir: Path) -> Any:
     """As plain data, with files inside the working folder named so that it can be moved."""
     plain = to_jsonable_python(settings)
     for section, key in DATA_FILES if isinstance(plain, dict) else ():
-        file = (plain.get(section) or {}).get(key)
-        if file and Path(file).is_relative_to(workdir):
-            plain = with_setting(plain, [section, key], Path(file).relative_to(workdir).as_posix())
+        if file := (plain.get(section) or {}).get(key):
+            plain = with_setting(plain, [section, key], portable(Path(file), workdir))
     return plain

@@ -8,15 +8,21 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from evotab.errors import UserError
 from evotab.networks.ensemble.settings import EFFORTS
+from evotab.pipeline.sources import portable
+from evotab.tables.cells import Cells, read_cells
 from evotab.tables.settings import Reading
+from evotab.tables.targets import resolve_targets
 
 FAMILIES = ("networks", "rules", "clusters")
 # For each effort: up to so many cells, so many repeats of the folds. Larger tables get one.
 REPEATS = {"quick": {}, "normal": {5_000: 3, 50_000: 2}, "thorough": {200_000: 6}}
+# Numeric targets share a study while each keeps this share of its rows.
+LEAST_SHARED = 0.9
 
 
 @dataclass(frozen=True)
@@ -38,9 +44,6 @@ class Request:
 
 
 def starter_config(request: Request, workdir: Path) -> str:
-    from evotab.tables.cells import read_cells
-    from evotab.tables.targets import resolve_targets
-
     if not request.targets and request.only and "clusters" not in request.only:
         raise UserError("Networks and rules need a column to predict. Name it with --target.")
     cells = read_cells(request.file, request.reading)
@@ -48,15 +51,14 @@ def starter_config(request: Request, workdir: Path) -> str:
     names = [target.name for target in targets]
     classes = [t.name for t in targets if (request.task or t.task) == "classes"]
     numbers = [name for name in names if name not in classes]
-    # Numeric targets share a study; a target of classes has its own.
-    groups = [*([numbers] if numbers or not classes else []), *([name] for name in classes)]
+    groups = [*_measured_together(cells, numbers), *([name] for name in classes)] or [[]]
     wanted = request.only or FAMILIES
     studies = [
         {
             "name": _slug(request.file.stem) + (f"-{number + 1}" if len(groups) > 1 else ""),
             "title": f"{request.file.name}{': ' if own else ''}{', '.join(own)}",
             "targets": own,
-            "classes": bool(own) and own != numbers,
+            "classes": any(name in classes for name in own),
             "ignore": [*map(cells.find, request.ignore), *(n for n in names if n not in own)],
             "families": [f for f in wanted if (number == 0 if f == "clusters" else own)],
         }
@@ -70,8 +72,8 @@ def starter_config(request: Request, workdir: Path) -> str:
     return _render(
         request=request,
         studies=[study for study in studies if study["families"]],
-        file=_written(request.file, workdir),
-        test_file=request.test_file and _written(request.test_file, workdir),
+        file=portable(request.file.resolve(), workdir),
+        test_file=request.test_file and portable(request.test_file.resolve(), workdir),
         reading=request.reading.model_dump(mode="json", exclude_defaults=True),
         include=[cells.find(name) for name in request.include],
         group=request.group and cells.find(request.group),
@@ -88,10 +90,21 @@ def _slug(stem: str) -> str:
     return "table" if reserved else slug
 
 
-def _written(file: Path, workdir: Path) -> str:
-    """Relative if it lies in the run's folder, so that the folder can be moved."""
-    file = file.resolve()
-    return (file.relative_to(workdir) if file.is_relative_to(workdir) else file).as_posix()
+def _measured_together(cells: Cells, names: list[str]) -> list[list[str]]:
+    """A study keeps the rows that have all its targets, so a sparse target gets its own."""
+    known = {name: cells.column(name).values.notna().to_numpy() for name in names}
+
+    def share_rows(group: list[str]) -> bool:
+        shared = np.all([known[name] for name in group], axis=0).sum()
+        return all(shared >= LEAST_SHARED * known[name].sum() for name in group)
+
+    groups: list[list[str]] = []
+    for name in names:
+        if joined := next((group for group in groups if share_rows([*group, name])), None):
+            joined.append(name)
+        else:
+            groups.append([name])
+    return groups
 
 
 def _render(**values: Any) -> str:

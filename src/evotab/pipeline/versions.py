@@ -15,7 +15,7 @@ LIBRARIES = (
 # Parsing every module would take longer than the rest of a dry run.
 IMPORT = re.compile(r"^\s*from evotab((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
 # Files that a package loads by name and not by import.
-LOADED = {"report/sections/__init__.py": "*.py"}
+LOADED = {"report/sections/__init__.py": "*.py", "search/minimise.py": "minimisers/*.py"}
 DATA = (".json", ".html", ".css")
 
 

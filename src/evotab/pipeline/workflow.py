@@ -1,6 +1,7 @@
 """What the Snakefile needs: the plan in Snakemake's terms, and what happens around a run."""
 
 import atexit
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 from evotab.config.loading import load_config
 from evotab.errors import UserError
 from evotab.evaluation.record import RECORD
-from evotab.pipeline.folder import RESULTS, claim_folder, failures, unfinished, write_plan
+from evotab.pipeline.folder import RESULTS, failures, settle_folder, unfinished
 from evotab.pipeline.plan import PlannedJob, make_plan, papers
 from evotab.pipeline.workers import Workers
 from evotab.stages.order import ORDER, PART, Call
@@ -29,18 +30,17 @@ class Pipeline:
         try:
             config = load_config([Path(file) for file in files], workflow.config_settings.config)
             self.papers = papers(config)
-            self.plan = make_plan(config, workdir)
-            if workflow.output_settings.dryrun:
-                # A dry run may remove no record, so outdated jobs get an input that is newer.
-                self.outdated = unfinished(self.plan, RESULTS)
-                self.change = NamedTemporaryFile(prefix="changed-")  # noqa: SIM115
-            # On a cluster each job reads the Snakefile again.
-            elif workflow.is_main_process:
-                claim_folder(workdir)
-                write_plan(self.plan, RESULTS)
-                atexit.register(self._catch_up)
+            # On a cluster each job reads the Snakefile again, and only looks, as a dry run does.
+            runs = workflow.is_main_process and not workflow.output_settings.dryrun
+            self.plan = (settle_folder if runs else make_plan)(config, workdir)
         except UserError as error:
             sys.exit(f"Error: {error}")
+        if runs:
+            atexit.register(self._catch_up)
+        elif workflow.output_settings.dryrun:
+            # A dry run may remove no record, so outdated jobs get an input that is newer.
+            self.outdated = unfinished(self.plan, RESULTS)
+            self.change = NamedTemporaryFile(prefix="changed-")  # noqa: SIM115
 
     def of_job(self, stage: str, read: Callable[[PlannedJob], Any]) -> Callable[[Any], Any]:
         """A function of the wildcards, as rules take them, that reads from the planned job."""
@@ -85,6 +85,8 @@ class Pipeline:
             # The limit spares a cluster's queue. Here it only wakes the scheduler, once a second
             # for every job that has finished.
             self.workflow.scheduler.job_rate_limiter = None
+            # Snakemake's handler takes the scheduler's lock, and hangs if that is held just then.
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
     def finish(self) -> None:
         self.workers.close()

@@ -1,6 +1,7 @@
 """What the workflow hands to a worker, and the files that they both know."""
 
 import hashlib
+import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -22,6 +23,8 @@ class Order(Stored):
     settings: Any
     save_models: bool = False
     provenance: dict[str, str]
+    tables: list[str] = []
+    """The data files, as the settings name them."""
     after: dict[str, str]
     """The fingerprint of each job whose outputs it reads, by folder."""
 
@@ -31,7 +34,11 @@ class Order(Stored):
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()
+        """A table counts by its name and checksum, so moving it reruns nothing."""
+        text = self.text
+        for path in self.tables:
+            text = text.replace(json.dumps(path, ensure_ascii=False), Path(path).name)
+        return hashlib.sha256(text.encode()).hexdigest()
 
     @classmethod
     def open(cls, folder: Path) -> Self:
