@@ -51,7 +51,7 @@ def test_the_descent_is_minus_half_the_gradient(network):
     rows, weights = random_rows(network, 30, rng), rng.uniform(-1, 1, network.size)
     loss = summed_loss(network, rows)
     slopes = (approx_fprime(weights, loss, 2e-3) + approx_fprime(weights, loss, -2e-3)) / 2
-    _, descent = normal_equations(network, weights, rows)
+    _, (descent,) = normal_equations(network, weights[None], [rows])
     np.testing.assert_allclose(descent, -slopes / 2, atol=0.02, rtol=0.02)
 
 
@@ -65,8 +65,21 @@ def test_the_curvature_of_a_softmax_is_its_hessian_in_any_size_of_block(monkeypa
     )
     for entries in (1, 10**6):
         monkeypatch.setattr(jacobian, "BLOCK_ENTRIES", entries)
-        curvature, _ = normal_equations(LOGISTIC, weights, rows)
+        (curvature,), _ = normal_equations(LOGISTIC, weights[None], [rows])
         np.testing.assert_allclose(curvature[:9, :9], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("network", [LOGISTIC, Network(3, (4, 2), ("prelu", "linear"), True)])
+def test_networks_that_share_a_call_keep_their_own_equations(network, monkeypatch):
+    monkeypatch.setattr(jacobian, "BLOCK_ENTRIES", 1)
+    rng = np.random.default_rng(0)
+    tables = [random_rows(network, count, rng) for count in (40, 600, 257)]
+    weights = rng.normal(size=(3, network.size))
+    together = normal_equations(network, weights, tables)
+    for place, rows in enumerate(tables):
+        alone = normal_equations(network, weights[[place]], [rows])
+        for shared, own in zip(together, alone, strict=True):
+            np.testing.assert_allclose(shared[place], own[0], rtol=1e-4, atol=1e-3)
 
 
 def test_a_linear_network_ends_at_ridge_regression():
@@ -104,7 +117,8 @@ def test_the_evidence_of_one_input_agrees_with_bayesian_ridge():
     x = rng.normal(size=(200, 1))
     x -= x.mean()
     y = 0.2 * x + rng.normal(size=(200, 1))
-    belief = train_by_evidence(Belief.draw(Network(1, (1,), ("linear",)), rng), Rows(x, y), 60)
+    start = Belief.draw(Network(1, (1,), ("linear",)), rng)
+    (belief,) = train_by_evidence([start], [Rows(x, y)], 60)
     peer = BayesianRidge().fit(x, y[:, 0])
     assert belief.weights[0] == pytest.approx(peer.coef_[0], rel=0.02)
     assert belief.noise == pytest.approx(1 / peer.alpha_, rel=0.02)
@@ -114,7 +128,7 @@ def test_the_evidence_of_one_input_agrees_with_bayesian_ridge():
 def test_the_evidence_finds_the_noise_and_the_useless_input(seed):
     rng = np.random.default_rng(seed)
     rows = curve_rows(200, 0.1, rng)
-    belief = train_by_evidence(Belief.draw(CURVE, rng), rows, 60)
+    (belief,) = train_by_evidence([Belief.draw(CURVE, rng)], [rows], 60)
     slopes = relevance(belief, rows)
     assert belief.noise**0.5 == pytest.approx(0.1, rel=0.25)
     assert slopes[2] < 0.1 * slopes[1]
@@ -125,6 +139,6 @@ def test_robust_training_shrugs_off_slips():
     rows, clean = curve_rows(200, 0.05, rng), curve_rows(200, 0, rng)
     rows.targets[:3] += 8
     start = Belief.draw(CURVE, rng)
-    plain, robust = (train_by_evidence(start, rows, 45, flag).weights for flag in (False, True))
-    errors = kernel.errors(CURVE, np.array([plain, robust]), clean)
+    (plain,), (robust,) = (train_by_evidence([start], [rows], 45, flag) for flag in (False, True))
+    errors = kernel.errors(CURVE, np.array([plain.weights, robust.weights]), clean)
     assert errors[1] < errors[0] / 2

@@ -1,21 +1,41 @@
-"""Cholesky factors of the matrices that second-order training and ridge regression solve."""
+"""Cholesky factors of the matrices that second-order training and ridge regression solve.
+
+Each function works in the precision of the matrix that it is given.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf
+from scipy.linalg import get_lapack_funcs
+
+ROUNDINGS = np.logspace(-5.5, 0, 12)
+"""Shares of its diagonal that may have to be added to a matrix that was summed in float32."""
 
 
-def cholesky(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray | None:
-    """The lower factor of a symmetric matrix plus a diagonal, unless rounding leaves it none."""
-    total = matrix.astype(float)
+@dataclass(frozen=True)
+class Factor:
+    lower: np.ndarray
+
+    def solve(self, right: np.ndarray) -> np.ndarray:
+        return get_lapack_funcs("potrs", [self.lower])(self.lower, right, lower=True)[0]
+
+    def half_inverse(self) -> np.ndarray:
+        """The lower triangle of the matrix's inverse, with zeros above it."""
+        return get_lapack_funcs("potri", [self.lower])(self.lower, lower=True)[0]
+
+
+def cholesky(matrix: np.ndarray, diagonal: np.ndarray | float) -> Factor | None:
+    """Of a symmetric matrix plus a diagonal, unless rounding leaves it none."""
+    total = matrix.copy()
     total.flat[:: len(total) + 1] += diagonal
     # The transpose is the same matrix in LAPACK's order, which saves a copy.
-    factor, failed = dpotrf(total.T, lower=True, overwrite_a=True)
-    return None if failed else factor
+    lower, failed = get_lapack_funcs("potrf", [total])(total.T, lower=True, overwrite_a=True)
+    return None if failed else Factor(lower)
 
 
-def gram_cholesky(gram: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:
-    """The same for products summed in float32, with the added diagonal that rounding needs."""
-    for rounding in np.logspace(-5.5, 0, 12):
-        if (factor := cholesky(gram, diagonal + rounding * gram.diagonal())) is not None:
+def gram_cholesky(gram: np.ndarray, diagonal: np.ndarray | float) -> Factor:
+    """The same for summed products, with the added diagonal that rounding needs."""
+    for rounding in ROUNDINGS:
+        if factor := cholesky(gram, diagonal + rounding * gram.diagonal()):
             return factor
     raise FloatingPointError("the matrix is not finite")

@@ -32,6 +32,8 @@ def large_member(task: Task, rng: np.random.Generator) -> Member:
         weights = train(network, weights, fitting, settings, rng, validation=rows[fold]).weights
     plain = before_softmax(network)
     held_out = kernel.outputs(plain, weights, rows.inputs[np.concatenate(task.folds)]).mean(axis=0)
-    weights = train(network, weights, rows, stage(RATES[2], 2), rng).weights
+    # The fold takes the place of other rows, since a table of a new length needs a new compile.
+    last = rows[np.concatenate([fold, task.outside(fold)])[: len(fitting)]]
+    weights = train(network, weights, last, stage(RATES[2], 2), rng, validation=rows[fold]).weights
     shares = np.full((NETWORKS, task.outputs), 1 / NETWORKS)
     return Member([Group(plain, weights, shares, task.warp)], held_out)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpotri, dpotrs
 
 from evotab.networks.algebra import gram_cholesky
 from evotab.networks.records import Rows
 from evotab.networks.weighting import rebalanced
 
 TUNING_ROWS, TUNING_ROUNDS = 800, 10
+FIRST_NOISE = 0.05
 ROWS_AT_ONCE = 2048
 
 Features = Callable[[np.ndarray], list[np.ndarray]]
@@ -63,15 +63,16 @@ def _scales(blocks: list[np.ndarray], constant: np.ndarray, targets: np.ndarray)
     """(blocks + 1,): each prior's deviation over the noise's, by MacKay's fixed point."""
     grams = np.array([block @ block.T for block in [*blocks, constant]])
     sizes = np.trace(grams, axis1=1, axis2=2) / len(targets) + 1e-9
-    variances, noise, outputs = 1 / (sizes * len(blocks)), 0.05, targets.shape[1]
+    # At first the blocks share the targets' variance equally.
+    variances, noise, outputs = 1 / (sizes * len(blocks)), FIRST_NOISE, targets.shape[1]
     for _ in range(TUNING_ROUNDS):
         factor = gram_cholesky(np.tensordot(variances.astype("f4"), grams, 1), noise)
-        duals = dpotrs(factor, targets, lower=True)[0]
-        # LAPACK gives one triangle of the inverse, which is enough for the traces.
-        half = dpotri(factor, lower=True, overwrite_c=True)[0].T.astype(np.float32)
+        duals = factor.solve(targets)
+        # One triangle of the inverse is enough for the traces.
+        half = factor.half_inverse().T
         half.flat[:: len(half) + 1] /= 2
         expected = 2 * np.tensordot(grams[:-1], half, 2) * outputs
-        found = np.array([np.square(block.T @ duals.astype("f4")).sum() for block in blocks])
+        found = np.array([np.square(block.T @ duals).sum() for block in blocks])
         variances[:-1] *= np.clip(found / np.maximum(expected, 1e-9), 0.1, 10)
         noise = max(noise * np.square(duals).sum() / (2 * np.trace(half) * outputs), 1e-6)
     return np.sqrt(variances / noise)
@@ -83,8 +84,8 @@ def _by_rows(
     """With fewer rows than features, solve for one number a row."""
     matrix = design(np.arange(len(targets)))
     factor = gram_cholesky(matrix @ matrix.T, 1.0)
-    duals = dpotrs(factor, targets, lower=True)[0]
-    half = dpotri(factor, lower=True, overwrite_c=True)[0]
+    duals = factor.solve(targets)
+    half = factor.half_inverse()
     held_out = []
     for fold in folds:
         corner = half[np.ix_(fold, fold)]
@@ -96,25 +97,24 @@ def _by_rows(
 def _by_features(
     design: Callable[[np.ndarray], np.ndarray], targets: np.ndarray, folds: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """With more, sum the products a few rows at a time, and take each fold's back out."""
+    """With more, sum the products a few rows at a time, and leave out each fold's in turn."""
 
     def pieces(rows: np.ndarray) -> list[np.ndarray]:
-        return np.array_split(rows, -(-len(rows) // ROWS_AT_ONCE))
+        return [rows[first : first + ROWS_AT_ONCE] for first in range(0, len(rows), ROWS_AT_ONCE)]
 
-    def products(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gram = moments = np.zeros(1)
-        for piece in pieces(rows):
-            matrix = design(piece)
-            gram, moments = gram + matrix.T @ matrix, moments + matrix.T @ targets[piece]
-        return gram, moments
+    def products(rows: np.ndarray) -> np.ndarray:
+        """Of every pair of columns, where the targets are the last columns."""
+        matrices = (np.hstack([design(piece), targets[piece]]) for piece in pieces(rows))
+        return sum(matrix.T @ matrix for matrix in matrices)
 
-    def solved(gram: np.ndarray, moments: np.ndarray) -> np.ndarray:
-        return dpotrs(gram_cholesky(gram, 1.0), moments, lower=True)[0]
+    def solved(sums: np.ndarray) -> np.ndarray:
+        gram, moments = np.hsplit(sums[: -targets.shape[1]], [-targets.shape[1]])
+        return gram_cholesky(gram, 1.0).solve(moments)
 
-    gram, moments = products(np.arange(len(targets)))
+    of_folds = [products(fold) for fold in folds]
+    total = sum(of_folds, products(np.delete(np.arange(len(targets)), np.concatenate(folds))))
     held_out = []
-    for fold in folds:
-        own_gram, own_moments = products(fold)
-        without = solved(gram - own_gram, moments - own_moments).astype(np.float32)
+    for fold, own in zip(folds, of_folds, strict=True):
+        without = solved(total - own)
         held_out += [design(piece) @ without for piece in pieces(fold)]
-    return solved(gram, moments), np.concatenate(held_out)
+    return solved(total), np.concatenate(held_out)

@@ -1,5 +1,6 @@
 """Small networks in which every weight is trained, by Levenberg-Marquardt and the evidence."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +18,9 @@ from evotab.networks.weighting import sample
 
 FIRST_LAYER_WEIGHTS = 200
 NARROWEST, FEWEST_INPUTS = 5, 20
+"""To keep to those weights, a first layer gives up units and then inputs, but not below these."""
 FEWEST_NETWORKS = 3
+"""In a member. With fewer folds than this, each is held out by several networks."""
 ROWS_A_WEIGHT = 3
 """A design that can afford no such sample of the rows is left out."""
 STEP_PRODUCTS = 300_000_000
@@ -34,6 +37,11 @@ class Design:
     robust: bool = False
     effort: float = 1.0
     """Its share of the steps that the settings allow."""
+
+    @property
+    def guides(self) -> bool:
+        """Whether it sees inputs and target as a wide member does, and can bend as one."""
+        return bool(self.hidden) and self.warps_inputs and not self.warps_target
 
 
 FOR_NUMBERS = (
@@ -86,29 +94,36 @@ def _member(
     rows = Rows(inputs, targets.astype(np.float32), task.rows.weights)
     third, most = max(round(task.settings.steps * design.effort / 3), 1), _affordable_rows(network)
     full = before_softmax(replace(network, inputs=task.inputs))
-    repeats = -(-FEWEST_NETWORKS // len(task.folds))
-    weights, held_out, slopes = [], [], np.zeros(task.inputs)
-    for fold in task.folds * repeats:
-        fitting = sample(rows[task.outside(fold)], most, rng)
-        columns = screen(fitting, network.inputs)
-        fitting = _narrowed(fitting, columns, network)
-        belief = train_by_evidence(Belief.draw(network, rng), fitting, 2 * third, design.robust)
-        held_out.append(
-            kernel.outputs(full, _widened(belief, columns, full)[None], inputs[fold])[0]
-        )
-        fitting = _narrowed(sample(rows, most, rng), columns, network)
-        belief = train_by_evidence(belief, fitting, third, design.robust)
-        weights.append(_widened(belief, columns, full))
-        slopes[columns] += relevance(belief, fitting)[: len(columns)]
+    repeats = math.ceil(FEWEST_NETWORKS / len(task.folds))
+    folds = task.folds * repeats
+    fitting = [sample(rows[task.outside(fold)], most, rng) for fold in folds]
+    columns = [screen(one, network.inputs) for one in fitting]
+
+    def trained(beliefs: list[Belief], tables: list[Rows], steps: int) -> list[Belief]:
+        narrow = [_narrowed(*pair, network) for pair in zip(tables, columns, strict=True)]
+        return train_by_evidence(beliefs, narrow, steps, design.robust)
+
+    def widened(beliefs: list[Belief]) -> np.ndarray:
+        return np.array([_widened(*pair, full) for pair in zip(beliefs, columns, strict=True)])
+
+    beliefs = trained([Belief.draw(network, rng) for _ in folds], fitting, 2 * third)
+    held_out = [
+        kernel.outputs(full, own[None], inputs[fold])[0]
+        for own, fold in zip(widened(beliefs), folds, strict=True)
+    ]
+    fitting = [sample(rows, most, rng) for _ in folds]
+    beliefs = trained(beliefs, fitting, third)
+    weights = widened(beliefs)
     predicted = np.concatenate(held_out).reshape(repeats, -1, task.outputs).mean(axis=0)
     if target_warp:
         target_warp = _unbiased(target_warp, predicted - targets[np.concatenate(task.folds)])
         predicted = target_warp.invert(predicted)
     shares = np.full((len(weights), task.outputs), 1 / len(weights))
     input_warp = task.warp if design.warps_inputs else None
-    group = Group(full, np.array(weights), shares, input_warp, target_warp)
-    weighs_all = design.hidden and design.warps_inputs and network.inputs == task.inputs
-    return Member([group], predicted, slopes if weighs_all and not target_warp else None)
+    group = Group(full, weights, shares, input_warp, target_warp)
+    if design.guides and network.inputs == task.inputs:
+        return Member([group], predicted, np.sum(list(map(relevance, beliefs, fitting)), axis=0))
+    return Member([group], predicted)
 
 
 def _unbiased(warp: Warp, errors: np.ndarray) -> Warp:

@@ -1,5 +1,6 @@
 """TensorFlow, loaded without its start-up messages and held to one thread."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -21,8 +22,20 @@ def _silence() -> Iterator[None]:
         os.close(kept)
 
 
+@contextmanager
+def _no_collecting() -> Iterator[None]:
+    """The import makes many objects and no garbage. Looking for some takes a fifth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-with _silence():
+with _silence(), _no_collecting():
     import tensorflow as tf
 
     # Sums round differently on several threads, so networks run side by side instead.

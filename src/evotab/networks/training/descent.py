@@ -131,7 +131,10 @@ def _compiled(network: Network, batch: int | None, span: int) -> Any:
         step = partial(_step, network, masks, rule)
 
         def epoch(index: Any, state: State, curves: Any) -> tuple[Any, State, Any]:
-            loss, gradient = _loss_and_gradient(network, state.weights, table)
+            if batch is None:
+                loss, gradient = _loss_and_gradient(network, state.weights, table)
+            else:
+                loss = _loss(network, state.weights, table)
             held = _loss(network, state.weights, validation) if validation else None
             was_active = state.active
             state, undone = _adapt(state, rule, loss)

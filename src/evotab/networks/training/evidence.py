@@ -4,11 +4,11 @@ This is MATLAB's trainbr, with one penalty for each input, so that useless input
 off, and for classes as well as numbers. It needs no validation rows.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
 
 from evotab.networks import kernel
 from evotab.networks.algebra import gram_cholesky
@@ -57,6 +57,7 @@ class Belief:
             groups[network.direct_path] = len(variances)
             variances.append(0.3 / network.inputs)
         weights = rng.standard_normal(network.size) * np.sqrt(variances)[groups]
+        # Outputs start near zero, which is the targets' mean.
         weights[network.layers[-1].matrix.start :] *= 0.3
         return cls(network, weights, groups, np.array(variances), 0.5 if classes else 0.1)
 
@@ -66,47 +67,73 @@ class Belief:
         return self.noise / self.variances[self.groups]
 
 
-def train_by_evidence(belief: Belief, rows: Rows, steps: int, robust: bool = False) -> Belief:
-    """That many more steps, on the same rows as before or on others.
+class _Learner:
+    """One network in training, with its own rows and damping."""
+
+    def __init__(self, belief: Belief, rows: Rows) -> None:
+        if belief.network.loss == "cross-entropy":
+            # A log-likelihood has a noise of ½. Rows of unequal weight are worth fewer equal ones.
+            belief = replace(belief, noise=0.5 * len(rows) / effective_rows(rows))
+        self.belief, self.rows, self.loss = belief, rows, summed_loss(belief.network, rows)
+        self.damping = Damping(100 * min(belief.noise, 0.1), rise=4.0, fall=2.5)
+
+    def discount_outliers(self) -> None:
+        network = self.belief.network
+        predicted = kernel.outputs(network, self.belief.weights[None], self.rows.inputs)[0]
+        self.rows = with_huber_weights(self.rows, predicted, OUTLYING)
+        self.loss = summed_loss(network, self.rows)
+
+    def retune(self, curvature: np.ndarray) -> None:
+        loss = self.loss(self.belief.weights)
+        self.belief = _retuned(self.belief, curvature, loss, len(self.rows))
+
+    def step(self, curvature: np.ndarray, descent: np.ndarray) -> None:
+        belief = self.belief
+        moved = self.damping.step(belief.weights, curvature, descent, belief.penalties, self.loss)
+        if moved is None:
+            # At a minimum for now. The next tuning may move it.
+            self.damping.value = 100 * belief.noise
+        else:
+            self.belief = replace(belief, weights=moved)
+
+
+def train_by_evidence(
+    beliefs: Sequence[Belief], tables: Sequence[Rows], steps: int, robust: bool = False
+) -> list[Belief]:
+    """That many more steps for networks of one description, each on its own rows.
 
     `robust`, for one numeric target, lets outlying rows count for less.
     """
-    network, loss = belief.network, summed_loss(belief.network, rows)
-    if network.loss == "cross-entropy":
-        # A log-likelihood has a noise of ½. Rows of unequal weight are worth fewer equal ones.
-        belief = replace(belief, noise=0.5 * len(rows) / effective_rows(rows))
-    damping = Damping(100 * min(belief.noise, 0.1), rise=4.0, fall=2.5)
+    learners = list(map(_Learner, beliefs, tables))
     for step in range(steps):
         tunes = step >= SETTLING_STEPS and step % STEPS_A_TUNING == 0
         if tunes and robust:
-            predicted = kernel.outputs(network, belief.weights[None], rows.inputs)[0]
-            rows = with_huber_weights(rows, predicted, OUTLYING)
-            loss = summed_loss(network, rows)
-        curvature, descent = normal_equations(network, belief.weights, rows)
-        if tunes:
-            belief = _retuned(belief, curvature, loss(belief.weights), len(rows))
-        moved = damping.step(belief.weights, curvature, descent, belief.penalties, loss)
-        if moved is None:
-            # At a minimum for now. The next tuning may move it.
-            damping.value = 100 * belief.noise
-        else:
-            belief = replace(belief, weights=moved)
-    return belief
+            for learner in learners:
+                learner.discount_outliers()
+        weights = np.array([learner.belief.weights for learner in learners])
+        equations = normal_equations(beliefs[0].network, weights, [one.rows for one in learners])
+        for learner, curvature, descent in zip(learners, *equations, strict=True):
+            if tunes:
+                learner.retune(curvature)
+            learner.step(curvature, descent)
+    return [learner.belief for learner in learners]
 
 
 def _retuned(belief: Belief, curvature: np.ndarray, loss: float, rows: int) -> Belief:
     """Each variance becomes its weights' summed squares over how many the data determine."""
     network, inputs = belief.network, slice(belief.network.inputs)
     classes = network.loss == "cross-entropy"
-    inverse = dtrtri(gram_cholesky(curvature, belief.penalties), lower=True, overwrite_c=True)[0]
-    left_to_prior = belief.penalties * np.einsum("ij,ij->j", inverse, inverse)
+    inverse = gram_cholesky(curvature, belief.penalties).half_inverse()
+    left_to_prior = belief.penalties * inverse.diagonal()
     determined = np.bincount(belief.groups, np.clip(1 - left_to_prior, 1e-6, 1))
     squares = np.bincount(belief.groups, belief.weights**2)
     variances = squares / determined
     pooled = squares[inputs].sum() / determined[inputs].sum()
     pull = CLASS_POOLING * classes
     variances[inputs] = (squares[inputs] + pull * pooled) / (determined[inputs] + pull)
+    # An early tuning is only a guess, so none may move a variance more than fourfold.
     variances = variances.clip(belief.variances / 4, belief.variances * 4).clip(1e-6, 100)
+    # A layer's few biases can't show their own variance.
     for layer in network.layers[1:]:
         variances[belief.groups[layer.biases]] = belief.variances[belief.groups[layer.biases]]
     if classes:
@@ -121,7 +148,7 @@ def relevance(belief: Belief, rows: Rows) -> np.ndarray:
     """(inputs,): the root mean square slope along each input, as far as it bears on the loss."""
     network, weights, first = belief.network, belief.weights.astype("f4"), belief.network.layers[0]
     squares = np.zeros(network.inputs)
-    for block in linearise(network, weights, rows):
+    for _, block in linearise(network, weights[None], [rows]):
         slopes = weights[first.matrix].reshape(first.units, -1).T @ block.by_sums[0]
         if network.direct:
             slopes += weights[network.direct_path].reshape(network.outputs, -1, 1)

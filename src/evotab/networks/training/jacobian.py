@@ -1,11 +1,12 @@
-"""A network's loss near its present weights, as a linear least-squares problem (Gauss-Newton).
+"""Networks' losses near their present weights, as linear least-squares problems (Gauss-Newton).
 
 Rows are independent, so TensorFlow need only differentiate by each layer's sums: a weight's
 derivative is that of its unit's sum times its own input. This is a hundred times cheaper than
-asking for the Jacobian outright.
+asking for the Jacobian outright. A call of TensorFlow then costs more than a small network's
+arithmetic, so several networks share one.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,7 +14,7 @@ import numpy as np
 from scipy.special import softmax
 
 from evotab.networks.description import Network
-from evotab.networks.records import Rows
+from evotab.networks.records import Rows, stack
 from evotab.networks.training.backend import tf
 from evotab.networks.training.forward import forward
 
@@ -33,23 +34,23 @@ class Linearised:
     by_sums: list[np.ndarray]
     """For each layer, (outputs, units, rows): the values' derivatives by that layer's sums."""
     by_slopes: list[np.ndarray]
-    """The same by its PReLU slopes, of which a layer may have none."""
+    """The same by the slopes, for each layer that is a PReLU."""
     layer_inputs: list[np.ndarray]
     """For each layer, (fan_in, rows)."""
 
     def jacobian(self, network: Network) -> np.ndarray:
         """(size, directions, rows)."""
-        mix = self.directions
+        mix, by_slopes = self.directions, iter(self.by_slopes)
         count, _, rows = mix.shape
         jacobian = np.empty((network.size, count, rows), dtype=np.float32)
-        for layer, by_sums, by_slopes, inputs in zip(
-            network.layers, self.by_sums, self.by_slopes, self.layer_inputs, strict=True
+        for layer, by_sums, inputs in zip(
+            network.layers, self.by_sums, self.layer_inputs, strict=True
         ):
             jacobian[layer.biases] = mixed = np.einsum("dor,our->udr", mix, by_sums)
             matrix = jacobian[layer.matrix].reshape(layer.units, layer.fan_in, count, rows)
             np.multiply(mixed[:, None], inputs[:, None], out=matrix)
             if layer.activation == "prelu":
-                jacobian[layer.slopes] = np.einsum("dor,our->udr", mix, by_slopes)
+                jacobian[layer.slopes] = np.einsum("dor,our->udr", mix, next(by_slopes))
         if network.direct:
             direct = jacobian[network.direct_path].reshape(layer.units, -1, count, rows)
             np.multiply(mixed[:, None], self.layer_inputs[0][:, None], out=direct)
@@ -57,41 +58,64 @@ class Linearised:
 
 
 def normal_equations(
-    network: Network, weights: np.ndarray, rows: Rows
+    network: Network, weights: np.ndarray, tables: Sequence[Rows]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """JᵀJ (size, size) and Jᵀr (size,) of the summed loss, where row weights average 1."""
-    curvature, descent = np.zeros((network.size, network.size)), np.zeros(network.size)
-    for block in linearise(network, weights, rows):
+    """JᵀJ (networks, size, size) and Jᵀr (networks, size), in float32.
+
+    weights: (networks, size); tables: one a network. The loss is summed over a table's rows,
+    whose weights average 1.
+    """
+    curvatures = np.zeros((*weights.shape, network.size), dtype=np.float32)
+    descents = np.zeros(weights.shape, dtype=np.float32)
+    for place, block in linearise(network, weights, tables):
         jacobian = block.jacobian(network).reshape(network.size, -1)
-        curvature += jacobian @ jacobian.T
-        descent += jacobian @ block.residuals.ravel()
-    return curvature, descent
+        curvatures[place] += jacobian @ jacobian.T
+        descents[place] += jacobian @ block.residuals.ravel()
+    return curvatures, descents
 
 
-def linearise(network: Network, weights: np.ndarray, rows: Rows) -> Iterator[Linearised]:
-    """Block by block of rows, in their order. weights: (size,)."""
+def linearise(
+    network: Network, weights: np.ndarray, tables: Sequence[Rows]
+) -> Iterator[tuple[int, Linearised]]:
+    """Block by block of rows, each with its network's place in weights: (networks, size)."""
     length = max(BLOCK_ENTRIES // (network.size * network.outputs), 256)
-    counts = rows.shares * len(rows)
-    for start in range(0, len(rows), length):
+    inputs, targets, shares = stack(tables)
+    counts = np.zeros(shares.shape)
+    for count, rows in zip(counts, tables, strict=True):
+        count[: len(rows)] = rows.shares * len(rows)
+    for start in range(0, counts.shape[1], length):
         block = slice(start, start + length)
-        values, *parts = tf.nest.map_structure(
-            np.asarray,
-            _derivatives(network)(_tensor(weights), _tensor(rows.inputs[block].T)),
+        (values,), by_sums, by_slopes, hidden = (
+            [np.asarray(tensor) for tensor in tensors]
+            for tensors in _derivatives(network)(_tensor(weights), _tensor(inputs[:, :, block]))
         )
-        targets = rows.targets[block].T
-        if network.loss == "cross-entropy":
-            targets = targets * network.output_weights[:, None]
-            totals = targets.sum(axis=0)
-            directions, residuals = _softmax_terms(values, targets / np.maximum(totals, 1e-30))
-            roots = np.sqrt(counts[block] * totals / 2)[None]
-        else:
-            directions, residuals = np.eye(len(values))[:, :, None], targets - values
-            roots = np.sqrt(network.output_weights[:, None] * counts[block])
-        yield Linearised(
-            (directions * roots[:, None]).astype(np.float32),
-            (residuals * roots).astype(np.float32),
-            *parts,
-        )
+        for place in range(len(tables)):
+            first = place * network.outputs
+            copies = slice(first, first + network.outputs)
+            linearised = Linearised(
+                *_least_squares(
+                    network, values[first], targets[place, :, block], counts[place, block]
+                ),
+                [layer[copies] for layer in by_sums],
+                [layer[copies] for layer in by_slopes],
+                [inputs[place, :, block], *(layer[first] for layer in hidden)],
+            )
+            yield place, linearised
+
+
+def _least_squares(
+    network: Network, values: np.ndarray, targets: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Directions and residuals, from values and targets (outputs, rows) and the rows' weights."""
+    if network.loss == "cross-entropy":
+        targets = targets * network.output_weights[:, None]
+        totals = targets.sum(axis=0)
+        directions, residuals = _softmax_terms(values, targets / np.maximum(totals, 1e-30))
+        roots = np.sqrt(counts * totals / 2)[None]
+    else:
+        directions, residuals = np.eye(len(values))[:, :, None], targets - values
+        roots = np.sqrt(network.output_weights[:, None] * counts)
+    return (directions * roots[:, None]).astype(np.float32), (residuals * roots).astype(np.float32)
 
 
 def _softmax_terms(logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -116,29 +140,36 @@ def _tensor(values: np.ndarray) -> tf.Tensor:
 
 @lru_cache(maxsize=128)
 def _derivatives(network: Network) -> Callable:
-    """One plain graph for any number of rows: XLA would compile again for each."""
+    """One plain graph for any number of networks and rows: XLA would compile again for each.
+
+    It gives lists of tensors (networks × outputs, units, rows): the values, their derivatives by
+    sums and by slopes, and the hidden layers' outputs.
+    """
 
     def derivatives(weights: tf.Tensor, inputs: tf.Tensor) -> tuple:
-        # One copy of the network for each output gives all their derivatives in one pass.
-        copies = tf.tile(weights[None], (network.outputs, 1))
+        # One copy of a network for each output gives all their derivatives in one pass.
+        numbers = tf.range(tf.shape(weights)[0] * network.outputs)
+        originals, own_outputs = numbers // network.outputs, numbers % network.outputs
+        copies = tf.gather(weights, originals)
         with tf.GradientTape() as tape:
             tape.watch(copies)
-            passed = forward(network, copies, inputs[None])
+            passed = forward(network, copies, tf.gather(inputs, originals))
             values = passed.preactivations[-1] if network.loss != "mse" else passed.outputs
-            own = values * tf.eye(network.outputs)[:, :, None]
+            own = values * tf.one_hot(own_outputs, network.outputs)[:, :, None]
         by_sums, by_units = tape.gradient(
             own,
             (passed.preactivations, [*passed.layer_inputs[1:], passed.outputs]),
             unconnected_gradients="zero",
         )
         by_slopes = [
-            by_unit * tf.minimum(sums, 0) if layer.activation == "prelu" else tf.zeros(0)
+            by_unit * tf.minimum(sums, 0)
             for layer, by_unit, sums in zip(
                 network.layers, by_units, passed.preactivations, strict=True
             )
+            if layer.activation == "prelu"
         ]
-        return values[0], by_sums, by_slopes, [part[0] for part in passed.layer_inputs]
+        return [values], by_sums, by_slopes, passed.layer_inputs[1:]
 
     return tf.function(derivatives, autograph=False).get_concrete_function(
-        tf.TensorSpec((network.size,)), tf.TensorSpec((network.inputs, None))
+        tf.TensorSpec((None, network.size)), tf.TensorSpec((None, network.inputs, None))
     )

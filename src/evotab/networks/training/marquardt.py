@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpotrs
 
 from evotab.networks import kernel
 from evotab.networks.algebra import cholesky
@@ -37,10 +36,9 @@ class Damping:
         present = loss(weights) + penalties @ weights**2
         descent = descent - penalties * weights
         while self.value <= MOST_DAMPING:
-            factor = cholesky(curvature, penalties + self.value)
-            if factor is not None:
+            if factor := cholesky(curvature, penalties + self.value):
                 self.trials += 1
-                moved = weights + dpotrs(factor, descent, lower=True)[0]
+                moved = weights + factor.solve(descent)
                 if loss(moved) + penalties @ moved**2 < present:
                     self.value = max(self.value / self.fall, LEAST_DAMPING)
                     return moved
@@ -98,9 +96,11 @@ def _train(
     for epoch in range(1, settings.epochs + 1):
         if not losses[-1] > settings.goal:
             break
-        curvature, descent = normal_equations(network, expand(free), rows)
+        (curvature,), (descent,) = normal_equations(network, expand(free)[None], [rows])
         jacobians += 1
-        moved = damping.step(free, curvature[mask][:, mask], descent[mask], penalties, loss)
+        # With no penalty, the least damping would be lost in float32.
+        curvature = curvature[mask][:, mask].astype(float)
+        moved = damping.step(free, curvature, descent[mask], penalties, loss)
         if moved is None:
             break
         free = moved
