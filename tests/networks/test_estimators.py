@@ -91,12 +91,30 @@ def test_intervals_cover_new_rows():
 
 
 @pytest.mark.parametrize("options", [{"effort": TINY}, {"hidden": 2}])
-def test_a_rare_class_is_not_ignored(options):
+def test_a_rare_class_is_neither_ignored_nor_overstated(options):
     rng = np.random.default_rng(0)
     rare = np.arange(22_400) % 200 == 0
     x, y = rng.normal(size=(len(rare), 2)) + 1.6 * rare[:, None], np.where(rare, "fault", "fine")
     model = NetworkClassifier(random_state=0, **options).fit(x[:2400], y[:2400])
     assert balanced_accuracy_score(y[2400:], model.predict(x[2400:])) > 0.75
+    assert model.predict_proba(x[2400:])[:, 0].mean() == pytest.approx(1 / 200, rel=0.4)
+
+
+@pytest.mark.parametrize(
+    ("counts", "balanced"), [((100, 10), False), ((101, 10), True), ((100, 90, 2), False)]
+)
+def test_classes_are_balanced_only_where_one_swamps_all_the_rest(counts, balanced):
+    y = np.repeat(np.arange(len(counts)), counts)
+    model = NetworkClassifier(search="pso", generations=2, train=None).fit(y[:, None], y)
+    assert model.balanced_ is balanced
+
+
+@pytest.mark.parametrize("interval", [90, "0.9", True])
+def test_a_bad_interval_is_refused_before_any_fit(interval):
+    model = NetworkRegressor(interval=interval)
+    with pytest.raises(UserError, match="between 0 and 1"):
+        model.fit(*IRIS)
+    assert not hasattr(model, "networks_")
 
 
 @pytest.mark.parametrize(

@@ -170,6 +170,19 @@ def test_text_columns_that_encode_differently_on_each_split(tmp_path):
     assert named(results, "net").score("r2").mean > 0.9
 
 
+def test_a_rare_class_is_found_and_its_probability_is_its_real_rate(tmp_path):
+    rng = np.random.default_rng(0)
+    rare = np.arange(1000) % 20 == 0
+    frame = pd.DataFrame({"x": rng.normal(size=1000) + 1.5 * rare})
+    frame.assign(y=np.where(rare, "scrap", "ok")).to_csv(tmp_path / "t.csv", index=False)
+    table = {"file": str(tmp_path / "t.csv"), "targets": "y"}
+    results = run(study_of(table=table, networks=[{"name": "net", "hidden": []}]), tmp_path)
+    method = named(results, "net")
+    predictions = pd.read_parquet(results.file(method, "predictions"))
+    assert predictions["scrap (probability)"].mean() == pytest.approx(0.05, abs=0.01)
+    assert method.score("balanced_accuracy").mean > 0.7
+
+
 def test_every_chart_of_two_classes_draws(tmp_path):
     swarms = [NETWORKS[3] | {"name": name, "equal_work": False} for name in "abc"]
     path = {"name": "path", "hidden": 30, "direct": True, "path_steps": 5, "train": DESCENT}

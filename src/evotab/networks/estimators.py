@@ -8,11 +8,7 @@ from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_array,
-    check_is_fitted,
-    column_or_1d,
-)
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from evotab.errors import UserError, suggestion
 from evotab.networks import fitting
@@ -20,11 +16,12 @@ from evotab.networks.ensemble.fit import fit_ensemble
 from evotab.networks.ensemble.folds import inner_folds
 from evotab.networks.ensemble.settings import EFFORTS, EnsembleSettings
 from evotab.networks.fitted import FittedNetworks
-from evotab.networks.intervals import half_widths
+from evotab.networks.intervals import check_coverage, half_widths
 from evotab.networks.settings import MARQUARDT, NetworkMethod, Training
+from evotab.networks.weighting import is_swamped
 from evotab.search.settings import Search
 from evotab.settings import Settings
-from evotab.tables.dataset import Dataset, is_skewed
+from evotab.tables.dataset import Dataset
 from evotab.tables.frames import as_frame
 from evotab.tables.splits import Split, inner_split
 
@@ -68,7 +65,7 @@ class _NetworkEstimator(BaseEstimator):
             )
             given["search"] = search | sizes
         elif sizes:
-            raise UserError('`population` and `generations` need `search="ga"` or `search="pso"`.')
+            raise UserError('`population` and `generations` need `search`, such as "ga".')
         if self.train != MARQUARDT:
             given["train"] = (
                 {"optimiser": self.train} if isinstance(self.train, str) else self.train
@@ -172,6 +169,8 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """y: (rows,) or (rows, targets)."""
         inputs, rng = self._inputs(X, y), self._generator()
+        if self.interval is not None:
+            check_coverage(self.interval)
         y = check_array(y, dtype=float, ensure_2d=False, input_name="y")
         dataset = Dataset(inputs, pd.DataFrame(y), np.arange(len(y)))
         self._target_shape = y.shape[1:]
@@ -209,8 +208,8 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
 
     Parameters
     ----------
-    balanced : whether every class weighs the same, however rare; the probabilities are then those
-        for equally common classes. "auto" does so if one class outnumbers all the rest tenfold.
+    balanced : whether every class weighs the same in `fit` and `predict`, however rare. "auto"
+        does so if one class outnumbers all the rest tenfold. Probabilities keep the real rates.
     """
 
     def __init__(
@@ -245,9 +244,8 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
             raise UserError("y holds only one class, so there is nothing to tell apart.")
         if self.balanced not in (True, False, "auto"):
             raise UserError(f'`balanced` is True, False or "auto", not {self.balanced!r}.')
-        commonest = labels == np.bincount(labels).argmax()
-        swamped = commonest.mean() > 0.5 and is_skewed(commonest)
-        self.balanced_ = bool(swamped if self.balanced == "auto" else self.balanced)
+        # A study balances sooner, being scored by balanced accuracy. `score` is the plain kind.
+        self.balanced_ = is_swamped(labels) if self.balanced == "auto" else bool(self.balanced)
         names = [str(number) for number in range(len(self.classes_))]
         targets = pd.DataFrame(np.array(names, dtype=object)[labels], dtype=object)
         dataset = Dataset(inputs, targets, np.arange(len(y)), names, self.balanced_)
@@ -261,6 +259,6 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
         return self._predict(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The likeliest class of each row."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        """The likeliest class of each row or, if balanced, the likeliest for its rarity."""
+        probabilities = self.predict_proba(X)
+        return self.classes_[self.networks_.choose(probabilities)]

@@ -42,9 +42,11 @@ def to_keras(fitted: FittedNetworks) -> Any:
     if fitted.scaler is not None:
         return keras.Model(raw, total * fitted.scaler.scale + fitted.scaler.centre)
     if fitted.logits:
-        return keras.Model(raw, ops.softmax(total))
-    if fitted.gives_scores:
+        total = ops.softmax(total)
+    elif fitted.gives_scores:
         total = ops.maximum(total, SMALLEST_SCORE)
+    if fitted.class_shares is not None:
+        total = total * fitted.class_shares
     return keras.Model(raw, total / ops.sum(total, axis=1, keepdims=True))
 
 

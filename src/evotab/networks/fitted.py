@@ -64,6 +64,8 @@ class FittedNetworks:
     groups: list[Group]
     logits: bool = False
     """Whether the networks' outputs add up to logits, so that one softmax follows their sum."""
+    class_shares: np.ndarray | None = None
+    """(classes,): multiplies the probabilities of networks that weighed all classes alike."""
 
     def shares(self, group: Group) -> np.ndarray:
         """(networks, outputs) for that group."""
@@ -94,8 +96,18 @@ class FittedNetworks:
             predictions = np.exp(predictions - predictions.max(axis=1, keepdims=True))
         elif self.gives_scores:
             np.maximum(predictions, SMALLEST_SCORE, out=predictions)
+        if self.class_shares is not None:
+            predictions *= self.class_shares
         predictions /= predictions.sum(axis=1, keepdims=True)
         return predictions
+
+    def choose(self, probabilities: np.ndarray) -> np.ndarray:
+        """(rows,) class numbers, from what `predict` gave.
+
+        Where classes weigh alike, it is the one that is likeliest before `class_shares` is applied.
+        """
+        usual = 1 if self.class_shares is None else self.class_shares
+        return (probabilities / usual).argmax(axis=1)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -103,6 +115,7 @@ class FittedNetworks:
             "scaler": self.scaler and self.scaler.to_dict(),
             "groups": [group.to_dict() for group in self.groups],
             "logits": self.logits,
+            "class_shares": None if self.class_shares is None else self.class_shares.tolist(),
         }
 
     @classmethod
@@ -112,4 +125,5 @@ class FittedNetworks:
             stored["scaler"] and Scaler.from_dict(stored["scaler"]),
             [Group.from_dict(group) for group in stored["groups"]],
             stored["logits"],
+            np.array(shares, dtype=float) if (shares := stored.get("class_shares")) else None,
         )

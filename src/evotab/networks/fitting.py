@@ -6,6 +6,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 from numpy.random import Generator
+from threadpoolctl import threadpool_limits
 
 from evotab.errors import UserError
 from evotab.networks import kernel
@@ -148,7 +149,9 @@ def fit(
     begun = start(problem, rng)
     weights = begun.weights
     if method.train is not None:
-        weights = Batch.of([problem]).train(weights[None], [rng]).weights[0]
+        # LAPACK rounds differently on several threads.
+        with threadpool_limits(1):
+            weights = Batch.of([problem]).train(weights[None], [rng]).weights[0]
     if not np.isfinite(weights).all():
         raise UserError("Training diverged. Lower the learning rate.")
     return problem.fitted(weights), begun

@@ -10,9 +10,10 @@ import pandas as pd
 from evotab.errors import UserError
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks, Group
+from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.settings import NetworkMethod
-from evotab.networks.weighting import drawing_order
+from evotab.networks.weighting import sample_positions
 from evotab.tables.dataset import Dataset, class_weights
 from evotab.tables.encoding import Encoder, Scaler
 from evotab.tables.splits import Split
@@ -91,7 +92,8 @@ class Problem:
     def rows(self, positions: np.ndarray, most: int | None = None) -> Rows:
         """Those rows of the table, or a sample of them that all methods share."""
         if most is not None and len(positions) > most:
-            positions = self._sample(positions, most)
+            rng = np.random.default_rng(self.split.number)
+            positions = np.sort(sample_positions(self.dataset, positions, most, rng))
         inputs = self.encoder.transform(_inputs(self.dataset, positions), np.float32)
         y = self.dataset.y[positions]
         if self.scaler is not None:
@@ -106,10 +108,5 @@ class Problem:
 
     def fitted(self, weights: np.ndarray) -> FittedNetworks:
         """weights: (size,)."""
-        return FittedNetworks(self.encoder, self.scaler, [Group(self.network, weights[None])])
-
-    def _sample(self, positions: np.ndarray, count: int) -> np.ndarray:
-        """Drawn without replacement. Where classes weigh alike, rare ones are drawn first."""
-        y, rng = self.dataset.y[positions], np.random.default_rng(self.split.number)
-        weights = class_weights(y) if self.dataset.balanced else np.ones(len(y))
-        return np.sort(positions[drawing_order(weights, rng)[:count]])
+        fitted = FittedNetworks(self.encoder, self.scaler, [Group(self.network, weights[None])])
+        return at_real_rates(fitted, self.dataset, self.split.train)

@@ -5,7 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from evotab.networks.records import Rows
-from evotab.tables.dataset import class_weights
+from evotab.tables.dataset import SKEW, Dataset, class_weights
+
+
+def class_shares(labels: np.ndarray, classes: int) -> np.ndarray:
+    """(classes,): how common each is. One with no row counts half a row, and so stays possible."""
+    counts = np.bincount(labels, minlength=classes).clip(0.5)
+    return counts / counts.sum()
+
+
+def is_swamped(labels: np.ndarray) -> bool:
+    """Whether one class so outnumbers all the rest that always naming it would score well."""
+    commonest = np.bincount(labels).max()
+    return bool(commonest > SKEW * (len(labels) - commonest))
 
 
 def effective_rows(rows: Rows) -> float:
@@ -20,11 +32,6 @@ def with_huber_weights(rows: Rows, predicted: np.ndarray, limit: float) -> Rows:
     return replace(rows, weights=1 / np.maximum(errors / (limit * usual), 1))
 
 
-def drawing_order(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The order of drawing without replacement, where a row's chance goes with its weight."""
-    return (rng.exponential(size=len(weights)) / weights).argsort()
-
-
 def rebalanced(rows: Rows) -> Rows:
     """Some of the rows of classes that weigh alike, weighted so that they do so again."""
     if rows.weights is None or rows.targets.shape[1] == 1:
@@ -34,4 +41,17 @@ def rebalanced(rows: Rows) -> Rows:
 
 def sample(rows: Rows, most: int, rng: np.random.Generator) -> Rows:
     """At most that many rows. Where classes weigh alike, rare ones are drawn first."""
-    return rebalanced(rows[drawing_order(rows.shares, rng)[:most]] if len(rows) > most else rows)
+    return rebalanced(rows[_drawn(rows.shares, most, rng)] if len(rows) > most else rows)
+
+
+def sample_positions(
+    dataset: Dataset, positions: np.ndarray, most: int, rng: np.random.Generator
+) -> np.ndarray:
+    """The same for rows of a table, in the order drawn, so the first few are a sample too."""
+    weights = class_weights(dataset.y[positions]) if dataset.balanced else np.ones(len(positions))
+    return positions[_drawn(weights, most, rng)]
+
+
+def _drawn(weights: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """Row numbers drawn without replacement, where a row's chance goes with its weight."""
+    return (rng.exponential(size=len(weights)) / weights).argsort()[:most]

@@ -1,13 +1,13 @@
 """The default network: scored on the shared splits, refitted on all rows, saved and explained."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evotab.evaluation.record import Outcome
-from evotab.evaluation.scoring import Fit
 from evotab.models.columns import Input
 from evotab.models.importance import (
     MOST_INPUTS,
@@ -20,6 +20,7 @@ from evotab.models.settings import DEFAULT_MODEL, ModelSettings
 from evotab.networks.ensemble.fit import ensemble_notes, fit_ensemble
 from evotab.networks.fitted import FittedNetworks
 from evotab.stages.job import Job
+from evotab.stages.network_runs import fit_of, keras_file
 from evotab.stages.saving import judged_targets, saved_files
 from evotab.stages.scored import scored_method
 from evotab.tables.dataset import Dataset
@@ -40,8 +41,10 @@ def run(job: Job) -> Outcome:
         fitted = fit_ensemble(dataset, split, settings.ensemble, rng)
         if not len(split.test):
             return fitted
-        fit = Fit(split, fitted.predict(dataset.inputs))
-        return fit, permutation_importance(fitted, dataset, split, settings.shuffles, rng)
+        # Importance weighs balanced classes alike, so it needs probabilities that do so too.
+        as_fitted = replace(fitted, class_shares=None)
+        importance = permutation_importance(as_fitted, dataset, split, settings.shuffles, rng)
+        return fit_of(fitted, dataset, split), importance
 
     fitted, *scored = job.map(work, [job.whole, *job.splits])
     fits, measured = zip(*scored, strict=True)
@@ -55,12 +58,7 @@ def run(job: Job) -> Outcome:
         table.to_parquet(job.output(files[role]), index=False)
     if job.save_models:
         files |= saved_files(job, DEFAULT_MODEL, fitted, fits, settings.level)
-        if not fitted.encoder.categories:
-            # Only this needs Keras, which is slow to import.
-            from evotab.networks.export import save_keras
-
-            files["keras"] = f"{DEFAULT_MODEL}.keras"
-            save_keras(fitted, job.output(files["keras"]))
+        files |= keras_file(job, DEFAULT_MODEL, fitted)
     parameters = settings.model_dump(mode="json")
     method = scored_method(
         job, DEFAULT_MODEL, LABEL, fits, parameters=parameters, files=files, notes=notes
@@ -111,7 +109,8 @@ def _responses(
         main = [Input.of(dataset.inputs[name]) for name in names]
         pair = [column for column in main if column.low < column.high][:2]
         outputs = dict(enumerate(dataset.classes)) or {place: target}
-        for moved in [[column] for column in main] + [pair] * (len(pair) == 2):
+        curves, surfaces = [[column] for column in main], [pair] if len(pair) == 2 else []
+        for moved in curves + surfaces:
             grid, means = response(fitted, background, moved)
             first, is_text = grid.iloc[:, 0], moved[0].categories is not None
             where = {

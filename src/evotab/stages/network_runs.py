@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,6 +20,7 @@ from evotab.networks.settings import MARQUARDT, NetworkMethod
 from evotab.stages.job import Job
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import scored_method
+from evotab.tables.dataset import Dataset
 from evotab.tables.splits import Split
 
 LARGEST_BLOCK = 32
@@ -110,9 +111,8 @@ def _measured(one: Trained) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     return values, curves
 
 
-def runs_of(name: str | None, results: Iterable[object]) -> list[Run]:
-    """That method's runs, out of all that a stage's work returned."""
-    return [run for run in results if isinstance(run, Run) and run.method == name]
+def runs_of(name: str, runs: Sequence[Run]) -> list[Run]:
+    return [run for run in runs if run.method == name]
 
 
 def tested(runs: Sequence[Run]) -> list[Run]:
@@ -161,16 +161,21 @@ def mean_curve(curves: list[np.ndarray]) -> list[float]:
     return table.ffill().mean(axis=1).tolist()
 
 
+def fit_of(fitted: FittedNetworks, dataset: Dataset, split: Split, seed: int = 0) -> Fit:
+    """What networks that were fitted on that split predict for every row."""
+    predictions = fitted.predict(dataset.inputs)
+    if not dataset.classes:
+        return Fit(split, predictions, seed)
+    # Every fit is held until all are scored, and there may be hundreds of classes.
+    return Fit(split, predictions.astype(np.float32), seed, fitted.choose(predictions))
+
+
 def scored_network(
     job: Job, method: NetworkMethod, runs: Sequence[Run], files: dict[str, str] | None = None
 ) -> Method:
     """Predict with every run, score the method, and save its networks."""
     record, files = fitting_record(method, runs), dict(files or {})
-    precision = np.float32 if job.dataset.classes else float
-    fits = [
-        Fit(run.slot.split, run.fitted.predict(job.dataset.inputs).astype(precision), run.slot.seed)
-        for run in tested(runs)
-    ]
+    fits = [fit_of(run.fitted, job.dataset, run.slot.split, run.slot.seed) for run in tested(runs)]
     if np.isfinite(runs[0].weights).all():
         files |= _first_run(job, runs[0])
     for final in runs[len(fits) :]:
@@ -196,6 +201,7 @@ def keras_file(job: Job, name: str, fitted: FittedNetworks) -> dict[str, str]:
     """Save it for stock Keras too, if its inputs are numbers."""
     if fitted.encoder.categories:
         return {}
+    # Only this needs Keras, which is slow to import.
     from evotab.networks.export import save_keras
 
     save_keras(fitted, path := job.output(f"{name}.keras"))

@@ -15,7 +15,7 @@ from evotab.networks.structure.architecture import evolve_architecture
 from evotab.networks.structure.mpann import mpann
 from evotab.networks.structure.settings import ArchitectureSearch, Mpann, StructureMethod
 from evotab.stages.job import Job
-from evotab.stages.network_runs import mean_curve, training_scores
+from evotab.stages.network_runs import fit_of, mean_curve, training_scores
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import scored_method
 from evotab.tables.dataset import Dataset, class_weights
@@ -36,7 +36,7 @@ class Found:
 
 def run(job: Job) -> Outcome:
     methods = job.parse(list[StructureMethod])
-    dataset, splits = job.dataset, [*job.splits, *[job.whole] * job.save_models]
+    dataset, splits = job.dataset, [*job.splits, job.whole] if job.save_models else job.splits
     if not all(len(split.validation) and len(split.fitting) for split in splits):
         return Outcome(notes=["No network size was searched for: that needs validation rows."])
 
@@ -56,25 +56,24 @@ def _sizes(method: Mpann, dataset: Dataset, split: Split, rng: np.random.Generat
     sides = {"train": split.fitting, "validation": split.validation, "test": split.test}
     table = []
     for place, fitted in enumerate(sizes.networks):
-        predictions = fitted.predict(dataset.inputs)
-        errors = {side: _error(dataset, predictions, rows) for side, rows in sides.items()}
+        fit = fit_of(fitted, dataset, split)
+        errors = {side: _error(dataset, fit, rows) for side, rows in sides.items()}
         table.append({"units": sizes.units[place], **errors, "chosen": place == sizes.chosen})
     chosen = sizes.networks[sizes.chosen]
-    return Found(chosen, Fit(split, chosen.predict(dataset.inputs)), table, {}, sizes.notes)
+    return Found(chosen, fit_of(chosen, dataset, split), table, {}, sizes.notes)
 
 
-def _error(dataset: Dataset, predictions: np.ndarray, rows: np.ndarray) -> float:
+def _error(dataset: Dataset, fit: Fit, rows: np.ndarray) -> float:
     """The error rate, or the RMSE: with several targets, in their standard deviations."""
     if not len(rows):
         return np.nan
     true = dataset.y[rows]
     if dataset.classes:
         weights = class_weights(true) if dataset.balanced else None
-        return float(np.average(predictions[rows].argmax(axis=1) != true, weights=weights))
+        return float(np.average(fit.classes(rows) != true, weights=weights))
     spread = dataset.y.std(axis=0) if true.shape[1] > 1 else np.ones(1)
-    return float(
-        np.sqrt(np.square((predictions[rows] - true) / np.where(spread, spread, 1)).mean())
-    )
+    errors = (fit.predictions[rows] - true) / np.where(spread, spread, 1)
+    return float(np.sqrt(np.square(errors).mean()))
 
 
 def _architecture(
@@ -89,7 +88,7 @@ def _architecture(
         "designs_trained": winner.trained,
     }
     curves = {"best_fitness": winner.search.best_curve, "mean_fitness": winner.search.mean_curve}
-    fit = Fit(split, winner.fitted.predict(dataset.inputs))
+    fit = fit_of(winner.fitted, dataset, split)
     return Found(winner.fitted, fit, [row], curves, winner.notes)
 
 

@@ -1,10 +1,12 @@
 """The whole ensemble, on tables of every shape."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit, logit
 from sklearn.datasets import make_blobs
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import r2_score
@@ -64,6 +66,21 @@ def test_json_and_keras_predict_the_same(classes):
     np.testing.assert_allclose(to_keras(model)(x), predicted, rtol=1e-3, atol=1e-4)
     if not classes:
         assert r2_score(dataset.y, predicted, multioutput="raw_values").min() > 0.95
+
+
+def test_balanced_classes_get_their_true_probabilities_in_every_form():
+    rng = np.random.default_rng(0)
+    y = (rng.random(4000) < 0.05).astype(int)
+    x = rng.normal(size=(4000, 2)) + np.outer(y, [1.5, 0])
+    dataset = replace(table(x, y), balanced=True)
+    model = fitted(dataset, 2000)
+    predicted = model.predict(dataset.inputs)
+    evidence = 1.5 * x[:, 0] - 1.5**2 / 2
+    assert np.abs(predicted[:, 1] - expit(evidence + logit(0.05))).mean() < 0.015
+    assert np.mean(model.choose(predicted) == (evidence > 0)) > 0.93
+    stored = FittedNetworks.from_dict(json.loads(json.dumps(model.to_dict())))
+    np.testing.assert_array_equal(stored.predict(dataset.inputs), predicted)
+    np.testing.assert_allclose(to_keras(model)(x), predicted, rtol=1e-3, atol=1e-4)
 
 
 @pytest.mark.parametrize("rows", [2, 3, 16])

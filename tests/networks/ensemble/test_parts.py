@@ -8,15 +8,19 @@ from scipy.stats import skew
 from sklearn.linear_model import BayesianRidge
 
 from evotab.errors import UserError
+from evotab.networks.description import Network
 from evotab.networks.ensemble import ridge as ridges
 from evotab.networks.ensemble.blend import blend_classes, blend_numbers
 from evotab.networks.ensemble.folds import LARGE, member_folds
 from evotab.networks.ensemble.screening import screen
 from evotab.networks.ensemble.warps import choose_warp
+from evotab.networks.fitted import FittedNetworks, Group
 from evotab.networks.intervals import half_widths
+from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.weighting import sample
-from evotab.tables.dataset import class_weights
+from evotab.tables.dataset import Dataset, class_weights
+from evotab.tables.encoding import Encoder
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -98,6 +102,20 @@ def test_a_sample_keeps_a_rare_class_and_its_weight():
     drawn = sample(rows, 500, np.random.default_rng(0))
     assert drawn.targets.sum(axis=0).tolist() == [470, 30]
     assert drawn.shares @ drawn.targets == pytest.approx([0.5, 0.5])
+
+
+def test_real_rates_survive_a_sample_an_overconfident_network_and_an_absent_class():
+    rng = np.random.default_rng(0)
+    y = (rng.random(50_000) < 0.01).astype(int)
+    frame = pd.DataFrame({"x": rng.normal(size=len(y)) + 2 * y})
+    targets = pd.DataFrame({"y": y.astype(str)})
+    dataset = Dataset(frame, targets, np.arange(len(y)), ["0", "1", "2"], balanced=True)
+    group = Group(Network(1, (3,), ("softmax",)), np.array([[0, 4, 0, 0, -4, -200]]))
+    even = FittedNetworks(Encoder.fit(frame), None, [group])
+    real = at_real_rates(even, dataset, dataset.rows)
+    probabilities = real.predict(frame)
+    assert probabilities.mean(axis=0) == pytest.approx([0.99, 0.01, 0], abs=0.002)
+    assert np.array_equal(real.choose(probabilities), even.predict(frame).argmax(axis=1))
 
 
 @pytest.mark.parametrize("rows", [15, 40, 300])

@@ -11,6 +11,8 @@ POWER = 2
 """A member's share falls with this power of its mean squared error."""
 PULL = 10.0
 """How hard the class members' shares are held to equal ones, in units of summed log loss."""
+TEMPERATURE_PULL = 0.5
+"""The same for each member's own scale, which would else be infinite where it makes no mistake."""
 
 
 def squared_errors(held_out: np.ndarray, rows: Rows) -> np.ndarray:
@@ -34,7 +36,7 @@ def blend_classes(held_out: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndar
 
     held_out: (members, rows, classes).
     """
-    temperatures = np.array([_fit(one[None], rows, 0.5)[0][0] for one in held_out])
+    temperatures = np.array([_fit(one[None], rows, TEMPERATURE_PULL)[0][0] for one in held_out])
     shares, offsets = _fit(held_out * temperatures[:, None, None], rows, PULL)
     return shares * temperatures, offsets
 

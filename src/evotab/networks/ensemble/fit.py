@@ -8,21 +8,20 @@ from threadpoolctl import threadpool_limits
 from evotab.errors import UserError
 from evotab.networks.description import Network
 from evotab.networks.ensemble.blend import blend_classes, blend_numbers, squared_errors
-from evotab.networks.ensemble.folds import LARGE, member_folds, most_rows, shuffled_rows
+from evotab.networks.ensemble.folds import LARGE, member_folds, most_rows
 from evotab.networks.ensemble.settings import EnsembleSettings
 from evotab.networks.ensemble.surface import suits_a_surface, surface_member
 from evotab.networks.ensemble.task import Member, Task
 from evotab.networks.ensemble.warps import choose_warp
-from evotab.networks.ensemble.wide import SHEER, STEEP, wide_member
+from evotab.networks.ensemble.wide import guided_member, unguided_member
 from evotab.networks.fitted import FittedNetworks, Group
+from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
-from evotab.networks.weighting import with_huber_weights
+from evotab.networks.weighting import sample_positions
 from evotab.tables.dataset import Dataset, class_weights
 from evotab.tables.encoding import Encoder, Scaler
 from evotab.tables.splits import Split
 
-OUTLYING = 2.5
-"""In usual errors: where the guided wide network begins to trust a row less."""
 LEAST_SHARE = 0.005
 """A member that counts for less is dropped, which makes prediction faster."""
 
@@ -33,7 +32,7 @@ def fit_ensemble(
     """Fit the split's training rows. No other row is read."""
     if len(split.train) < 2:
         raise UserError("The default model needs more than 1 sample to train on.")
-    positions = shuffled_rows(dataset, split, rng)
+    positions = sample_positions(dataset, split.train, most_rows(dataset), rng)
     frame, y = dataset.inputs.iloc[positions], dataset.y[positions]
     encoder = Encoder.fit(frame)
     inputs = encoder.transform(frame, np.float32)
@@ -45,7 +44,8 @@ def fit_ensemble(
             one_hot = np.eye(len(dataset.classes), dtype=np.float32)[y]
             rows = Rows(inputs, one_hot, class_weights(y) if dataset.balanced else None)
             groups = _for_classes(Task(rows, warp, folds, settings), rng)
-            return FittedNetworks(encoder, None, groups, logits=True)
+            fitted = FittedNetworks(encoder, None, groups, logits=True)
+            return at_real_rates(fitted, dataset, split.train)
         scaler, groups = Scaler.fit(y), []
         for target, own in zip(scaler.transform(y).T, np.eye(y.shape[1]), strict=True):
             task = Task(Rows(inputs, target[:, None].astype("f4")), warp, folds, settings)
@@ -55,8 +55,9 @@ def fit_ensemble(
 
 def ensemble_notes(dataset: Dataset, rows: int) -> list[str]:
     """What a reader should know about a fit on that many training rows."""
-    most = most_rows(dataset)
-    return [f"The default model used a sample of {most:,} of the training rows."] * (rows > most)
+    if rows <= (most := most_rows(dataset)):
+        return []
+    return [f"The default model used a sample of {most:,} of the training rows."]
 
 
 def _members(task: Task, rng: np.random.Generator) -> list[Member]:
@@ -65,15 +66,9 @@ def _members(task: Task, rng: np.random.Generator) -> list[Member]:
     from evotab.networks.ensemble.small import small_members
 
     members = small_members(task, rng)
-    # One wide network takes from a small one which inputs matter and which rows are outliers.
-    for guide in members:
-        if guide.relevance is not None:
-            rows = task.rows
-            if not task.classes:
-                rows = with_huber_weights(rows, guide.predict(rows.inputs), OUTLYING)
-            members.append(wide_member(replace(task, rows=rows), guide.relevance**0.6, STEEP, rng))
-            break
-    members.append(wide_member(task, np.ones(task.inputs), SHEER, rng))
+    if guides := [member for member in members if member.relevance is not None]:
+        members.append(guided_member(task, guides[0], rng))
+    members.append(unguided_member(task, rng))
     if len(task.rows) > LARGE:
         members.append(large_member(task, rng))
     return [member for member in members if np.isfinite(member.held_out).all()]

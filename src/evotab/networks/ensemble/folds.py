@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from evotab.networks.weighting import drawing_order
-from evotab.tables.dataset import Dataset, class_weights
+from evotab.tables.dataset import Dataset
 from evotab.tables.encoding import MOST_CATEGORIES
-from evotab.tables.splits import FEWEST_UNITS, Dealer, Split, equal_rows
+from evotab.tables.splits import FEWEST_UNITS, Dealer, equal_rows
 
 MOST_ROWS = 200_000
 MOST_VALUES = 12_000_000
@@ -19,17 +18,6 @@ def most_rows(dataset: Dataset) -> int:
     text = dataset.inputs.select_dtypes(exclude="number")
     levels = int(text.nunique().clip(upper=MOST_CATEGORIES).sum())
     return min(MOST_ROWS, MOST_VALUES // (dataset.inputs.shape[1] + levels + len(dataset.classes)))
-
-
-def shuffled_rows(dataset: Dataset, split: Split, rng: np.random.Generator) -> np.ndarray:
-    """Training rows in an order in which the first few of them make a fair sample.
-
-    Where classes weigh alike, the rows of rare classes come first.
-    """
-    weights = (
-        class_weights(dataset.y[split.train]) if dataset.balanced else np.ones(len(split.train))
-    )
-    return split.train[drawing_order(weights, rng)[: most_rows(dataset)]]
 
 
 def inner_folds(

@@ -1,5 +1,7 @@
 """Choosing each column's warp: the one under which it is likeliest to be normal."""
 
+import math
+
 import numpy as np
 
 from evotab.networks.warp import Warp
@@ -15,7 +17,7 @@ MOST_ROWS = 2000
 
 def choose_warp(values: np.ndarray) -> Warp | None:
     """values: (rows, columns), standardised or 0/1. None if no column has a long tail."""
-    sample = np.sort(values[:: -(-len(values) // MOST_ROWS)].astype(float), axis=0)
+    sample = np.sort(values[:: math.ceil(len(values) / MOST_ROWS)].astype(float), axis=0)
     # With fewer levels, a warp could only change their spacing.
     able = np.count_nonzero(np.diff(sample, axis=0), axis=0) >= 3
     centre, width = np.zeros(len(able)), np.full(len(able), STRAIGHT)

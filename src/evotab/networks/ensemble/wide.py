@@ -12,12 +12,17 @@ from evotab.networks.description import Network
 from evotab.networks.ensemble.ridge import ridge
 from evotab.networks.ensemble.task import Member, Task
 from evotab.networks.fitted import Group
+from evotab.networks.weighting import with_huber_weights
 
 GENTLE, STEEP, SHEER = 0.5, 6.0, 10.0
 """How far a unit's sum varies over the rows: a tanh is then nearly straight, or nearly a step."""
 CORNER_SIDES, CORNERS_A_NETWORK = 3, 48
 MOST_WEIGHTS = 500_000
 """In the first layers. A table with thousands of inputs gets fewer units."""
+OUTLYING = 2.5
+"""In usual errors: where a guided network begins to trust a row less."""
+GUIDANCE = 0.6
+"""The power of a guide's relevances. Below 1, an input that it underrates still gets some units."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,21 @@ class Draw:
         return self.inputs[self.rng.integers(len(self.inputs), size=count)]
 
 
-def wide_member(
+def unguided_member(task: Task, rng: np.random.Generator) -> Member:
+    """All inputs and all rows count alike."""
+    return _member(task, np.ones(task.inputs), SHEER, rng)
+
+
+def guided_member(task: Task, guide: Member, rng: np.random.Generator) -> Member:
+    """Takes from a small member which inputs matter, and which rows are outliers."""
+    assert guide.relevance is not None
+    if not task.classes:
+        predicted = guide.predict(task.rows.inputs)
+        task = replace(task, rows=with_huber_weights(task.rows, predicted, OUTLYING))
+    return _member(task, guide.relevance**GUIDANCE, STEEP, rng)
+
+
+def _member(
     task: Task, relevance: np.ndarray, steepness: float, rng: np.random.Generator
 ) -> Member:
     """relevance: (inputs,), how much attention each input gets; steepness: of the thresholds."""
@@ -110,14 +129,11 @@ def solved_member(task: Task, relevance: np.ndarray, hidden: list[Group]) -> Mem
         Group(Network(task.inputs, (task.outputs,), ("linear",)), line[None]),
         *map(_with_output_layer, hidden, others),
     ]
-    every = [np.ones((len(group.weights), task.outputs)) for group in groups]
-    return Member(
-        [
-            Group(g.network, g.weights, ones, task.warp)
-            for g, ones in zip(groups, every, strict=True)
-        ],
-        fit.held_out,
-    )
+    summed = [
+        replace(group, shares=np.ones((len(group.weights), task.outputs)), input_warp=task.warp)
+        for group in groups
+    ]
+    return Member(summed, fit.held_out)
 
 
 def _with_output_layer(hidden: Group, coefficients: np.ndarray) -> Group:
