@@ -1,6 +1,5 @@
 """The evotab command. Each subcommand imports what it needs as it runs, so that --help is quick."""
 
-import gc
 import io
 import sys
 from pathlib import Path
@@ -15,6 +14,7 @@ from evotab.cli.predict import predict
 from evotab.cli.run import run
 from evotab.cli.tracking import figures, track
 from evotab.errors import UserError
+from evotab.startup import collect_garbage_rarely
 
 app = typer.Typer(
     help="Evolutionary learning on tables: networks, rules and clusters.",
@@ -44,8 +44,7 @@ for command in (inspect, run, predict, optimize, check, track, figures):
 
 
 def main() -> None:
-    # Most of a short command is loading libraries, which leaves no garbage to look for.
-    gc.set_threshold(200_000)
+    collect_garbage_rarely()
     for stream in (sys.stdout, sys.stderr):
         # A console that lacks a character of a column's name must not end the run.
         if isinstance(stream, io.TextIOWrapper):

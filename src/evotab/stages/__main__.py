@@ -12,6 +12,8 @@ from importlib import import_module
 from pathlib import Path
 from shutil import which
 
+from evotab.startup import collect_garbage_rarely
+
 # Libraries round differently on different numbers of threads, so each keeps to one.
 # They read these as they load, which is why the imports below come late.
 os.environ.update(
@@ -21,8 +23,7 @@ os.environ.update(
 # This stops TensorFlow from loading Keras 3, a third of its start-up, which only export needs.
 os.environ["TF_USE_LEGACY_KERAS"] = "1"
 
-# Loading a large library makes many objects and no garbage, so looking for some only costs time.
-gc.set_threshold(200_000)
+collect_garbage_rarely()
 
 from filelock import FileLock
 

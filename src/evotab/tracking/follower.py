@@ -4,6 +4,7 @@ It logs records as they appear, and once more when its standard input closes, wh
 however the workflow ends. The workflow itself never waits for MLflow to load or answer.
 """
 
+import os
 import signal
 import subprocess
 import sys
@@ -12,8 +13,9 @@ from functools import cache
 from pathlib import Path
 
 from evotab.errors import UserError
+from evotab.startup import collect_garbage_rarely
 
-SECONDS_BETWEEN_LOOKS = 1.0
+SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class Follower:
@@ -55,4 +57,7 @@ def follow(workdir: Path) -> None:
 if __name__ == "__main__":
     # Ctrl-C ends it without a traceback; a run left half logged is replaced the next time.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    collect_garbage_rarely()
     follow(Path.cwd())
+    # The workflow is waiting, and taking MLflow apart would only keep it.
+    os._exit(0)
