@@ -126,6 +126,34 @@ def test_a_rare_class_is_not_given_up_for_accuracy(seed):
     assert recall_score(y[2000:], predicted, average=None).min() > 0.6
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_very_rare_class_is_found_in_a_long_table(seed):
+    X = np.random.default_rng(seed).normal(size=(8000, 6))
+    y = np.where(X[:, 0] > 0, "left", "right")
+    y[::500], X[::500, 3] = "rare", X[::500, 3] + 7
+    model = FuzzyRuleClassifier(random_state=seed).fit(X, y)
+    assert recall_score(y, model.predict(X), average=None).min() > 0.9
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_row_that_no_rule_covers_is_not_given_to_a_rare_class(balanced, seed):
+    X = np.random.default_rng(seed).random((600, 3))
+    burnt, porous = (X[:, 0] > 0.8) & (X[:, 1] > 0.87), (X[:, 0] < 0.25) & (X[:, 2] > 0.7)
+    y = np.select([burnt, porous], ["burnt", "porous"], "sound")
+    model = FuzzyRuleClassifier(balanced=balanced, random_state=seed).fit(X, y)
+    assert model.default_class_ == "sound"
+    assert model.predict([[0.6, np.nan, 0.1], [np.nan] * 3]).tolist() == ["sound"] * 2
+
+
+@pytest.mark.filterwarnings("ignore:No rule recognises")
+def test_a_rare_class_without_a_rule_can_still_be_the_default():
+    X = np.arange(400.0)[:, None]
+    y = (X[:, 0] >= 340) & (X[:, 0] % 3 == 0)
+    model = FuzzyRuleClassifier(1, balanced=True, random_state=0).fit(X, y)
+    assert recall_score(y, model.predict(X), average=None).min() > 0.7
+
+
 def test_every_class_gets_a_rule_or_is_reported():
     X, y = make_blobs(450, 4, centers=15, cluster_std=0.5, random_state=0)
     assert set(FuzzyRuleClassifier(random_state=0).fit(X, y).rules_["class"]) == set(range(15))

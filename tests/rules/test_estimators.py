@@ -68,3 +68,28 @@ def test_text_where_numbers_were_learnt_is_refused_by_name(estimator):
     model = clone(estimator).fit(pd.DataFrame({"dose": np.arange(30.0)}), np.arange(30) > 14)
     with pytest.raises(UserError, match='"dose" holds text'):
         model.apply(pd.DataFrame({"dose": ["a lot"]}))
+
+
+@pytest.mark.parametrize("estimator", [RuleMiner, FuzzyRuleClassifier])
+@pytest.mark.parametrize("dtype", ["boolean", object])
+def test_labels_keep_their_type_whatever_holds_them(estimator, dtype):
+    X = np.arange(40.0)[:, None]
+    model = estimator(random_state=0).fit(X, pd.Series(X[:, 0] > 19, name="late").astype(dtype))
+    assert model.classes_.dtype == bool
+    assert model.rules_["rule"].str.contains("late is (?:True|False)").all()
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "said"),
+    [
+        (RuleMiner(), [1, "a"], "mixes kinds"),
+        (FuzzyRuleClassifier(), [1.5, "a"], "mixes kinds"),
+        (RuleMiner(["a", "b"]), ["a", "b"], "is one class"),
+        (RuleMiner(options=3), ["a", "b"], "dict of settings"),
+        (RuleMiner(method=["ga-rules"]), ["a", "b"], "has no method"),
+        (FuzzyRuleClassifier(balanced="no"), ["a", "b"], "True or False"),
+    ],
+)
+def test_arguments_of_the_wrong_kind_are_named(model, y, said):
+    with pytest.raises(UserError, match=said):
+        model.fit(np.arange(20.0)[:, None], pd.Series(y * 10))

@@ -13,7 +13,7 @@ from evotab.rules.fuzzy.margin import Problem, Rules, edit_rule, row_losses
 from evotab.rules.fuzzy.selection import make_pool, select_rules
 from evotab.rules.fuzzy.subsets import climb, learn_weights, offspring, score
 from evotab.rules.fuzzy.terms import NONE, make_terms
-from evotab.rules.sample import Sample
+from evotab.rules.sample import take_sample
 from evotab.rules.settings import FuzzySelection
 
 PAPER = FuzzySelection(name="paper")
@@ -23,7 +23,8 @@ ALIKE = np.ones(150)
 def posed(load=load_iris, inputs=None, uniform=True):
     X, y = load(return_X_y=True)
     columns = {f"x{place}": column for place, column in enumerate(X.T[:inputs])}
-    return columns, y, make_terms(Sample(columns, np.arange(len(y)), y, []), PAPER, uniform)
+    sample = take_sample(columns, y, PAPER, np.random.default_rng(0))
+    return columns, y, make_terms(sample, PAPER, uniform)
 
 
 def test_the_triangles_are_the_papers():
@@ -117,16 +118,18 @@ def test_selection_returns_a_front_for_the_same_work(extension):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_an_edit_is_worth_what_it_takes_off_the_loss(seed):
+@pytest.mark.parametrize("copies", [1, 20], ids=["scanned whole", "sampled"])
+def test_an_edit_is_worth_what_it_takes_off_the_loss(seed, copies):
     _, y, terms = posed(uniform=False)
-    rng, member = np.random.default_rng(seed), terms.memberships
-    importance = rng.uniform(0.5, 1.5, 150).astype(np.float32)
+    y, member = np.tile(y, copies), np.tile(terms.memberships, (copies, 1))
+    rng = np.random.default_rng(seed)
+    importance = rng.uniform(0.5, 1.5, len(y)).astype(np.float32)
     problem = Problem(member, member.T.copy(), terms.inputs, y, importance, 0.5, np.float32(0.6))
     rules = Rules(
         np.full((4, 3), NONE),
         np.full(4, NONE),
         np.full(4, 0.7, np.float32),
-        np.zeros((4, 150), np.float32),
+        np.zeros((4, len(y)), np.float32),
     )
     for place, row in enumerate(rng.integers(150, size=4).tolist()):
         before = row_losses(problem, rules).sum()
@@ -134,6 +137,6 @@ def test_an_edit_is_worth_what_it_takes_off_the_loss(seed):
         worth = edit_rule(problem, rules, place, row)
         chosen = rules.terms[place][rules.terms[place] != NONE]
         saved = before - row_losses(problem, rules).sum()
-        assert worth == pytest.approx(saved - 0.5 * len(chosen), abs=1e-3)
+        assert worth == pytest.approx(saved - 0.5 * len(chosen), abs=1e-3 * copies)
         expected = rules.weights[place] * member[:, chosen].prod(axis=1)
         assert rules.strengths[place] == pytest.approx(expected, abs=1e-6)

@@ -5,6 +5,7 @@ from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
@@ -44,7 +45,9 @@ class _RuleEstimator(BaseEstimator):
         """family: the union of the settings records that the estimator can run."""
         who = type(self).__name__
         records = {record.model_fields["kind"].default: record for record in get_args(family)}
-        if self.method not in records:
+        if not isinstance(self.options, dict | None):
+            raise UserError(f"{who} takes `options` as a dict of settings, not {self.options!r}.")
+        if str(self.method) not in records:
             hint = suggestion(str(self.method), records)
             raise UserError(f'{who} has no method "{self.method}". {hint}')
         try:
@@ -78,10 +81,15 @@ class _RuleEstimator(BaseEstimator):
             raise UserError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        values = column_or_1d(y, warn=True)
+        # Through NumPy, or scikit-learn would turn pandas' nullable booleans into 0.0 and 1.0.
+        values = column_or_1d(np.asarray(y), warn=True)
         check_consistent_length(frame, values)
         if pd.isna(values).any():
             raise UserError("y contains NaN or blanks. Leave those rows out.")
+        if values.dtype == object:
+            if infer_dtype(values) in ("mixed", "mixed-integer"):
+                raise UserError("y mixes kinds of value. Make them all text, or all numbers.")
+            values = pd.Series(values).infer_objects().to_numpy()
         return check_array(values, ensure_2d=False, dtype=None, input_name="y")
 
     def apply(self, X: Any) -> pd.DataFrame:
@@ -133,6 +141,8 @@ class RuleMiner(_RuleEstimator):
         self.classes_ = np.array(["high", "low"]) if self._numeric else np.unique(values)
         spellings = {label: spelled(label) for label in self.classes_.tolist()}
         wanted = self.target_class
+        if np.ndim(wanted):
+            raise UserError("`target_class` is one class. Leave it out to describe each in turn.")
         settings = self._settings(
             CrispMethod,
             target_class=None if wanted is None else spellings.get(wanted, spelled(wanted)),
@@ -226,6 +236,8 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
         values = self._target(frame, y)
         check_classification_targets(values)
         self.classes_, labels = np.unique(values, return_inverse=True)
+        if self.balanced not in (True, False):
+            raise UserError(f"`balanced` is True or False, not {self.balanced!r}.")
         length = {} if self.max_conditions is None else {"max_conditions": self.max_conditions}
         settings = self._settings(
             FuzzyMethod, max_rules=self.max_rules, one_sided=self.one_sided, **length

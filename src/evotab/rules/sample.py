@@ -20,7 +20,19 @@ class Sample:
     """Positions in the table."""
     labels: np.ndarray
     """(rows,) class numbers."""
+    class_sizes: np.ndarray
+    """(classes,) rows of the table."""
     notes: list[str]
+
+    @property
+    def weights(self) -> np.ndarray:
+        """(rows,) with mean 1, which undo the sample's bias towards rare classes."""
+        return self.weighted(self.class_sizes)
+
+    def weighted(self, totals: np.ndarray) -> np.ndarray:
+        """(rows,) with mean 1, under which the classes weigh in proportion to `totals`."""
+        weights = totals[self.labels] / np.bincount(self.labels)[self.labels]
+        return weights / weights.mean()
 
 
 def take_sample(
@@ -41,7 +53,7 @@ def take_sample(
             "about the classes when taken alone (max_inputs)."
         )
         columns = _most_telling(columns, labels[rows], settings.max_inputs)
-    return Sample(columns, rows, labels[rows], notes)
+    return Sample(columns, rows, labels[rows], np.bincount(labels), notes)
 
 
 def _stratified(labels: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:

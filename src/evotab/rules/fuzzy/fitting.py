@@ -24,6 +24,8 @@ LEAST_SHARE = 0.5
 MOST_LISTED_RULES = 1000
 # Of USUAL_ROWS, a sharp condition can put about this many right by chance; an added one, more.
 CHANCE_ROWS, CHANCE_ROWS_IF_ADDED = 0.75, 2
+# So many rows like the whole table's join the vote on the default class, to outweigh a stray one.
+PRIOR_ROWS = 2
 SHARPNESSES = 2.0 ** np.arange(-1, 6)
 CALIBRATION_ROWS = 2000
 
@@ -80,11 +82,11 @@ def fit_fuzzy(
     sample = take_sample(columns, labels, settings, rng)
     room = rule_limit(len(np.unique(labels)), settings)
     if isinstance(settings, FuzzySelection):
-        importance = _importance(labels, sample, balanced, lift=False)
+        importance = class_weights(sample.labels) if balanced else sample.weights
         terms = make_terms(sample, settings, uniform=True)
         found = select_rules(terms, sample.labels, importance, room, settings, rng)
     else:
-        importance = _importance(labels, sample, balanced, lift=True)
+        importance = class_weights(sample.labels) if balanced else _lifted(sample)
         terms = make_terms(sample, settings, uniform=False)
         found = _smooth_or_sharp(terms, sample, importance, blank, room, settings, rng)
     step = 1 + sum(map(len, found.rule_sets)) // MOST_LISTED_RULES
@@ -135,30 +137,30 @@ def _smooth_or_sharp(
     return sharp if wrong.sum() - still_wrong.sum() > lucky_rows * worth else smooth
 
 
-def _importance(labels: np.ndarray, sample: Sample, balanced: bool, lift: bool) -> np.ndarray:
-    """(sampled rows,) weights with mean 1, which undo the sample's bias.
-
-    With `lift`, the rare classes together weigh as much as an average other one.
-    """
-    if balanced:
-        return class_weights(sample.labels)
-    totals = counts = np.bincount(labels)
-    if lift:
-        rare = (counts > 0) & (counts * SKEW < counts.max())
-        common = counts[counts * SKEW >= counts.max()].mean()
-        least = LEAST_SHARE * len(labels) / np.count_nonzero(counts)
-        totals = np.maximum(np.maximum(counts, least), rare * common / max(rare.sum(), 1))
-    weights = totals[sample.labels] / np.bincount(sample.labels)[sample.labels]
-    return weights / weights.mean()
+def _lifted(sample: Sample) -> np.ndarray:
+    """(rows,) weights with mean 1. The rare classes together weigh as an average other one."""
+    counts = sample.class_sizes
+    rare = (counts > 0) & (counts * SKEW < counts.max())
+    common = counts[counts * SKEW >= counts.max()].mean()
+    least = LEAST_SHARE * counts.sum() / np.count_nonzero(counts)
+    totals = np.maximum(np.maximum(counts, least), rare * common / max(rare.sum(), 1))
+    return sample.weighted(totals)
 
 
 def _completed(
     blank: FuzzyRuleSet, rules: tuple[FuzzyRule, ...], sample: Sample, importance: np.ndarray
 ) -> FuzzyRuleSet:
-    """In order, and with the default class: the commonest of uncovered rows, or else of all."""
+    """In order, and with the default class: the commonest of uncovered rows, or else of all.
+
+    Rows count as they do in the table, since the default also takes new rows with blanks. Only
+    a class that has no rule, and so no other way to be predicted, counts by its importance.
+    """
     ordered = tuple(sorted(rules, key=lambda rule: (rule.label, -rule.weight)))
     uncovered = replace(blank, rules=ordered).winners(sample.columns) == UNCOVERED
-    votes = np.bincount(sample.labels, importance * (uncovered + 1e-9))
+    has_rule = np.isin(sample.labels, [rule.label for rule in ordered])
+    weights = np.where(has_rule, sample.weights, importance)
+    prior = PRIOR_ROWS * sample.weights / len(weights)
+    votes = np.bincount(sample.labels, weights * uncovered + prior)
     always = [rule.label for rule in ordered if not rule.conditions]
     return replace(blank, rules=ordered, default=always[0] if always else int(votes.argmax()))
 
