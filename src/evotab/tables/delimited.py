@@ -53,7 +53,8 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
     elif f'{separator} "' in sample:
         # A quote opens a cell only if no space comes before it.
         text = re.sub(rf'(?m)(^|{re.escape(separator)}) *("[^"]*(?:""[^"]*)*")', r"\1\2", text)
-    width = median_high(line.count(separator) + 1 for line in sample.split("\n"))
+    unquoted = re.sub(r'"[^"]*"', "", sample)
+    width = median_high(line.count(separator) + 1 for line in unquoted.split("\n"))
     columns, lengths = _columns(text, separator, width, path)
     return Grid(
         path.name, columns, separator=separator, lengths=lengths, encoding_note=encoding_note
@@ -145,7 +146,7 @@ def _columns(
         return [pc.replace_substring(cells, NO_SEPARATOR, separator) for cells in columns], lengths
     check_size(path.name, max(text.count("\n"), text.count("\r") // 2), 1)
     closing = END + separator * width
-    table, odd = _parse(f"{text}\n{closing}", separator, width)
+    table, odd = _parse(f"{text}\n{closing}".encode(), separator, width)
     if not odd or odd[-1].text != closing:
         raise UserError(
             f'{path.name}, row {len(table) + len(odd)}: a quotation mark (") opens a cell and is '
@@ -157,16 +158,16 @@ def _columns(
     lengths[places] = [row.actual_columns for row in odd]
     widest = int(lengths.max(initial=0))
     check_size(path.name, len(lengths), widest)
-    if odd:
-        padded = "".join(f"{row.text}{separator * (widest - row.actual_columns)}\n" for row in odd)
-        parts = [table, _parse(padded, separator, widest)[0]]
-        order = np.argsort(np.append(np.flatnonzero(lengths == width), places), kind="stable")
-        table = pa.concat_tables(parts, promote_options="default").take(order)
-        table = pa.table([cells.fill_null("") for cells in table], table.column_names)
-    return [cells.combine_chunks() for cells in table.columns], lengths
+    if not odd:
+        return [cells.combine_chunks() for cells in table], lengths
+    padded = "".join(f"{row.text}{separator * (widest - row.actual_columns)}\n" for row in odd)
+    parts = [table, _parse(padded.encode(), separator, widest)[0]]
+    order = np.argsort(np.append(np.flatnonzero(lengths == width), places), kind="stable")
+    both = pa.concat_tables(parts, promote_options="default")
+    return [cells.combine_chunks().take(order).fill_null("") for cells in both], lengths
 
 
-def _parse(text: str, separator: str, width: int) -> tuple[pa.Table, list[csv.InvalidRow]]:
+def _parse(content: bytes, separator: str, width: int) -> tuple[pa.Table, list[csv.InvalidRow]]:
     """The rows that have so many cells, and the others."""
     odd: list[csv.InvalidRow] = []
 
@@ -174,7 +175,7 @@ def _parse(text: str, separator: str, width: int) -> tuple[pa.Table, list[csv.In
         odd.append(row)
         return "skip"
 
-    content, names = text.encode(), list(map(str, range(width)))
+    names = list(map(str, range(width)))
     table = csv.read_csv(
         pa.py_buffer(content),
         # Only one thread knows the rows' numbers, and only one block holds a row of any length.
@@ -187,6 +188,6 @@ def _parse(text: str, separator: str, width: int) -> tuple[pa.Table, list[csv.In
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
     return table, odd

@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 # The first and the last cell of a merged range, each as (row, column) from 0.
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
+BATCH_CELLS = 200_000
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -19,7 +21,7 @@ class Grid:
     source: str
     """The file, as messages name it."""
     raw: list[pa.Array]
-    """Columns of one length: large strings, or numbers where the format types a whole column."""
+    """Columns of one length: text, or numbers where the format types a whole column."""
     stored: pd.DataFrame | None = None
     """The same cells with the types that a workbook or Parquet file gives them."""
     is_number: np.ndarray | None = None
@@ -39,12 +41,14 @@ class Grid:
     def columns(self) -> list[pa.Array]:
         """Trimmed, with null for an empty cell."""
         columns = list(self.raw)
-        text = [i for i, cells in enumerate(columns) if pa.types.is_large_string(cells.type)]
-        if text:
-            # All at once, since on a wide table the calls would cost more than the work.
-            cells = pc.utf8_trim_whitespace(pa.concat_arrays([columns[place] for place in text]))
-            cells, height = pc.if_else(pc.equal(cells, ""), None, cells), len(columns[0])
-            for count, place in enumerate(text):
+        text = [place for place, cells in enumerate(columns) if cells.type == pa.string()]
+        height = len(columns[0])
+        # Many columns at once, since on a wide table the calls would cost more than the work.
+        step = BATCH_CELLS // (height + 1) + 1
+        for batch in (text[start : start + step] for start in range(0, len(text), step)):
+            cells = pc.utf8_trim_whitespace(pa.concat_arrays([columns[place] for place in batch]))
+            cells = pc.if_else(pc.equal(cells, ""), None, cells)
+            for count, place in enumerate(batch):
                 columns[place] = cells.slice(count * height, height)
         return columns
 
@@ -60,9 +64,9 @@ class Grid:
     def block(self, positions: np.ndarray) -> pa.Array:
         """The cells of those rows as `text` gives them, one column after another."""
         rows = pa.record_batch(self.columns, [""] * len(self.columns)).take(positions)
-        text = pa.large_string()
+        text = pa.string()
         cells = [cells if cells.type == text else cells.cast(text) for cells in rows.columns]
-        return pa.concat_arrays(cells).cast(pa.string()).fill_null("")
+        return pa.concat_arrays(cells).fill_null("")
 
     def rows(self, positions: np.ndarray) -> dict[int, list[str]]:
         """The cells of a few rows, by each row's position."""

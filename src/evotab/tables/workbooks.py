@@ -54,7 +54,7 @@ def read_workbook(path: Path, wanted: str | None) -> Grid:
         )
     return Grid(
         source,
-        [pa.array(list(map(str, column)), pa.large_string()) for column in columns],
+        [pa.array(list(map(str, column)), pa.string()) for column in columns],
         stored=pd.DataFrame(dict(enumerate(columns)), dtype=object),
         is_number=np.array([[type(cell) in (int, float) for cell in cells] for cells in columns]),
         sheet=sheet.name,
@@ -134,5 +134,5 @@ def _as_text_or_numbers(cells: pa.Array) -> pa.Array:
         return cells
     if kinds.is_nested(cells.type) or kinds.is_binary(cells.type) or kinds.is_boolean(cells.type):
         shown = [None if cell is None else str(cell) for cell in cells.to_pylist()]
-        return pa.array(shown, pa.large_string())
-    return cells.cast(pa.large_string())
+        return pa.array(shown, pa.string())
+    return cells.cast(pa.string())
