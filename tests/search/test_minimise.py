@@ -9,7 +9,7 @@ from evotab.search.breeding import roulette, tournament
 from evotab.search.ga import ga
 from evotab.search.genes import BitGenes, RealGenes
 from evotab.search.minimise import minimise
-from evotab.search.pso import _two_uniforms, kent_map, schedule
+from evotab.search.minimisers.pso import _two_uniforms, kent_map, schedule
 from evotab.search.settings import GA, PSO, Search
 
 SEARCHES = {

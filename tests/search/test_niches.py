@@ -7,9 +7,9 @@ import pytest
 
 from evotab.search.elsa import elsa, intake
 from evotab.search.genes import BitGenes, RealGenes
-from evotab.search.niche_settings import ELSA, PESA2
 from evotab.search.pareto import dominates
 from evotab.search.pesa2 import pesa2, select
+from evotab.search.settings import ELSA, PESA2
 
 SEARCHES = [
     lambda *problem, rng: pesa2(*problem, PESA2(generations=299), rng),

@@ -11,6 +11,7 @@ from evotab.search.pareto import hypervolume, thin
 from evotab.search.problems import Problem
 from evotab.search.settings import NSGA2, Comparison, Lexicographic, Pareto, Scalarised, Treatment
 
+# The hypervolume's reference point, a little beyond the true front so that its ends count.
 REFERENCE = 1.1
 # A weight of 0 would leave a search little reason to approach the front.
 LEAST_WEIGHT = 0.01

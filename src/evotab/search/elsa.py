@@ -5,9 +5,9 @@ from numpy.random import Generator
 
 from evotab.search.breeding import Fitness, breed, evaluate
 from evotab.search.genes import Genome
-from evotab.search.niche_settings import ELSA
 from evotab.search.pareto import Archive
 from evotab.search.results import Front
+from evotab.search.settings import ELSA
 
 
 def elsa(fitness: Fitness, genome: Genome, settings: ELSA, rng: Generator) -> Front:

@@ -32,7 +32,7 @@ def ga(
 ) -> Optimum:
     """Minimise. The lesser violation wins, and between equal ones the lesser error (Deb).
 
-    The genome owns its operators: `minimise` builds one from `bits`, `mixing` and `mutation`.
+    The genome owns its operators: `minimisers.ga` builds one from the settings.
     """
     size = settings.population
     elite = min(max(1, math.ceil(settings.elite * size)), size - 1)

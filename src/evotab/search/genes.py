@@ -11,6 +11,7 @@ from evotab.search.settings import Mixing
 # Deb's distribution indices: the larger, the nearer a child stays to its parents.
 SBX_INDEX = 15
 MUTATION_INDEX = 20
+# How far beyond its parents a blended gene may land, as a share of the gap between them.
 BLEND_REACH = 0.5
 
 

@@ -5,9 +5,9 @@ from numpy.random import Generator
 
 from evotab.search.breeding import Fitness, breed, evaluate
 from evotab.search.genes import Genome
-from evotab.search.niche_settings import PESA2
 from evotab.search.pareto import non_dominated, normalise
 from evotab.search.results import Front
+from evotab.search.settings import PESA2
 
 
 def pesa2(

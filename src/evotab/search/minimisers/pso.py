@@ -12,20 +12,16 @@ from evotab.search.results import Optimum, finite_means
 from evotab.search.settings import PSO
 
 
-def pso(
-    fitness: Fitness,
-    genome: RealGenes,
-    settings: PSO,
-    rng: Generator,
-    start: np.ndarray | None = None,
+def search(
+    fitness: Fitness, box: RealGenes, settings: PSO, rng: Generator, start: np.ndarray | None
 ) -> Optimum:
     """Minimise, with every particle following the best of the whole swarm."""
-    size, low, high = settings.population, genome.low, genome.high
+    size, low, high = settings.population, box.low, box.high
     if settings.chaotic_start:
-        drawn = genome.scale(kent_map((size, len(low)), settings.zeta, rng))
+        drawn = box.scale(kent_map((size, len(low)), settings.zeta, rng))
     else:
-        drawn = genome.sample(size, rng)
-    places = genome.clip(with_start(drawn, start))
+        drawn = box.sample(size, rng)
+    places = box.clip(with_start(drawn, start))
     speeds, limit = np.zeros_like(places), settings.top_speed * (high - low)
     bests, best_errors = places.copy(), np.full(size, np.inf)
     seeds = rng.integers(2**64, size=settings.generations, dtype=np.uint64)
