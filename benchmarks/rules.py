@@ -1,6 +1,7 @@
 """Fuzzy rules beside FARC and small trees, and class rules beside pymoo.
 
 python benchmarks/rules.py            the comparisons
+python benchmarks/rules.py --growth   only how the time of a fuzzy fit grows with the rows
 python benchmarks/rules.py --million  only the table of a million rows (needs Linux or macOS)
 """
 
@@ -11,6 +12,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -172,6 +174,30 @@ def class_rules() -> None:
     measure.judge("time over pymoo's", seconds["ours"] / seconds["pymoo"], at_most=0.1)
 
 
+def growth() -> None:
+    """A search stops when it stalls, so a step can be lucky: each is over three seeds."""
+    kinds = {
+        "two classes": lambda rows: datasets.make_classification(rows, 12, random_state=0),
+        "five classes": lambda rows: datasets.make_classification(
+            rows, 8, n_informative=5, n_classes=5, random_state=0
+        ),
+        "rings": lambda rows: datasets.make_gaussian_quantiles(
+            n_samples=rows, n_features=4, random_state=0
+        ),
+    }
+
+    def fits(x: np.ndarray, y: np.ndarray) -> None:
+        for seed in range(3):
+            FuzzyRuleClassifier(random_state=seed).fit(x, y)
+
+    for kind, make in kinds.items():
+        for rows in (100, 300, 500, 1000):
+            sizes = {"short": partial(fits, *make(rows)), "long": partial(fits, *make(10 * rows))}
+            seconds = measure.side_by_side(sizes, rounds=1)
+            what = f"{kind}, time on {10 * rows:,} rows over that on {rows:,}"
+            measure.judge(what, seconds["long"] / seconds["short"], at_most=13)
+
+
 def million_rows() -> None:
     import resource
 
@@ -195,6 +221,8 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     if "--million" in sys.argv:
         million_rows()
+    elif "--growth" in sys.argv:
+        growth()
     else:
         fuzzy_rules()
         rule_selection()
