@@ -19,6 +19,10 @@ HIGHER_IS_BETTER = ("r2", "accuracy", "balanced_accuracy", "f1", "auc", "recall"
 SMALLEST_PROBABILITY = 1e-7
 
 
+def metric_label(metric: str) -> str:
+    return LABELS.get(metric, metric.replace("_", " "))
+
+
 def regression_metrics(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     """true, predicted: (rows,), in the target's own units."""
     error = predicted - true

@@ -69,6 +69,11 @@ class Method(Stored):
                 return score
         return None
 
+    def mean(self, metric: str, split: str = "test", target: str | None = None) -> float:
+        """That score's mean, or NaN if the method lacks it."""
+        score = self.score(metric, split, target)
+        return score.mean if score else math.nan
+
 
 class Outcome(Stored):
     """What a stage's `run` returns."""
@@ -100,6 +105,12 @@ class Record(Outcome):
     @classmethod
     def open(cls, folder: Path) -> Self:
         return cls.model_validate_json((folder / RECORD).read_bytes())
+
+
+def units_of(prepare: Record) -> dict[str, str]:
+    """By column, where the table has a row of units."""
+    columns = prepare.facts.get("columns", [])
+    return {column["name"]: column["unit"] for column in columns if column.get("unit")}
 
 
 def record_hash(folder: Path) -> str:

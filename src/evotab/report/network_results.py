@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evotab.evaluation.record import Method
+from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks
+from evotab.networks.problem import Problem
 from evotab.networks.settings import NetworkMethod
 from evotab.report.results import StudyResults
-from evotab.tables.splits import Split, open_splits
+from evotab.tables.encoding import Encoder
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,35 @@ class NetworkResults:
 
     @property
     def label(self) -> str:
-        return self.settings.label or self.settings.name
+        return self.scored.label
+
+    @property
+    def held_up(self) -> bool:
+        """Whether any of its runs did not diverge."""
+        return self.scored.score(self.results.main_metric) is not None
+
+    @property
+    def has_example(self) -> bool:
+        return "network" in self.scored.files
 
     @cached_property
     def example(self) -> FittedNetworks:
-        """The network that was fitted on the first split."""
+        """The network that was fitted on the first split, which is saved unless it diverged."""
         stored = self.results.file(self.scored, "network").read_bytes()
         return FittedNetworks.from_dict(json.loads(stored))
+
+    @cached_property
+    def network(self) -> Network:
+        """Its shape on the first split. Text columns may encode differently on others."""
+        return self.example.groups[0].network if self.has_example else self.problem.network
+
+    @property
+    def encoder(self) -> Encoder:
+        return (self.example if self.has_example else self.problem).encoder
+
+    @cached_property
+    def problem(self) -> Problem:
+        return Problem.pose(self.settings, self.results.dataset, self.results.first_split)
 
 
 def network_results(results: StudyResults) -> list[NetworkResults]:
@@ -46,17 +70,3 @@ def network_results(results: StudyResults) -> list[NetworkResults]:
         for one in results.study.networks
         if one.name in scored
     ]
-
-
-def with_examples(results: StudyResults) -> list[NetworkResults]:
-    """Those whose first network did not diverge."""
-    return [one for one in network_results(results) if "network" in one.scored.files]
-
-
-def first_split(results: StudyResults) -> Split:
-    return open_splits(results.folder / "prepare")[0]
-
-
-def lists_figures(results: StudyResults) -> bool:
-    """A chart of each single method would crowd a report, so it is drawn on request only."""
-    return results.study.figures is not None

@@ -2,15 +2,17 @@
 
 import base64
 import io
+import re
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
 from PIL import Image
 
-from evotab.evaluation.metrics import LABELS
+from evotab.evaluation.metrics import metric_label
 from evotab.report.downloads import as_latex, shown
 from evotab.report.fonts import font_for
 from evotab.report.item import Item
@@ -23,13 +25,17 @@ MEDIA_TYPES = {
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 PIXELS_ON_PAGE = 1600
+# A setting, perhaps with its value, or a command, as our sentences quote them.
+CODE = re.compile(r"(`(?:[a-z_.]+(?:: [^`]+)?|evotab [a-z]+)`)")
 
 
 def page(studies: list[StudyResults], claims: pd.DataFrame, metrics: pd.DataFrame) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"shown": shown, "download": download, "picture": picture}
+    environment.filters |= {
+        function.__name__: function for function in (shown, metric_label, prose, downloads, picture)
+    }
     claiming = [study.study.name for study in studies if study.study.claims]
     here = files("evotab.report")
     html = environment.from_string((here / "page.html").read_text("utf-8")).render(
@@ -37,7 +43,6 @@ def page(studies: list[StudyResults], claims: pd.DataFrame, metrics: pd.DataFram
         studies=[study for study in studies if "figures" in study.records],
         items_of=items_of,
         claims=claims[claims["study"].isin(claiming)].to_dict("records"),
-        metric_labels=LABELS,
         claim_downloads=table_downloads(claims, "Claims"),
         metric_downloads=table_downloads(metrics),
     )
@@ -57,27 +62,41 @@ def summary(study: StudyResults) -> list[str]:
     return [item.text for item in items_of(study) if item.kind in ("answer", "doubt")]
 
 
-def download(file: Path) -> str:
-    return _address(file.read_bytes(), MEDIA_TYPES[file.suffix])
+def prose(text: str, study: StudyResults) -> Markup:
+    """With our settings and commands set as code. Backticks in the user's own names stay."""
+    names = [column["name"] for column in study.facts.get("columns", [])]
+    own = " ".join([*names, *study.facts.get("classes", [])])
+    return Markup().join(
+        Markup("<code>{}</code>").format(part[1:-1])
+        if CODE.fullmatch(part) and part not in own
+        else part
+        for part in CODE.split(text)
+    )
+
+
+def downloads(stem: Path, *endings: str) -> dict[str, str]:
+    """The addresses of the files with that name and those endings, by ending."""
+    contents = {ending: Path(f"{stem}{ending}").read_bytes() for ending in endings}
+    return {ending: _address(contents[ending], MEDIA_TYPES[ending]) for ending in endings}
 
 
 def picture(file: Path) -> str:
-    """The figure at a size and with a palette that keep the page light."""
-    with Image.open(file) as original:
-        image = original.convert("RGB")
-    image.thumbnail((PIXELS_ON_PAGE, 4 * PIXELS_ON_PAGE))
-    buffer = io.BytesIO()
-    image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(buffer, "png")
-    return _address(buffer.getvalue(), "image/png")
+    """The figure's own file, unless it is so large that it would weigh the page down."""
+    with Image.open(file) as image:
+        if image.width <= PIXELS_ON_PAGE:
+            return _address(file.read_bytes(), "image/png")
+        image.thumbnail((PIXELS_ON_PAGE, image.height))
+        image.save(smaller := io.BytesIO(), "png")
+    return _address(smaller.getvalue(), "image/png")
 
 
 def table_downloads(table: pd.DataFrame, latex_title: str | None = None) -> dict[str, str]:
     """The table's addresses by file ending."""
     with TemporaryDirectory() as folder:
-        written = [Path(folder, f"table{ending}") for ending in (".csv", ".xlsx")]
-        for file in written:
-            write_table(table, file)
-        addresses = {file.suffix: download(file) for file in written}
+        stem, endings = Path(folder, "table"), (".csv", ".xlsx")
+        for ending in endings:
+            write_table(table, stem.with_suffix(ending))
+        addresses = downloads(stem, *endings)
     if latex_title:
         addresses[".tex"] = _address(as_latex(table, latex_title).encode(), MEDIA_TYPES[".tex"])
     return addresses

@@ -19,9 +19,13 @@ def grid_aspect(count: int, most_columns: int = 3, panel: float = 0.9) -> float:
     return min(panel, 0.62) if count == 1 else panel * rows / columns
 
 
-def panels(figure: Figure, count: int, most_columns: int = 3) -> list[Axes]:
-    rows, columns = grid_shape(count, most_columns)
-    return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+def panels(figure: Figure, count: int, most_columns: int = 3, sharey: bool = False) -> list[Axes]:
+    """In reading order. Panels that share their y axis label it once a row."""
+    shape = grid_shape(count, most_columns)
+    grid = list(figure.subplots(*shape, sharey=sharey, squeeze=False).flat)
+    for spare in grid[count:]:
+        spare.remove()
+    return grid[:count]
 
 
 def thinned(table: pd.DataFrame, most: int) -> tuple[pd.DataFrame, str]:

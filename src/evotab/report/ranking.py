@@ -12,11 +12,6 @@ from evotab.report.results import StudyResults
 TARGETS_IN_FIGURES = 6
 
 
-def value(method: Method, metric: str, target: str | None = None, split: str = "test") -> float:
-    score = method.score(metric, split, target)
-    return score.mean if score else math.nan
-
-
 def scored_targets(results: StudyResults) -> list[str]:
     return list(results.dataset.targets)[:TARGETS_IN_FIGURES]
 
@@ -28,12 +23,12 @@ def ranked(results: StudyResults, target: str | None = None) -> list[Method]:
     targets = [target] if target else list(results.dataset.targets)
     metric = results.main_metric if len(targets) == 1 else "r2"
     sign = -1 if metric in HIGHER_IS_BETTER else 1
-    scored = [m for m in results.predictors() if math.isfinite(value(m, results.main_metric))]
+    scored = [m for m in results.predictors() if math.isfinite(m.mean(results.main_metric))]
     # The default wins a tie.
     return sorted(
         scored,
         key=lambda m: (
-            sign * np.mean([value(m, metric, t) for t in targets]),
+            sign * np.mean([m.mean(metric, target=t) for t in targets]),
             m.name != DEFAULT_MODEL,
         ),
     )

@@ -4,21 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from evotab.evaluation.record import Method, Record
-
-if TYPE_CHECKING:
-    from evotab.config.study import Study
-    from evotab.tables.dataset import Dataset
+from evotab.config.study import Study
+from evotab.evaluation.record import Method, Record, units_of
+from evotab.tables.dataset import Dataset
+from evotab.tables.splits import Split, open_splits
 
 
 @dataclass(frozen=True)
 class StudyResults:
-    study: "Study"
+    study: Study
     folder: Path
     records: dict[str, Record]
     """By stage, in the order of the pipeline. A stage that the study lacks is absent."""
@@ -26,7 +25,7 @@ class StudyResults:
     """Those of a sweep, which has no stages of its own."""
 
     @classmethod
-    def open(cls, study: "Study", results: Path, sources: Sequence[str]) -> Self:
+    def open(cls, study: Study, results: Path, sources: Sequence[str]) -> Self:
         """sources: the folders of finished jobs, as STUDY/STAGE, of this study and others."""
 
         def of(name: str, variants: tuple[Self, ...] = ()) -> Self:
@@ -41,6 +40,10 @@ class StudyResults:
         """What the prepare stage found out about the table."""
         return self.records["prepare"].facts if "prepare" in self.records else {}
 
+    @cached_property
+    def units(self) -> dict[str, str]:
+        return units_of(self.records["prepare"]) if "prepare" in self.records else {}
+
     @property
     def main_metric(self) -> str:
         """The metric by which predictors are ranked. It follows from the table alone."""
@@ -49,10 +52,12 @@ class StudyResults:
         return "balanced_accuracy" if self.dataset.balanced else "accuracy"
 
     @cached_property
-    def dataset(self) -> "Dataset":
-        from evotab.tables.dataset import Dataset
-
+    def dataset(self) -> Dataset:
         return Dataset.open(self.folder / "prepare")
+
+    @cached_property
+    def first_split(self) -> Split:
+        return open_splits(self.folder / "prepare")[0]
 
     def methods(self, *stages: str) -> list[Method]:
         """The methods of those stages, or of all."""
@@ -68,17 +73,19 @@ class StudyResults:
         )
         return self.folder / stage / method.files[role]
 
+    def table(self, method: Method, role: str) -> pd.DataFrame:
+        """One of a method's Parquet or CSV files."""
+        file = self.file(method, role)
+        return pd.read_parquet(file) if file.suffix == ".parquet" else pd.read_csv(file)
+
     def predictors(self) -> list[Method]:
         """The methods that predicted the targets of held-out rows."""
         return [method for method in self.methods() if "predictions" in method.files]
 
-    def predictions(self, method: Method) -> pd.DataFrame:
-        return pd.read_parquet(self.file(method, "predictions"))
-
     def first_predictions(self, method: Method) -> pd.DataFrame:
         """Each held-out row once, in the table's order: the first repeat and seed that held up."""
-        table = self.predictions(method)
+        table = self.table(method, "predictions")
         table = table[table[f"{self.dataset.targets.columns[0]} (predicted)"].notna()]
-        table = table[~table.isin([np.inf, -np.inf]).any(axis=1)]
+        table = table[~np.isinf(table.select_dtypes("number")).any(axis=1)]
         run = table[["repeat", "seed"]]
         return table[(run == run.iloc[0]).all(axis=1)].sort_values("row", kind="stable")

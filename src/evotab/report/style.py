@@ -32,6 +32,10 @@ def line(index: int) -> dict[str, Any]:
     return {"color": colour(index), "linestyle": DASHES[index % len(DASHES)]}
 
 
+def marked_line(index: int) -> dict[str, Any]:
+    return line(index) | points(index)
+
+
 def shorten(text: str, length: int = 28) -> str:
     """A user's name, cut to fit an axis or a legend."""
     return text if len(text) <= length else f"{text[: length - 1]}…"
@@ -53,7 +57,6 @@ def styled(style: Style) -> AbstractContextManager[None]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": "medium",
-        "figure.constrained_layout.use": True,
         "figure.constrained_layout.w_pad": 0.08,
         "figure.labelsize": "medium",
         "image.cmap": "cividis",

@@ -1,5 +1,11 @@
 """What the report shows of a study, one subject a file."""
 
+from collections.abc import Iterator
+from importlib import import_module
+
+from evotab.report.blocks import Block
+from evotab.report.results import StudyResults
+
 # Each module with its heading, in the order of the page.
 SECTIONS = {
     "data": "The data",
@@ -23,3 +29,20 @@ SECTIONS = {
     "sweep": "The sweep",
     "notes": "Notes",
 }
+
+# These are slow to import, so a study loads one only if it has that key.
+NEEDS = {
+    "networks": "networks",
+    "network_curves": "networks",
+    "network_examples": "networks",
+    "fuzzy_rules": "rules",
+    "control": "control",
+}
+
+
+def section_blocks(results: StudyResults) -> Iterator[tuple[str, Block]]:
+    """Each block of the study, with its section's heading."""
+    for module, heading in SECTIONS.items():
+        if module not in NEEDS or getattr(results.study, NEEDS[module]):
+            for block in import_module(f"{__name__}.{module}").blocks(results):
+                yield heading, block

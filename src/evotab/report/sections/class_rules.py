@@ -11,9 +11,10 @@ from scipy.special import bdtrc
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.panels import grid_aspect, panels
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults
 from evotab.report.rule_figures import rows_behind, rule_figures
-from evotab.report.style import GREY, colour, line, points, shorten
+from evotab.report.style import GREY, colour, points, shorten
 
 MOST_PANELS = 9
 # A table lists so many rules of each front, and the recommended one.
@@ -42,11 +43,11 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     if not methods:
         return
     yield from (Text(_recipe(method), "method") for method in methods)
-    fronts = [pd.read_parquet(results.file(method, "front")) for method in methods]
+    fronts = [results.table(method, "front") for method in methods]
     listed = [pair for pair in zip(methods, fronts, strict=True) if not _is_control(pair[0])]
+    if listed and not results.study.paper:
+        yield Text(_headline(listed[0][1]), "answer")
     for method, front in listed:
-        if not results.study.paper and method is listed[0][0]:
-            yield from _headline(front[front["recommended"]])
         yield from _rule_tables(results, method, front)
     everything = pd.concat(
         front.assign(method=method.name) for method, front in zip(methods, fronts, strict=True)
@@ -74,13 +75,14 @@ def _recipe(method: Method) -> str:
     )
 
 
-def _headline(recommended: pd.DataFrame) -> Iterator[Text]:
-    """The rule with the most to say, chosen on the training rows."""
-    telling = recommended[recommended["n_conditions"] > 0].reset_index(drop=True)
+def _headline(front: pd.DataFrame) -> str:
+    """The recommended rule with the most to say, chosen on the training rows."""
+    telling = front[front["recommended"] & (front["n_conditions"] > 0)]
     if telling.empty:
-        yield Text("No rule says more about the target than a guess does.", "answer")
-        return
-    rule = telling.iloc[int(np.argmax((1 - 1 / telling["lift"]) * telling["coverage"]))]
+        return "No rule says more about the target than a guess does."
+    # Each row that a rule gets right is evidence for it, the more so the greater its lift.
+    evidence = telling["matched"] * telling["confidence"] * np.log(telling["lift"])
+    rule = telling.iloc[evidence.argmax()]
     if not rule["held_out_matched"] or np.isnan(rule["held_out_coverage"]):
         check = "There were no held-out rows to check it on."
     else:
@@ -90,7 +92,7 @@ def _headline(recommended: pd.DataFrame) -> Iterator[Text]:
             f"finds {rule['held_out_coverage']:.0%} of such rows."
         )
         check += " That could be chance." * _could_be_chance(rule)
-    yield Text(f"The most telling rule: {rule['rule']} {check}", "answer")
+    return f"The most telling rule: {rule['rule']} {check}"
 
 
 def _could_be_chance(rule: pd.Series) -> bool:
@@ -140,8 +142,7 @@ def _goal_panels(figure: Figure, rules: pd.DataFrame) -> Iterator[tuple[Axes, pd
         yield axes, of_goal
     figure.supxlabel("Coverage (share of the class)")
     figure.supylabel("Confidence (share of matched rows)")
-    handles, labels = figure.axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper center", ncols=4)
+    legend(figure, 4)
 
 
 def _panel_count(rules: pd.DataFrame, all_rules: pd.DataFrame) -> tuple[int, str]:
@@ -233,14 +234,14 @@ def _progress_chart(methods: list[Method]) -> Chart:
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot()
         for index, method in enumerate(methods):
-            style = line(index)
-            style["linestyle"] = "-" if method.curves else "--"
-            label = method.label if method.curves else f"{method.label} (final)"
+            ink, dashes, label = colour(index), "-", method.label
             if method.parameters["kind"] == "all-rules":
-                style, label = {"color": "black", "linestyle": ":"}, method.label
-            axes.plot(data["generation"], data[method.name], label=label, **style)
+                ink, dashes = "black", ":"
+            elif not method.curves:
+                dashes, label = "--", f"{label} (final)"
+            axes.plot(data["generation"], data[method.name], dashes, color=ink, label=label)
         axes.set(xlabel="Generation", ylabel="Hypervolume (confidence × coverage)")
-        figure.legend(loc="outside upper center", ncols=3)
+        legend(figure)
 
     caption = (
         "The area under all rules seen so far, on the training rows, averaged over the splits. "

@@ -10,17 +10,20 @@ from matplotlib.figure import Figure
 from evotab.evaluation.metrics import auc, confusion
 from evotab.report.blocks import Block, Chart
 from evotab.report.panels import grid_aspect, panels
+from evotab.report.plots import legend
 from evotab.report.ranking import featured
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, line, shorten
 
+MOST_METHODS = 5
+CLASSES_SIDE_BY_SIDE = 4
 CLASSES_WITH_COUNTS = 12
 CLASSES_WITH_CURVES = 6
 POINTS_PER_CURVE = 200
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
-    methods = featured(results, 5)
+    methods = featured(results, MOST_METHODS)
     if methods and results.dataset.classes:
         held_out = {method.label: results.first_predictions(method) for method in methods}
         target, classes = results.dataset.targets.columns[0], results.dataset.classes
@@ -29,13 +32,16 @@ def blocks(results: StudyResults) -> Iterator[Block]:
 
 
 def _confusion(held_out: dict[str, pd.DataFrame], target: str, classes: list[str]) -> Chart:
-    code = pd.Index(classes).get_indexer
-    matrices = {
-        label: confusion(
-            code(t[f"{target} (true)"]), code(t[f"{target} (predicted)"]), len(classes)
+    def count(table: pd.DataFrame) -> np.ndarray:
+        true, predicted = (
+            pd.Index(classes).get_indexer(table[f"{target} ({side})"])
+            for side in ("true", "predicted")
         )
-        for label, t in list(held_out.items())[: 6 if len(classes) <= 4 else 1]
-    }
+        return confusion(true, predicted, len(classes))
+
+    # Large matrices leave room for one method only.
+    labels = list(held_out)[: None if len(classes) <= CLASSES_SIDE_BY_SIDE else 1]
+    matrices = {label: count(held_out[label]) for label in labels}
     data = pd.DataFrame(
         [
             (label, classes[true], classes[predicted], counts[true, predicted])
@@ -100,7 +106,7 @@ def _roc(held_out: dict[str, pd.DataFrame], target: str, classes: list[str]) -> 
         if len(shown) == 1:
             axes.legend(loc="lower right")
         else:
-            figure.legend(handles=axes.lines[1:], loc="outside lower center", ncols=3)
+            legend(figure)
 
     caption = "The named class against the rest, on held-out rows of the first repeat."
     if len(classes) > CLASSES_WITH_CURVES:

@@ -10,6 +10,7 @@ from evotab.control.tuning import TEST_STEPS, TUNING_STEPS
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.panels import thinned
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, line, points
 
@@ -54,13 +55,10 @@ def polynomial(coefficients: tuple[float, ...]) -> str:
 
 
 def _scores(methods: list[Method]) -> Table:
-    sides = {"train": "Hypervolume, tuning steps", "test": "Hypervolume, other steps"}
+    sides = {"Hypervolume, tuning steps": "train", "Hypervolume, other steps": "test"}
     data = pd.DataFrame(
-        {
-            "Controller": method.label,
-            **{sides[s.split]: s.mean for s in method.scores if s.metric == "hypervolume"},
-        }
-        for method in methods
+        {"Controller": one.label, **{name: one.mean("hypervolume", sides[name]) for name in sides}}
+        for one in methods
     )
     caption = (
         "The share of all allowed pairs of undershoot and time that a front dominates: means over "
@@ -71,7 +69,7 @@ def _scores(methods: list[Method]) -> Table:
 
 
 def _fronts(results: StudyResults, methods: list[Method], settings: Control) -> Chart:
-    fronts = [pd.read_csv(results.file(method, "front")) for method in methods]
+    fronts = [results.table(method, "front") for method in methods]
     data = pd.concat(
         front[["run", "undershoot", "time"]].assign(controller=method.label)
         for front, method in zip(fronts, methods, strict=True)
@@ -101,8 +99,7 @@ def _fronts(results: StudyResults, methods: list[Method], settings: Control) -> 
 
 def _responses(results: StudyResults, methods: list[Method], settings: Control) -> Chart:
     data = pd.concat(
-        pd.read_csv(results.file(method, "responses")).assign(method=method.label)
-        for method in methods
+        results.table(method, "responses").assign(method=method.label) for method in methods
     )
     picks = data["controller"].unique()
 
@@ -120,7 +117,7 @@ def _responses(results: StudyResults, methods: list[Method], settings: Control) 
             below.set_xlabel("Time (s)")
         grid[0, 0].set_ylabel("Plant's output")
         grid[1, 0].set_ylabel("Plant's input")
-        figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+        legend(figure)
 
     caption = (
         "Responses to a step of 1, for the two ends and the knee of each front, in the run with "

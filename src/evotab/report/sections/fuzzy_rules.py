@@ -5,19 +5,21 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.panels import panels
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults
 from evotab.report.rule_figures import rows_behind, rule_figures
 from evotab.report.rule_grid import rule_grid
-from evotab.report.style import colour, line, points
+from evotab.report.style import colour, marked_line
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
 from evotab.rules.fuzzy.terms import PARTITIONS, TWELFTHS, triangles
 
+SIDES = {"train": "Training rows", "test": "Held-out rows"}
 HOW_TO_READ = (
     'A condition such as "high (0 at 5, 1 at 9)" has the grade 0 up to 5 and 1 from 9, and a '
     "straight line between; a blank has the grade 0. Other conditions have the grade 1 if true, "
@@ -85,18 +87,16 @@ def _measure_name(results: StudyResults, method: Method) -> str:
 
 
 def _headline(results: StudyResults, method: Method, rule_set: FuzzyRuleSet) -> str:
-    metric = "balanced_accuracy" if results.dataset.balanced else "accuracy"
-    score = method.score(metric)
-    assert score
+    metric = results.main_metric
     return (
         f"A set of fuzzy rules predicts {rule_set.target} (rules: {len(rule_set.rules)}, "
         f"conditions in all: {rule_set.n_conditions}). Sets found in this way have a held-out "
-        f"{metric.replace('_', ' ')} of {score.mean:.1%}."
+        f"{metric.replace('_', ' ')} of {method.mean(metric):.1%}."
     )
 
 
 def _rules_table(results: StudyResults, method: Method, rule_set: FuzzyRuleSet) -> Table:
-    rules = pd.read_parquet(results.file(method, "rules"))
+    rules = results.table(method, "rules")
     tally = rules["held_out_right"].astype(str) + " of " + rules["held_out_decided"].astype(str)
     data = rule_figures(rules).assign(**{"Held-out rows decided rightly": tally})
     data.insert(0, "No.", np.arange(1, len(data) + 1))
@@ -108,7 +108,7 @@ def _rules_table(results: StudyResults, method: Method, rule_set: FuzzyRuleSet) 
 
 
 def _sets_table(results: StudyResults, method: Method) -> Table:
-    sets, measure = pd.read_parquet(results.file(method, "sets")), _measure_name(results, method)
+    sets, measure = results.table(method, "sets"), _measure_name(results, method)
     data = pd.DataFrame(
         {
             "Rules": sets["n_rules"],
@@ -123,7 +123,7 @@ def _sets_table(results: StudyResults, method: Method) -> Table:
 
 
 def _sizes(results: StudyResults, method: Method) -> pd.DataFrame:
-    return pd.read_parquet(results.file(method, "sizes")).assign(method=method.name)
+    return results.table(method, "sizes").assign(method=method.name)
 
 
 def _by_size_caption(methods: list[Method]) -> str:
@@ -136,19 +136,22 @@ def _by_size_caption(methods: list[Method]) -> str:
     return caption
 
 
+def _draw_accuracy(axes: Axes, sizes: pd.DataFrame, side: str, label: str, index: int) -> None:
+    axes.plot(sizes["max_rules"], 100 * sizes[side], label=label, **marked_line(index))
+    axes.set_xlabel("Rules, at most")
+    axes.locator_params(axis="x", integer=True)
+
+
 def _size_chart(results: StudyResults, method: Method) -> Chart:
-    data, size = _sizes(results, method), method.score("n_rules", "train")
-    assert size
+    data, size = _sizes(results, method), method.mean("n_rules", "train")
 
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot()
-        for index, (side, rows) in enumerate((("train", "Training"), ("test", "Held-out"))):
-            style = points(index) | line(index)
-            axes.plot(data["max_rules"], 100 * data[side], label=f"{rows} rows", **style)
-        axes.axvline(size.mean, color="black", ls=":", lw=1, label="Recommended size, on average")
-        axes.set(xlabel="Rules, at most", ylabel=f"{_measure_name(results, method)} (%)")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        figure.legend(loc="outside upper center", ncols=3)
+        for index, (side, label) in enumerate(SIDES.items()):
+            _draw_accuracy(axes, data, side, label, index)
+        axes.axvline(size, color="black", ls=":", lw=1, label="Recommended size, on average")
+        axes.set_ylabel(f"{_measure_name(results, method)} (%)")
+        legend(figure)
 
     title = f"{method.label}: accuracy against the number of rules"
     return Chart("fuzzy-accuracy", title, _by_size_caption([method]), data, draw, 0.55)
@@ -160,16 +163,14 @@ def _comparison(results: StudyResults, methods: list[Method], name: str, title: 
     fewest = min(len(results.dataset.classes), data["max_rules"].max())
 
     def draw(figure: Figure) -> None:
-        left, right = figure.subplots(1, 2, sharey=True)
-        for axes, side, rows in ((left, "train", "Training"), (right, "test", "Held-out")):
+        grid = figure.subplots(1, 2, sharey=True)
+        for axes, (side, rows) in zip(grid, SIDES.items(), strict=True):
             for index, method in enumerate(methods):
                 own = data[(data["method"] == method.name) & (data["max_rules"] >= fewest)]
-                style = points(index) | line(index)
-                axes.plot(own["max_rules"], 100 * own[side], label=method.label, **style)
-            axes.set(title=f"{rows} rows", xlabel="Rules, at most")
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        left.set_ylabel("Accuracy (%)")
-        figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+                _draw_accuracy(axes, own, side, method.label, index)
+            axes.set_title(rows)
+        grid[0].set_ylabel("Accuracy (%)")
+        legend(figure, 4)
 
     return Chart(name, title, _by_size_caption(methods), data, draw, 0.55)
 
@@ -182,9 +183,10 @@ def _summary(methods: list[Method]) -> Table:
         "Strict accuracy": ("strict_accuracy", "train"),
         "Held-out strict accuracy": ("strict_accuracy", "test"),
     }
-    data = pd.DataFrame({"Method": [method.label for method in methods]})
-    for name, key in columns.items():
-        data[name] = [score.mean if (score := one.score(*key)) else np.nan for one in methods]
+    data = pd.DataFrame(
+        {"Method": method.label, **{name: method.mean(*key) for name, key in columns.items()}}
+        for method in methods
+    )
     caption = (
         "The recommended sets, averaged over the splits. Strict accuracy is the paper's: a tie "
         "between classes or an uncovered row counts as wrong."

@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evotab.models.settings import ModelSettings
-from evotab.report import style
 from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.panels import grid_shape, thinned
+from evotab.report.panels import grid_shape, panels, thinned
+from evotab.report.plots import axis_name, legend
 from evotab.report.results import StudyResults
+from evotab.report.style import GREY, line, points, shorten
 from evotab.tables.dataset import Dataset
 
 MOST_BARS, MOST_LINES, MOST_SURFACES, MOST_POINTS = 15, 6, 3, 500
@@ -25,8 +26,8 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         return
     record, dataset = results.records["model"], results.dataset
     settings, facts = ModelSettings.model_validate(record.parameters), record.facts
-    importance = pd.read_parquet(results.file(methods[0], "importance"))
-    responses = pd.read_parquet(results.file(methods[0], "responses"))
+    importance = results.table(methods[0], "importance")
+    responses = results.table(methods[0], "responses")
     loss = "log loss" if dataset.classes else "RMSE"
     yield Text(
         f"The default network is an ensemble of {facts['networks']} networks when fitted on all "
@@ -49,10 +50,10 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         ranked = importance[importance["target"] == target]
         own = responses[responses["target"] == target]
         answers.append(_drivers(target, ranked, results))
-        yield _importance_chart(number, target, ranked, loss, facts["importance_limits"])
-        yield _curves_chart(number, target, own[own["second"].isna()], dataset, averaged)
+        yield _importance_chart(number, target, ranked, loss, results)
+        yield _curves_chart(number, target, own[own["second"].isna()], results, averaged)
         if len(surface := own[own["second"].notna()]):
-            yield _surface_chart(number, target, surface, dataset, averaged)
+            yield _surface_chart(number, target, surface, results, averaged)
     yield Text(" ".join(answers), role="body" if results.study.paper else "answer")
     yield Table(
         name="importance",
@@ -81,16 +82,16 @@ def _intervals(margins: dict[str, float], level: float) -> Iterator[Block]:
 def _drivers(target: str, ranked: pd.DataFrame, results: StudyResults) -> str:
     method = results.methods("model")[0]
     classes = results.dataset.classes
-    score = method.score("balanced_accuracy" if classes else "r2", target=target)
+    score = method.mean("balanced_accuracy" if classes else "r2", target=target)
     chance = 1 / len(classes) if classes else 0
     notable = ranked[ranked["rise"] > max(NOTABLE * ranked["rise"].max(), 0)]["input"][:3]
-    if score is None or not score.mean > chance + NOTABLE * (1 - chance) or notable.empty:
+    if not score > chance + NOTABLE * (1 - chance) or notable.empty:
         return f"The default network found no input that clearly drives {target}."
     return f"The predictions of {target} depend most on {', then '.join(notable)}."
 
 
 def _importance_chart(
-    number: int, target: str, ranked: pd.DataFrame, loss: str, limits: list[str]
+    number: int, target: str, ranked: pd.DataFrame, loss: str, results: StudyResults
 ) -> Chart:
     top = ranked[:MOST_BARS]
 
@@ -98,16 +99,16 @@ def _importance_chart(
         axes = figure.subplots()
         places = np.arange(len(top))
         axes.barh(places, top["rise"], 0.65, xerr=top["std"], error_kw={"linewidth": 0.8})
-        axes.set_yticks(places, [style.shorten(name) for name in top["input"]])
-        axes.axvline(0, color=style.GREY, linewidth=0.8)
+        axes.set_yticks(places, [shorten(name) for name in top["input"]])
+        axes.axvline(0, color=GREY, linewidth=0.8)
         axes.invert_yaxis()
-        axes.set_xlabel(f"Rise in {loss} of {style.shorten(target, 40)}")
+        axes.set_xlabel(f"Rise in {loss} of {axis_name(results, target, 40)}")
 
     caption = [
         f"The rise in held-out {loss} when one input is shuffled, with its standard deviation over "
         "the splits. Inputs that move together share their importance.",
         *[f"These are the first {len(top)}."] * (len(top) < len(ranked)),
-        *limits,
+        *results.records["model"].facts["importance_limits"],
     ]
     title, aspect = f"What drives {target}", 0.16 + 0.035 * len(top)
     return Chart(f"importance-{number}", title, " ".join(caption), ranked, draw, aspect)
@@ -121,35 +122,27 @@ def _outputs(responses: pd.DataFrame, dataset: Dataset, most: int) -> list[str]:
     return [dataset.classes[place] for place in (order[1:] if len(order) == 2 else order[:most])]
 
 
-def _quantity(outputs: list[str], dataset: Dataset) -> str:
-    if len(outputs) > 1:
-        return "Probability"
-    name = style.shorten(outputs[0])
-    return f"Probability of {name}" if dataset.classes else f"Predicted {name}"
-
-
-def _some_rows(dataset: Dataset) -> pd.DataFrame:
-    return thinned(dataset.inputs, MOST_POINTS)[0]
+def _quantity(outputs: list[str], results: StudyResults) -> str:
+    if not results.dataset.classes:
+        return f"Predicted {axis_name(results, outputs[0])}"
+    return "Probability" if len(outputs) > 1 else f"Probability of {shorten(outputs[0])}"
 
 
 def _curves_chart(
-    number: int, target: str, curves: pd.DataFrame, dataset: Dataset, averaged: str
+    number: int, target: str, curves: pd.DataFrame, results: StudyResults, averaged: str
 ) -> Chart:
+    dataset = results.dataset
     names, outputs = curves["first"].unique(), _outputs(curves, dataset, MOST_LINES)
-    down, across = grid_shape(len(names))
+    real = thinned(dataset.inputs, MOST_POINTS)[0]
 
     def draw(figure: Figure) -> None:
-        panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
-        for axes, name in zip(panels, names, strict=False):
-            _draw_curves(axes, curves[curves["first"] == name], outputs, _some_rows(dataset)[name])
-        for axes in panels[len(names) :]:
-            axes.remove()
-        figure.supylabel(_quantity(outputs, dataset))
+        grid = panels(figure, len(names), sharey=True)
+        for axes, name in zip(grid, names, strict=True):
+            _draw_curves(axes, curves[curves["first"] == name], outputs, real[name])
+            axes.set_xlabel(axis_name(results, name, 24))
+        figure.supylabel(_quantity(outputs, results))
         if len(outputs) > 1:
-            lines = panels[0].get_lines()[: len(outputs)]
-            labels = [style.shorten(label, 16) for label in outputs]
-            title, columns = style.shorten(target), min(len(outputs), 4)
-            figure.legend(lines, labels, title=title, loc="outside upper center", ncols=columns)
+            legend(figure, 4, grid[0].lines[: len(outputs)], title=shorten(target))
 
     caption = f"{averaged} Ticks mark the values of up to {MOST_POINTS} real rows."
     if len(outputs) == MOST_LINES < len(dataset.classes):
@@ -157,48 +150,49 @@ def _curves_chart(
     data = curves[["output", "first", "category", "x", "response"]]
     data = data.rename(columns={"first": "input", "x": "value"})
     title = f"How {target} responds to its main inputs"
-    return Chart(f"response-curves-{number}", title, caption, data, draw, 0.08 + 0.3 * down)
+    aspect = 0.08 + 0.3 * grid_shape(len(names))[0]
+    return Chart(f"response-curves-{number}", title, caption, data, draw, aspect)
 
 
 def _draw_curves(axes: Axes, curves: pd.DataFrame, outputs: list[str], real: pd.Series) -> None:
     is_text = curves["category"].notna().any()
     for index, output in enumerate(outputs):
         curve = curves[curves["output"] == output]
-        if is_text:
-            axes.plot(range(len(curve)), curve["response"], ls="none", **style.points(index))
-        else:
-            axes.plot(curve["x"], curve["response"], **style.line(index))
+        across = range(len(curve)) if is_text else curve["x"]
+        look = {"ls": "none", **points(index)} if is_text else line(index)
+        axes.plot(across, curve["response"], label=shorten(output, 16), **look)
     if is_text:
-        labels = [style.shorten(label, 10) for label in curve["category"]]
+        labels = [shorten(label, 10) for label in curve["category"]]
         crowded = sum(map(len, labels)) > 18
         axes.set_xticks(range(len(labels)), labels, rotation=90 if crowded else 0)
         axes.set_xlim(-0.5, len(labels) - 0.5)
     else:
         foot = axes.get_xaxis_transform()
-        axes.plot(real, np.full(len(real), 0.02), "|", color=style.GREY, mew=0.5, transform=foot)
+        axes.plot(real, np.full(len(real), 0.02), "|", color=GREY, mew=0.5, transform=foot)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=bool((curve["x"] % 1 == 0).all())))
-    axes.set_xlabel(style.shorten(str(real.name), 24))
 
 
 def _surface_chart(
-    number: int, target: str, surface: pd.DataFrame, dataset: Dataset, averaged: str
+    number: int, target: str, surface: pd.DataFrame, results: StudyResults, averaged: str
 ) -> Chart:
+    dataset = results.dataset
     first, second = surface["first"].iloc[0], surface["second"].iloc[0]
-    outputs, real = _outputs(surface, dataset, MOST_SURFACES), _some_rows(dataset)
+    outputs = _outputs(surface, dataset, MOST_SURFACES)
+    real = thinned(dataset.inputs, MOST_POINTS)[0]
     shown = surface[surface["output"].isin(outputs)]
 
     def draw(figure: Figure) -> None:
-        panels = figure.subplots(1, len(outputs), sharey=True, squeeze=False)[0]
+        row = panels(figure, len(outputs), sharey=True)
         levels = MaxNLocator(12).tick_values(shown["response"].min(), shown["response"].max())
-        for axes, output in zip(panels, outputs, strict=True):
+        for axes, output in zip(row, outputs, strict=True):
             grid = shown[shown["output"] == output].pivot(index="y", columns="x", values="response")
             bands = axes.contourf(grid.columns, grid.index, grid, levels=levels)
             axes.scatter(real[first], real[second], s=7, c="white", ec="black", lw=0.4)
-            axes.set_xlabel(style.shorten(first))
+            axes.set_xlabel(axis_name(results, first))
             if len(outputs) > 1:
-                axes.set_title(f"{style.shorten(target, 10)} = {style.shorten(output, 14)}")
-        panels[0].set_ylabel(style.shorten(second))
-        figure.colorbar(bands, ax=panels, label=_quantity(outputs, dataset))
+                axes.set_title(f"{shorten(target, 10)} = {shorten(output, 14)}")
+        row[0].set_ylabel(axis_name(results, second))
+        figure.colorbar(bands, ax=row, label=_quantity(outputs, results))
 
     caption = (
         f"{averaged} Dots are up to {MOST_POINTS} real rows; where there are none, it is a guess."

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from evotab.evaluation.metrics import HIGHER_IS_BETTER, LABELS
+from evotab.evaluation.metrics import LABELS
 from evotab.evaluation.paired import interval
 from evotab.report.blocks import Block, Chart, Table
-from evotab.report.network_results import NetworkResults, network_results, with_examples
+from evotab.report.network_results import NetworkResults, network_results
 from evotab.report.panels import grid_aspect, panels
-from evotab.report.ranking import value
+from evotab.report.plots import axis_name, draw_intervals, legend, loss_axes
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, line, shorten
 from evotab.search.settings import PSO
@@ -23,39 +21,34 @@ LOSSES = {"mse": "Mean squared error", "cross-entropy": "Cross-entropy"}
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
-    networks = with_examples(results)
+    everyone = network_results(results)
+    networks = [one for one in everyone if one.held_up]
     searched = [one for one in networks if one.search]
     if searched:
         yield _convergence(searched)
     swarms = [one for one in searched if isinstance(one.settings.search, PSO)]
     if len(swarms := [one for one in swarms if not one.settings.train]) > 2:
         yield _ablation(swarms)
-    if trained := [one for one in networks if one.settings.train]:
-        yield _losses(trained[:MOST_PANELS])
-        if len(trained) > 1 and not any(one.settings.validates for one in trained):
-            yield _mean_losses(trained)
+    trained = [one for one in networks if one.settings.train]
+    if examples := [one for one in trained if one.has_example]:
+        yield _losses(examples)
+    if len(trained) > 1 and not any(one.settings.validates for one in trained):
+        yield _mean_losses(trained)
     yield from (_sizes(one) for one in networks if "sizes" in one.scored.files)
     if networks:
-        yield _work(network_results(results))
+        yield _work(everyone)
 
 
 def _loss_name(networks: list[NetworkResults]) -> str:
-    described = [one.example.groups[0].network for one in networks]
-    names = {"Loss" if one.loss_weights else LOSSES[one.loss] for one in described}
+    names = {"Loss" if one.network.loss_weights else LOSSES[one.network.loss] for one in networks}
     name = names.pop() if len(names) == 1 else "Loss"
     return name if networks[0].results.dataset.classes else f"{name} (scaled)"
 
 
-def loss_axis(axes: Axes, losses: pd.Series | pd.DataFrame) -> None:
-    """Logarithmic where the loss spans more than a factor of ten."""
-    values = losses.to_numpy(dtype=float)
-    if 0 < 10 * np.nanmin(values) < np.nanmax(values):
-        axes.set_yscale("log")
-        if np.nanmax(values) < 300 * np.nanmin(values):
-            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axes.yaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_minor_formatter(NullFormatter())
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+def _stacked(networks: list[NetworkResults], curves: list, step: str) -> pd.DataFrame:
+    """Each network's curves, which are indexed by the step, in one table."""
+    keys = [one.label for one in networks]
+    return pd.concat(curves, keys=keys, names=["method", step]).reset_index()
 
 
 def _convergence(networks: list[NetworkResults]) -> Chart:
@@ -64,19 +57,18 @@ def _convergence(networks: list[NetworkResults]) -> Chart:
         for one in networks
         if one.search
     ]
-    labels = [one.label for one in networks]
-    data = pd.concat(tables, keys=labels, names=["method", "generation"]).reset_index()
+    data = _stacked(networks, tables, "generation")
     titles = {"best_fitness": "Best so far", "mean_fitness": "Mean of the population"}
 
     def draw(figure: Figure) -> None:
         grid = figure.subplots(1, 2, sharey=True)
         for axes, (curve, title) in zip(grid, titles.items(), strict=True):
-            for index, (label, table) in enumerate(zip(labels, tables, strict=True)):
-                axes.plot(table[curve], label=shorten(label, 34), **line(index))
+            for index, (one, table) in enumerate(zip(networks, tables, strict=True)):
+                axes.plot(table[curve], label=shorten(one.label, 34), **line(index))
             axes.set(title=title, xlabel="Generation")
-            loss_axis(axes, data[list(titles)])
+            loss_axes(axes, data[list(titles)])
         grid[0].set_ylabel(_loss_name(networks))
-        figure.legend(handles=grid[0].lines, loc="outside lower center", ncols=3)
+        legend(figure)
 
     caption = (
         "Fitness is the error on the training rows, so lower is better. Means over the splits."
@@ -98,59 +90,51 @@ def _ablation(swarms: list[NetworkResults]) -> Chart:
     titles = {"fitness": "Final training error", metric: f"{LABELS[metric]} on held-out rows"}
 
     def draw(figure: Figure) -> None:
-        grid = figure.subplots(1, 2, sharey=True)
-        for axes, (measure, title) in zip(grid, titles.items(), strict=True):
-            table = data[data["measure"] == measure]
-            high = table["high"].clip(upper=1 if measure in HIGHER_IS_BETTER else None)
-            axes.hlines(np.arange(len(table)), table["low"].clip(lower=0), high, colour(0))
-            axes.plot(table["mean"], np.arange(len(table)), "o", color=colour(0))
+        for axes, (measure, title) in zip(panels(figure, 2), titles.items(), strict=True):
+            draw_intervals(axes, data[data["measure"] == measure], measure, colour(0))
             axes.set_xlabel(title)
             axes.locator_params(axis="x", nbins=4)
-            axes.grid(axis="y", color="#eeeeee")
-        grid[0].set_yticks(range(len(swarms)), [shorten(one.label, 34) for one in swarms])
-        grid[0].set_ylim(len(swarms) - 0.5, -0.5)
 
     caption = "Each swarm's best particle, with 95% intervals corrected for overlapping splits."
     title = "What each change to the swarm brings"
     return Chart("ablation", title, caption, data, draw, 0.12 + 0.04 * len(swarms))
 
 
-def _losses(networks: list[NetworkResults]) -> Chart:
-    tables = [pd.read_csv(one.results.file(one.scored, "history")) for one in networks]
-    labels = [one.label for one in networks]
-    data = pd.concat(tables, keys=labels, names=["method", "epoch"]).reset_index()
+def _losses(examples: list[NetworkResults]) -> Chart:
+    networks = examples[:MOST_PANELS]
+    tables = [one.results.table(one.scored, "history") for one in networks]
+    data = _stacked(networks, tables, "epoch")
 
     def draw(figure: Figure) -> None:
-        grid, legend = panels(figure, len(tables)), {}
-        for axes, label, table in zip(grid, labels, tables, strict=True):
-            if axes is not grid[0]:
-                axes.sharey(grid[0])
+        grid = panels(figure, len(tables), sharey=True)
+        for axes, one, table in zip(grid, networks, tables, strict=True):
             for index, curve in enumerate(table):
                 name = curve.removesuffix("_loss").capitalize()
-                legend[name] = axes.plot(table[curve], **line(index))[0]
+                axes.plot(table[curve], label=name, **line(index))
             if "validation_loss" in table:
                 best = table["validation_loss"]
-                legend["Kept"] = axes.plot(best.idxmin(), best.min(), "o", color="black")[0]
-            axes.set(title=shorten(label), xlabel="Epoch")
-            loss_axis(axes, data.iloc[:, 2:])
+                axes.plot(best.idxmin(), best.min(), "o", color="black", label="Kept")
+            axes.set(title=shorten(one.label), xlabel="Epoch")
+            loss_axes(axes, data.iloc[:, 2:])
         figure.supylabel(_loss_name(networks))
-        figure.legend(legend.values(), legend, loc="outside lower center", ncols=3)
+        legend(figure)
 
     caption = "On the first split. Validation rows are a part of the training rows."
+    if len(networks) < len(examples):
+        caption += f" These are the first {len(networks)} of {len(examples)} methods."
     aspect = grid_aspect(len(tables), panel=0.8) + 0.08
     return Chart("loss", "Training and validation loss", caption, data, draw, aspect)
 
 
 def _mean_losses(networks: list[NetworkResults]) -> Chart:
     curves = [pd.Series(one.scored.curves["training_loss"], name="loss") for one in networks]
-    labels = [one.label for one in networks]
-    data = pd.concat(curves, keys=labels, names=["method", "epoch"]).reset_index()
+    data = _stacked(networks, curves, "epoch")
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        for index, (label, curve) in enumerate(zip(labels, curves, strict=True)):
-            axes.plot(curve, label=shorten(label, 34), **line(index))
-        loss_axis(axes, data["loss"])
+        for index, (one, curve) in enumerate(zip(networks, curves, strict=True)):
+            axes.plot(curve, label=shorten(one.label, 34), **line(index))
+        loss_axes(axes, data["loss"])
         axes.set_xscale("symlog", linthresh=1, linscale=0.3)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set(xlabel="Passes over the training rows", ylabel=_loss_name(networks), xlim=0)
@@ -161,12 +145,12 @@ def _mean_losses(networks: list[NetworkResults]) -> Chart:
 
 
 def _sizes(one: NetworkResults) -> Chart:
-    runs = pd.read_csv(one.results.file(one.scored, "sizes"))
+    runs = one.results.table(one.scored, "sizes")
     errors, measure = runs[["training", "validation"]], _loss_name([one])
-    targets, network = one.results.dataset.targets, one.example.groups[0].network
-    if one.example.scaler and network.outputs == 1:
+    dataset, network = one.results.dataset, one.network
+    if not dataset.classes and network.outputs == 1:
         errors = np.sqrt(errors / network.output_weights[0]).mul(runs["scale"], axis=0)
-        measure = f"RMSE, {shorten(targets.columns[0])}"
+        measure = f"RMSE, {axis_name(one.results, dataset.targets.columns[0])}"
     data = errors.groupby(runs["units"]).mean().reset_index()
 
     def draw(figure: Figure) -> None:
@@ -176,9 +160,9 @@ def _sizes(one: NetworkResults) -> Chart:
             axes.plot(data["units"], data[side], marker="o", label=side.capitalize(), **line(index))
         if one.settings.hidden:
             axes.axvline(one.settings.hidden[0], color=GREY, lw=0.8, label="Size in use")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.locator_params(axis="x", integer=True)
         axes.set(xlabel="Hidden units", ylabel=measure)
-        figure.legend(loc="outside upper center", ncols=3)
+        legend(figure)
 
     caption = f"{one.label} on {runs['split'].nunique()} of the splits; test rows play no part."
     if data["validation"].notna().any():
@@ -197,9 +181,9 @@ def _work(networks: list[NetworkResults]) -> Table:
             rows.append(
                 {
                     "Method": method.label,
-                    "Fitness evaluations": value(search or method, "evaluations", split="train"),
-                    "Epochs": value(method, "epochs", split="train"),
-                    "Row passes": value(method, "work", split="train"),
+                    "Fitness evaluations": (search or method).mean("evaluations", "train"),
+                    "Epochs": method.mean("epochs", "train"),
+                    "Row passes": method.mean("work", "train"),
                 }
             )
     caption = (

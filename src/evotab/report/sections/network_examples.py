@@ -9,49 +9,42 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evotab.networks.paths import loss_surface
-from evotab.networks.problem import Problem
 from evotab.report.blocks import Block, Chart
-from evotab.report.network_results import (
-    NetworkResults,
-    first_split,
-    lists_figures,
-    with_examples,
-)
+from evotab.report.network_results import NetworkResults, network_results
 from evotab.report.panels import grid_aspect, panels, thinned
-from evotab.report.ranking import scored_targets, value
+from evotab.report.plots import POINTS_IN_LINE, axis_name, draw_by_row, legend
+from evotab.report.ranking import scored_targets
 from evotab.report.results import StudyResults
 from evotab.report.style import COLOURS, GREY, colour, points, shorten
-from evotab.tables.splits import Split
 
 GRID = 200
 POINTS = 1000
-ROWS_IN_LINE = 120
 MOST_PANELS = 12
 MOST_INPUTS = 4
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
-    if not (networks := with_examples(results)):
+    if not (networks := [one for one in network_results(results) if one.has_example]):
         return
-    dataset, split = results.dataset, first_split(results)
-    encoder = networks[0].example.encoder
+    dataset, encoder = results.dataset, networks[0].encoder
     flat = len(encoder.numeric) == len(encoder.columns) == 2
     has_regions = flat and 0 < len(dataset.classes) <= len(COLOURS)
     if has_regions:
-        yield _regions("regions", networks[:MOST_PANELS], split)
-    if lists_figures(results):
+        yield _regions("regions", networks[:MOST_PANELS])
+    # A chart of each single method would crowd a report, so those are drawn on request only.
+    if results.study.figures is not None:
         if encoder.numeric and not dataset.classes:
             yield _data(results, encoder.numeric)
         for one in networks:
-            yield _test_rows(one, split)
+            yield _test_rows(one)
             if has_regions:
-                yield _regions(f"regions-{one.name}", [one], split)
+                yield _regions(f"regions-{one.name}", [one])
     alike = defaultdict(list)
     for one in networks:
         if "path" in one.scored.files:
-            alike[one.example.groups[0].network, one.settings.input_range].append(one)
+            alike[one.network, one.settings.input_range].append(one)
     for number, together in enumerate(alike.values(), start=1):
-        yield _paths("descent-paths" + f"-{number}" * (number > 1), together, split)
+        yield _paths("descent-paths" + f"-{number}" * (number > 1), together)
 
 
 def _data(results: StudyResults, numeric: list[str]) -> Chart:
@@ -63,7 +56,8 @@ def _data(results: StudyResults, numeric: list[str]) -> Chart:
         grid = figure.subplots(len(targets), len(inputs), sharex="col", sharey="row", squeeze=False)
         for (row, column), axes in np.ndenumerate(grid):
             axes.plot(data[inputs[column]], data[targets[row]], ".", alpha=0.7, mew=0)
-            axes.set(xlabel=shorten(inputs[column]), ylabel=shorten(targets[row], 20))
+            axes.set_xlabel(axis_name(results, inputs[column]))
+            axes.set_ylabel(axis_name(results, targets[row], 20))
             axes.label_outer()
 
     which = "each input" if len(inputs) == len(numeric) else f"the first {len(inputs)} inputs"
@@ -71,11 +65,12 @@ def _data(results: StudyResults, numeric: list[str]) -> Chart:
     return Chart("inputs-and-targets", "The data", caption, data, draw, 0.1 + 0.2 * len(targets))
 
 
-def _test_rows(one: NetworkResults, split: Split) -> Chart:
+def _test_rows(one: NetworkResults) -> Chart:
     dataset, targets = one.results.dataset, scored_targets(one.results)
-    held_out = one.results.predictions(one.scored).query("split == @split.number and seed == 0")
+    held_out = one.results.table(one.scored, "predictions")
+    held_out = held_out.query(f"split == {one.results.first_split.number} and seed == 0")
     columns = [f"{target} ({side})" for target in targets for side in ("true", "predicted")]
-    data, note = thinned(held_out[["row", *columns]], ROWS_IN_LINE)
+    data, note = thinned(held_out[["row", *columns]], POINTS_IN_LINE)
     if dataset.classes:
         places = pd.Index(dataset.classes).get_indexer(data[columns[0]])
         data = data.iloc[places.argsort(kind="stable")]
@@ -89,12 +84,9 @@ def _test_rows(one: NetworkResults, split: Split) -> Chart:
                 true, predicted = (pd.Index(classes).get_indexer(x) for x in (true, predicted))
                 axes.set_yticks(range(len(classes)), [shorten(name, 18) for name in classes])
                 axes.set_ymargin(0.15)
-            axes.plot(numbers, true, "o-", color=GREY, lw=0.7, ms=6.5, mfc="white", label="True")
-            axes.plot(numbers, predicted, "x", color=colour(1), label="Predicted")
-            axes.set_ylabel(shorten(target, 22))
-            axes.locator_params(axis="x", integer=True)
+            draw_by_row(axes, numbers, true, predicted, axis_name(one.results, target, 22))
         grid[-1].set_xlabel("Test row")
-        figure.legend(handles=grid[0].lines, loc="outside upper right", ncols=2)
+        legend(figure)
 
     caption = f"The {len(held_out):,} test rows of the first split.{note}"
     if dataset.classes:
@@ -104,12 +96,13 @@ def _test_rows(one: NetworkResults, split: Split) -> Chart:
     return Chart(f"test-rows-{one.name}", title, caption, data, draw, 0.2 + 0.2 * len(targets))
 
 
-def _regions(name: str, networks: list[NetworkResults], split: Split) -> Chart:
-    dataset = networks[0].results.dataset
+def _regions(name: str, networks: list[NetworkResults]) -> Chart:
+    results = networks[0].results
+    dataset, split = results.dataset, results.first_split
     scores = pd.DataFrame(
         {
             "method": one.label,
-            **{side: value(one.scored, "accuracy", split=side) for side in ("train", "test")},
+            **{side: one.scored.mean("accuracy", side) for side in ("train", "test")},
         }
         for one in networks
     )
@@ -120,6 +113,9 @@ def _regions(name: str, networks: list[NetworkResults], split: Split) -> Chart:
 
     def panel(axes: Axes, one: NetworkResults) -> None:
         chances = one.example.predict(pd.DataFrame(plane, columns=shown.columns))
+        if one.example.class_shares is not None:
+            chances /= one.example.class_shares
+            chances /= chances.sum(axis=1, keepdims=True)
         for code, label in enumerate(dataset.classes):
             lead = chances[:, code] - np.delete(chances, code, axis=1).max(axis=1)
             if lead.max() > 0:
@@ -137,10 +133,9 @@ def _regions(name: str, networks: list[NetworkResults], split: Split) -> Chart:
         for axes, one, row in zip(grid, networks, scores.itertuples(), strict=True):
             panel(axes, one)
             axes.set_title(f"{shorten(one.label)}\ntrain {row.train:.3f}, test {row.test:.3f}")
-        figure.supxlabel(shorten(shown.columns[0]))
-        figure.supylabel(shorten(shown.columns[1]))
-        scale = 2 if several else 1
-        figure.legend(handles=grid[0].lines, loc="outside upper center", ncols=4, markerscale=scale)
+        figure.supxlabel(axis_name(results, shown.columns[0]))
+        figure.supylabel(axis_name(results, shown.columns[1]))
+        legend(figure, 4, grid[0].lines, markerscale=2 if several else 1)
 
     caption = (
         f"The network and rows of the first split; accuracies are means over all splits.{note}"
@@ -156,10 +151,9 @@ def _limits(inputs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return low - margin, high + margin
 
 
-def _paths(name: str, networks: list[NetworkResults], split: Split) -> Chart:
-    results = networks[0].results
-    problem = Problem.pose(networks[0].settings, results.dataset, split)
-    surface = loss_surface(problem, [np.load(results.file(one.scored, "path")) for one in networks])
+def _paths(name: str, networks: list[NetworkResults]) -> Chart:
+    paths = [np.load(one.results.file(one.scored, "path")) for one in networks]
+    surface = loss_surface(networks[0].problem, paths)
     labels = [one.label for one in networks]
     tables = [pd.DataFrame(path, columns=["across", "up"]) for path in surface.paths]
     data = pd.concat(tables, keys=labels, names=["method", "step"]).reset_index()
@@ -176,7 +170,7 @@ def _paths(name: str, networks: list[NetworkResults], split: Split) -> Chart:
             axes.plot(*path.T, label=shorten(label, 40), **look)
         axes.plot(*surface.paths[0][0], "*", color="black", ms=10, label="Start", zorder=4)
         axes.set(xlabel="First direction in weight space", ylabel="Second direction")
-        figure.legend(loc="outside lower center", ncols=4)
+        legend(figure, 4)
 
     caption = (
         "A point is a step. The contours are the training loss on the plane of the paths' first "

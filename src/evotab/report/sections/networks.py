@@ -14,7 +14,7 @@ from evotab.networks.fitted import FittedNetworks
 from evotab.networks.settings import MARQUARDT
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.diagram import activation_name, draw_network
-from evotab.report.network_results import NetworkResults, first_split, with_examples
+from evotab.report.network_results import NetworkResults, network_results
 from evotab.report.results import StudyResults
 
 Around = tuple[str, str]
@@ -33,14 +33,15 @@ OPTIMISERS = {
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
-    networks = with_examples(results)
-    if networks:
-        yield Text(" ".join(_recipes(networks)), "method")
+    if not (networks := network_results(results)):
+        return
+    yield Text(" ".join(_recipes(networks)), "method")
+    yield from _left_out(networks)
     drawn = set()
     for one in networks:
-        if (network := one.example.groups[0].network) not in drawn:
-            drawn.add(network)
-            yield _diagram(one, network)
+        if one.held_up and one.network not in drawn:
+            drawn.add(one.network)
+            yield _diagram(one)
     if any(one.control for one in networks):
         yield Text(
             "Each equal-work control started from random weights and was given as many row passes "
@@ -50,8 +51,19 @@ def blocks(results: StudyResults) -> Iterator[Block]:
             "method",
         )
     for one in networks:
-        if "model" in one.scored.files or not results.study.paper:
+        if "model" in one.scored.files or (one.has_example and not results.study.paper):
             yield from _weight_tables(one)
+
+
+def _left_out(networks: list[NetworkResults]) -> Iterator[Text]:
+    for one in networks:
+        if not one.held_up:
+            yield Text(f"{one.label} diverged in every run, so no chart shows it.")
+        elif not one.has_example:
+            yield Text(
+                f"{one.label} diverged on the first split, so "
+                "the charts of that one split leave it out."
+            )
 
 
 def _shape(network: Network) -> str:
@@ -78,7 +90,7 @@ def _recipes(networks: list[NetworkResults]) -> Iterator[str]:
 
 
 def _design(one: NetworkResults) -> Around:
-    network = one.example.groups[0].network
+    network = one.network
     activations = " and ".join(dict.fromkeys(map(activation_name, network.activations)))
     loss = "mean squared error" if network.loss == "mse" else network.loss
     details = f"{activations}; {network.parameters:,} parameters"
@@ -89,7 +101,7 @@ def _start(one: NetworkResults) -> Around:
     method = one.settings
     if not method.search:
         return "", " started from random weights."
-    bound = method.weight_bound(one.example.groups[0].network.inputs)
+    bound = method.weight_bound(one.network.inputs)
     after = f" after {method.fitness_epochs} epochs" * bool(method.fitness_epochs)
     return (
         f"{method.search.description} chose the {'starting ' * bool(method.train)}weights of ",
@@ -100,9 +112,9 @@ def _start(one: NetworkResults) -> Around:
 def _training(one: NetworkResults) -> Around | None:
     if not one.settings.train:
         return None
-    split = first_split(one.results)
+    split = one.results.first_split
     rows = len(split.fitting if one.settings.validates else split.train)
-    training = affordable(one.settings.train, one.example.groups[0].network, rows).training
+    training = affordable(one.settings.train, one.network, rows).training
     said = OPTIMISERS[training.optimiser]
     if training.optimiser != MARQUARDT:
         batch = f"batches of {training.batch}" if training.batch else "all rows a step"
@@ -116,7 +128,8 @@ def _training(one: NetworkResults) -> Around | None:
     return "", f" trained by {said}."
 
 
-def _diagram(one: NetworkResults, network: Network) -> Chart:
+def _diagram(one: NetworkResults) -> Chart:
+    network = one.network
     data = pd.DataFrame(
         (
             number,
@@ -128,20 +141,21 @@ def _diagram(one: NetworkResults, network: Network) -> Chart:
     ).set_axis(["layer", "units", "activation", "parameters"], axis=1)
 
     def draw(figure: Figure) -> None:
-        draw_network(figure.subplots(), network, one.example.encoder.names, _outputs(one.results))
+        draw_network(figure.subplots(), network, one.encoder.names, _outputs(one.results))
 
     caption = f"{network.parameters:,} parameters. Each unit also has a bias, which is not drawn."
     return Chart(f"network-{one.name}", f"The {_shape(network)} network", caption, data, draw, 0.55)
 
 
 def _weight_tables(one: NetworkResults) -> Iterator[Block]:
-    if one.example.groups[0].network.size > MOST_WEIGHTS:
+    if one.network.size > MOST_WEIGHTS:
         role = "model" if "model" in one.scored.files else "network"
         yield Text(f"{one.label} has too many weights for a table; see {one.scored.files[role]}.")
         return
-    fitted, rows = one.example, "the first split"
     if "model" in one.scored.files:
         fitted, rows = open_model(one.results.file(one.scored, "model")).fitted, "all rows"
+    else:
+        fitted, rows = one.example, "the first split"
     caption = (
         f"As fitted on {rows}. A unit's value is its activation of the bias plus the weighted sum "
         "of the layer before. The inputs are (value − centre) / scale"

@@ -5,18 +5,18 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, points
 
 MEASURES = {
     "hypervolume": "Hypervolume",
-    "distance_to_front": "Distance to the front",
     "igd": "IGD",
     "largest_gap": "Largest gap",
+    "distance_to_front": "Distance to the front",
 }
 
 
@@ -41,8 +41,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
 def _solutions(results: StudyResults, methods: list[Method], shapes: dict[str, str]) -> Chart:
     truths = pd.read_csv(results.folder / "objectives" / "true-fronts.csv")
     data = pd.concat(
-        pd.read_csv(results.file(method, "solutions")).assign(treatment=method.label)
-        for method in methods
+        results.table(method, "solutions").assign(treatment=method.label) for method in methods
     ).query("run == 1")
 
     def draw(figure: Figure) -> None:
@@ -59,12 +58,12 @@ def _solutions(results: StudyResults, methods: list[Method], shapes: dict[str, s
                 else:
                     axes = figure.add_subplot(grid[row, column], projection="3d")
                     _draw_surface(axes, truth)
-                axes.plot(*found[truth.columns].to_numpy().T, linestyle="", **points(row))
+                places = found[truth.columns].to_numpy().T
+                axes.plot(*places, ls="", label=method.label, **points(row))
                 if row == 0:
                     top = axes
                     axes.set_title(f"{problem.upper()}, {shape}")
-        keys = [Line2D([], [], linestyle="", **points(row)) for row in range(len(methods))]
-        figure.legend(keys, [m.label for m in methods], loc="outside upper center", ncols=len(keys))
+        legend(figure, len(methods))
 
     caption = (
         "The solutions of the first run, on the true front in grey; all objectives are minimised. "
@@ -87,11 +86,7 @@ def _measures(methods: list[Method], shapes: dict[str, str]) -> Table:
         {
             "Problem": f"{problem.upper()}, {shape}",
             "Treatment": method.label,
-            **{
-                MEASURES[s.metric]: s.mean
-                for s in method.scores
-                if s.target == problem and s.metric in MEASURES
-            },
+            **{name: method.mean(metric, "all", problem) for metric, name in MEASURES.items()},
         }
         for problem, shape in shapes.items()
         for method in methods

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evotab.evaluation.quadratic import Surface, surfaces
+from evotab.evaluation.significance import Surface, surfaces
 from evotab.report.blocks import Block, Table, Text
 from evotab.report.results import StudyResults
 

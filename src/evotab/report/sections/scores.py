@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -14,9 +13,10 @@ from evotab.models.settings import DEFAULT_MODEL
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import shown
 from evotab.report.panels import grid_shape, panels
-from evotab.report.ranking import ranked, scored_targets, value
+from evotab.report.plots import axis_name, draw_intervals
+from evotab.report.ranking import ranked, scored_targets
 from evotab.report.results import StudyResults
-from evotab.report.style import GREY, colour, shorten
+from evotab.report.style import GREY, colour
 
 OF_NUMBERS = ("r2", "rmse", "mae", "mape", "bias")
 OF_CLASSES = ("accuracy", "balanced_accuracy", "f1", "auc", "log_loss")
@@ -44,7 +44,7 @@ def _headline(results: StudyResults, target: str) -> str:
     metrics = ("r2", "rmse") if not results.dataset.classes else OF_CLASSES[:2]
 
     def scores(method: Method) -> str:
-        return ", ".join(f"{LABELS[m]} {shown(value(method, m, target), 3)}" for m in metrics)
+        return ", ".join(f"{LABELS[m]} {shown(method.mean(m, target=target), 3)}" for m in metrics)
 
     said = f"{target}: the best on held-out rows is {best.label} ({scores(best)})."
     if best is not default:
@@ -58,9 +58,8 @@ def _headline(results: StudyResults, target: str) -> str:
             "The default is fixed beforehand, and is what `evotab predict` uses."
         )
     guess = next((method for method in order if method.name == "guess"), None)
-    if value(best, "r2", target) <= 0 or (
-        guess and _differs(results, best, guess, target) is False
-    ):
+    level_with_guess = guess and _differs(results, best, guess, target) is False
+    if level_with_guess or best.mean("r2", target=target) <= 0:
         said += " No method clearly beats a guess that ignores the inputs."
     return said
 
@@ -84,25 +83,13 @@ def _comparison(results: StudyResults) -> Chart:
             score = method.score(metric, "test", target)
             assert score
             rows.append((target, method.label, *interval(score)))
-    data = pd.DataFrame(rows, columns=["target", "method", metric, "low", "high"])
-    baselines = {*results.study.baselines}
-    colours = [GREY if method.name in baselines else colour(0) for method in order]
+    data = pd.DataFrame(rows, columns=["target", "method", "mean", "low", "high"])
+    colours = [GREY if method.name in results.study.baselines else colour(0) for method in order]
 
     def draw(figure: Figure) -> None:
-        columns = grid_shape(len(targets))[1]
-        for place, (axes, target) in enumerate(
-            zip(panels(figure, len(targets)), targets, strict=True)
-        ):
-            shown_rows = data[data["target"] == target]
-            places = np.arange(len(order))
-            high = shown_rows["high"].clip(upper=1 if metric in HIGHER_IS_BETTER else None)
-            axes.hlines(places, shown_rows["low"].clip(lower=0), high, colours)
-            axes.scatter(shown_rows[metric], places, c=colours, zorder=3)
-            names = [shorten(method.label, 40) if place % columns == 0 else "" for method in order]
-            axes.set_yticks(places, names)
-            axes.set_ylim(len(order) - 0.5, -0.5)
-            axes.set_xlabel(f"{LABELS[metric]}, {shorten(target)}")
-            axes.grid(axis="y", color="#eeeeee")
+        for axes, target in zip(panels(figure, len(targets)), targets, strict=True):
+            draw_intervals(axes, data[data["target"] == target], metric, colours)
+            axes.set_xlabel(f"{LABELS[metric]}, {axis_name(results, target)}")
 
     better = "Higher" if metric in HIGHER_IS_BETTER else "Lower"
     caption = (
@@ -110,7 +97,8 @@ def _comparison(results: StudyResults) -> Chart:
         f"where there are several. {better} is better; the usual baselines are grey."
     )
     aspect = grid_shape(len(targets))[0] * (0.1 + 0.034 * len(order))
-    return Chart("comparison", "The methods compared", caption, data, draw, aspect)
+    named = data.rename(columns={"mean": metric})
+    return Chart("comparison", "The methods compared", caption, named, draw, aspect)
 
 
 def _score_table(results: StudyResults, target: str, split: str, suffix: str) -> Table:
@@ -123,7 +111,7 @@ def _score_table(results: StudyResults, target: str, split: str, suffix: str) ->
             metrics = tuple(metric for metric in metrics if metric != "mape")
             caption += " MAPE is left out, because it divides by the target, which has zeros."
     data = pd.DataFrame(
-        {"Method": method.label, **{LABELS[m]: value(method, m, target, split) for m in metrics}}
+        {"Method": method.label, **{LABELS[m]: method.mean(m, split, target) for m in metrics}}
         for method in ranked(results, target)
     )
     rows = "held-out" if split == "test" else "training"
@@ -133,7 +121,7 @@ def _score_table(results: StudyResults, target: str, split: str, suffix: str) ->
 def _recall_table(results: StudyResults) -> Table:
     target, classes = results.dataset.targets.columns[0], results.dataset.classes
     order = ranked(results)
-    recalls = [[value(m, "recall", f"{target}: {label}") for label in classes] for m in order]
+    recalls = [[m.mean("recall", target=f"{target}: {label}") for label in classes] for m in order]
     data = pd.DataFrame(recalls, [method.label for method in order], classes).rename_axis("Method")
     if len(classes) > CLASSES_SIDE_BY_SIDE:
         data = data.T.rename_axis("Class")

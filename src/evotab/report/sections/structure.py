@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from evotab.evaluation.record import Method
 from evotab.networks.structure.settings import ArchitectureSearch, Mpann
 from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.plots import axis_name, legend, loss_axes
 from evotab.report.results import StudyResults
-from evotab.report.sections.network_curves import loss_axis
-from evotab.report.style import GREY, colour, line, points, shorten
+from evotab.report.style import GREY, colour, marked_line
 
 SIDES = {"train": "Training rows", "validation": "Validation rows", "test": "Test rows"}
 WHOLE = "all rows"
@@ -38,7 +38,7 @@ def _sizes(results: StudyResults, method: Method, settings: Mpann) -> Iterator[B
         f"a squared validation error within {100 * settings.tolerance:g}% of the least was chosen.",
         "method",
     )
-    table = pd.read_csv(results.file(method, "sizes"), dtype={"split": str})
+    table = results.table(method, "sizes")
     fronts, saved = table[table["split"] != WHOLE], table[table["split"] == WHOLE]
     chosen = fronts.loc[fronts["chosen"], "units"]
     if not results.study.paper:
@@ -53,8 +53,12 @@ def _sizes(results: StudyResults, method: Method, settings: Mpann) -> Iterator[B
         if "model" in method.files:
             said += f". The saved network has {saved.loc[saved['chosen'], 'units'].item()}"
         yield Text(f"{said}.", "answer")
+    yield _front_chart(results, method, fronts, settings.hidden)
 
-    units = pd.RangeIndex(1, settings.hidden + 1, name="units")
+
+def _front_chart(results: StudyResults, method: Method, fronts: pd.DataFrame, most: int) -> Chart:
+    chosen = fronts.loc[fronts["chosen"], "units"]
+    units = pd.RangeIndex(1, most + 1, name="units")
     filled = pd.concat(
         front.set_index("units")[list(SIDES)].reindex(units, method="ffill")
         for _, front in fronts.groupby("split")
@@ -65,10 +69,10 @@ def _sizes(results: StudyResults, method: Method, settings: Mpann) -> Iterator[B
     def draw(figure: Figure) -> None:
         above, below = figure.subplots(2, sharex=True, height_ratios=(3, 1))
         for index, (side, label) in enumerate(SIDES.items()):
-            above.plot(units, data[side], label=label, **(line(index) | points(index)))
+            above.plot(units, data[side], label=label, **marked_line(index))
         above.fill_between(units, low, high, color=colour(2), alpha=0.15, linewidth=0)
         above.set_ylabel(_error_label(results))
-        figure.legend(loc="outside upper center", ncols=3)
+        legend(figure)
         below.bar(units, data["chosen"], color=GREY)
         below.set(xlabel="Hidden units", ylabel="Times chosen")
         below.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
@@ -80,7 +84,7 @@ def _sizes(results: StudyResults, method: Method, settings: Mpann) -> Iterator[B
         "Below, the sizes that the validation rows chose; test rows played no part."
     )
     title = f"{method.label}: error against hidden units"
-    yield Chart(f"{method.name}-front", title, caption, data.reset_index(), draw)
+    return Chart(f"{method.name}-front", title, caption, data.reset_index(), draw)
 
 
 def _error_label(results: StudyResults) -> str:
@@ -89,7 +93,7 @@ def _error_label(results: StudyResults) -> str:
         return "Balanced error rate" if dataset.balanced else "Error rate"
     if len(dataset.targets.columns) > 1:
         return "RMSE (standard deviations of the targets)"
-    return f"RMSE, {shorten(dataset.targets.columns[0])}"
+    return f"RMSE, {axis_name(results, dataset.targets.columns[0])}"
 
 
 def _architecture(
@@ -107,7 +111,7 @@ def _architecture(
         f"fitness was its {fitness} on validation rows.",
         "method",
     )
-    designs = pd.read_csv(results.file(method, "designs"), dtype={"split": str})
+    designs = results.table(method, "designs").astype({"split": str})
     if not results.study.paper and "model" in method.files:
         saved = designs.iloc[-1]
         yield Text(
@@ -115,25 +119,29 @@ def _architecture(
             f"layers: {saved['layers']}.",
             "answer",
         )
-    curves = {"Best": method.curves["best_fitness"], "Mean": method.curves["mean_fitness"]}
-    data = pd.DataFrame({"Generation": np.arange(len(curves["Best"])) + 1, **curves})
-
-    def draw(figure: Figure) -> None:
-        axes = figure.add_subplot()
-        for index, name in enumerate(curves):
-            axes.plot(data["Generation"], data[name], label=name, **(line(index) | points(index)))
-        axes.set(xlabel="Generation", ylabel=f"Fitness: {fitness} on validation rows")
-        loss_axis(axes, data[list(curves)])
-        axes.legend()
-
-    caption = "The best and the mean of each generation, averaged over the splits. Lower is better."
-    if not results.dataset.classes:
-        caption += " The loss is the mean squared error of the standardised targets."
-    title = f"{method.label}: fitness by generation"
-    yield Chart(f"{method.name}-fitness", title, caption, data, draw, 0.5)
+    yield _fitness_chart(results, method, fitness)
     yield Table(
         f"{method.name}-designs",
         f"{method.label}: the best design of each split",
         "The fitness chose these designs, so it flatters them; the test scores do not.",
         designs.rename(columns=lambda name: name.replace("_", " ").capitalize()),
     )
+
+
+def _fitness_chart(results: StudyResults, method: Method, fitness: str) -> Chart:
+    curves = {"Best": method.curves["best_fitness"], "Mean": method.curves["mean_fitness"]}
+    data = pd.DataFrame({"Generation": np.arange(len(curves["Best"])) + 1, **curves})
+
+    def draw(figure: Figure) -> None:
+        axes = figure.add_subplot()
+        for index, name in enumerate(curves):
+            axes.plot(data["Generation"], data[name], label=name, **marked_line(index))
+        axes.set(xlabel="Generation", ylabel=f"Fitness: {fitness} on validation rows")
+        loss_axes(axes, data[list(curves)])
+        axes.legend()
+
+    caption = "The best and the mean of each generation, averaged over the splits. Lower is better."
+    if not results.dataset.classes:
+        caption += " The loss is the mean squared error of the standardised targets."
+    title = f"{method.label}: fitness by generation"
+    return Chart(f"{method.name}-fitness", title, caption, data, draw, 0.5)

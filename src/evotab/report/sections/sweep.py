@@ -6,11 +6,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from evotab.errors import UserError, suggestion
-from evotab.evaluation.metrics import LABELS
+from evotab.evaluation.metrics import metric_label
 from evotab.evaluation.paired import interval
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import shown
 from evotab.report.panels import grid_aspect, panels
+from evotab.report.plots import legend
 from evotab.report.ranking import TARGETS_IN_FIGURES
 from evotab.report.results import StudyResults
 from evotab.report.style import points, shorten
@@ -22,9 +23,10 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         return
     setting = sweep.setting.rpartition(".")[2].replace("_", " ")
     metric = sweep.metric or _usual_metric(results.variants[0])
-    data = _scores(results, metric, [str(value) for value in sweep.values])
+    values = [str(value) for value in sweep.values]
+    data = _scores(results, metric, values)
     targets = list(data["target"].unique())[:TARGETS_IN_FIGURES]
-    label = LABELS.get(metric, metric.replace("_", " "))
+    label = metric_label(metric)
 
     def draw(figure: Figure) -> None:
         for axes, target in zip(panels(figure, len(targets)), targets, strict=True):
@@ -36,11 +38,9 @@ def blocks(results: StudyResults) -> Iterator[Block]:
                 axes.errorbar(
                     places, rows["mean"], half, label=method, elinewidth=0.7, **points(index)
                 )
-            axes.set_xticks(
-                range(1, len(sweep.values) + 1), [shorten(str(v), 14) for v in sweep.values]
-            )
+            axes.set_xticks(range(1, len(values) + 1), [shorten(value, 14) for value in values])
             axes.set(xlabel=setting.capitalize(), ylabel=f"{label}, {shorten(target)}".strip(", "))
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
+        legend(figure, 4)
 
     for (method, target), rows in data.groupby(["method", "target"], sort=False):
         if target == targets[0] and not results.study.paper and rows["mean"].notna().any():
@@ -51,12 +51,11 @@ def blocks(results: StudyResults) -> Iterator[Block]:
                 "answer",
             )
     caption = f"Means with 95% intervals, for each value of {sweep.setting}."
-    yield Chart(
-        "sweep", f"{label} against {setting}", caption, data, draw, grid_aspect(len(targets))
-    )
+    aspect = grid_aspect(len(targets))
+    yield Chart("sweep", f"{label} against {setting}", caption, data, draw, aspect)
     yield Table("sweep", f"{label} by {setting}", caption, data.drop(columns="variant"))
-    values = ", ".join(map(str, sweep.values))
-    yield Text(f"{sweep.setting} was set to {values}, on the same splits and seeds.", "method")
+    tried = ", ".join(values)
+    yield Text(f"{sweep.setting} was set to {tried}, on the same splits and seeds.", "method")
 
 
 def _usual_metric(variant: StudyResults) -> str:
