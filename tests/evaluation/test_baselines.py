@@ -9,8 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
 from evotab.evaluation import baselines
-from evotab.evaluation.baselines import LABELS, baseline_notes, fit_baseline, why_skipped
-from evotab.evaluation.quadratic import surfaces
+from evotab.evaluation.baselines import fit_baseline
+from evotab.evaluation.budget import Size, baseline_notes, why_skipped
+from evotab.evaluation.settings import LABELS
+from evotab.evaluation.significance import surfaces
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import Split
 
@@ -33,8 +35,12 @@ def split(train, rows=40):
     return Split(np.arange(train), np.arange(train, rows), np.arange(0, train, 5))
 
 
-def fit(name, data, train=30):
+def fitted(name, data, train=30):
     return fit_baseline(name, data, split(train, len(data)), np.random.default_rng(0))
+
+
+def fit(name, data, train=30):
+    return fitted(name, data, train).predictions
 
 
 @pytest.mark.parametrize("name", LABELS)
@@ -56,23 +62,53 @@ def test_each_learns_from_sixteen_rows(name):
 @pytest.mark.parametrize("seen", [["b", "c"], ["b", "b"]])
 def test_a_class_absent_from_training_gets_no_probability(name, seen):
     probabilities = fit(name, classes(seen * 15 + ["a", "c"] * 5))
-    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, rtol=1e-6)
     assert probabilities.shape == (40, 3)
     assert not probabilities[:, 0].any()
 
 
-def test_balanced_classes_weigh_alike():
-    labels = ["rare"] * 2 + ["usual"] * 38
-    np.testing.assert_allclose(fit("guess", classes(labels, balanced=True)), 0.5)
-    np.testing.assert_allclose(fit("guess", classes(labels))[0], [2 / 30, 28 / 30])
+@pytest.mark.parametrize("balanced", [False, True])
+def test_the_guess_is_the_commonest_class_at_its_real_share(balanced):
+    guess = fitted("guess", classes(["rare"] * 2 + ["usual"] * 38, balanced=balanced))
+    np.testing.assert_allclose(guess.predictions[0], [2 / 30, 28 / 30], rtol=1e-6)
+    assert (guess.classes(np.arange(40)) == 1).all()
+
+
+@pytest.mark.parametrize("name", ["linear", "forest"])
+def test_a_rare_class_is_found_and_its_probability_keeps_to_its_real_rate(name):
+    data = numbers(1200)
+    rare = data.inputs["b"] + np.random.default_rng(1).normal(size=1200) > 2.2
+    data = classes(list(np.where(rare, "rare", "usual")), balanced=True)
+    found, test = fitted(name, data, 600), np.arange(600, 1200)
+    assert found.predictions[test, 0].mean() == pytest.approx(rare.mean(), rel=0.3)
+    assert (found.classes(test)[rare[600:]] == 0).mean() > 0.6
+
+
+def test_rows_are_predicted_alike_in_small_batches(monkeypatch):
+    whole = fit("linear", numbers())
+    monkeypatch.setattr(baselines, "CELLS_A_FIT", 14)
+    np.testing.assert_allclose(fit("linear", numbers()), whole)
 
 
 def test_a_large_table_is_subsampled_with_a_note_and_keeps_its_rare_class(monkeypatch):
-    monkeypatch.setattr(baselines.Size, "most_rows", 100)
+    monkeypatch.setattr(Size, "most_rows", 100)
     monkeypatch.setattr(baselines, "MOST_ROWS_WITHOUT_STOPPING", 50)
     data = classes(["a", "b"] + ["a", "c"] * 199, balanced=True)
     assert fit("boosting", data, 300)[:, 1].any()
     assert "about 100 training rows" in baseline_notes("boosting", data, [split(300, 400)])[0]
+
+
+def test_a_text_column_costs_as_much_as_its_categories():
+    data = numbers(1000)
+    data.inputs["site"] = pd.Categorical([f"s{row % 50}" for row in range(1000)])
+    assert Size.of(data, split(800, 1000)).encoded == 52
+    assert Size.of(numbers(1000), split(800, 1000)).encoded == 2
+
+
+def test_only_many_small_classes_get_smaller_trees_and_a_note():
+    assert Size(100, 9, 10, 9).leaves == Size(100_000, 9, 20, 9).leaves == 31
+    data = classes([f"c{row % 20}" for row in range(400)])
+    assert "8 leaves" in baseline_notes("boosting", data, [split(300, 400)])[0]
 
 
 def test_the_quadratic_is_scikit_learns_polynomial_regression():

@@ -1,14 +1,14 @@
 """The usual models, and networks that are trained from random weights."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
+from operator import call
 
 import numpy as np
 import pandas as pd
 
-from evotab.evaluation.baselines import baseline_notes, fit_baseline, why_skipped
+from evotab.evaluation.budget import baseline_notes, why_skipped
 from evotab.evaluation.quadratic import Quadratic
 from evotab.evaluation.record import Method, Outcome
 from evotab.evaluation.scoring import Fit
@@ -26,9 +26,9 @@ from evotab.stages.network_runs import (
     Slot,
     all_blocks,
     blocks,
-    runs_of,
     scored_network,
     slots,
+    tested,
     train_block,
 )
 from evotab.stages.saving import saved_files
@@ -37,48 +37,44 @@ from evotab.tables.splits import Split
 
 RUNS_A_SIZE = 10
 
+Tasks = dict[str, list[Callable[[], list]]]
+"""The pieces of work under each name. Each piece returns a list."""
+
 
 class Baselines(Settings):
     baselines: tuple[Baseline, ...] = ()
     networks: tuple[NetworkMethod, ...] = ()
 
 
-@dataclass(frozen=True)
-class Predicted:
-    baseline: Baseline
-    fit: Fit
-
-
-@dataclass(frozen=True)
-class DescentPath:
-    method: str
-    weights: np.ndarray
-
-
 def run(job: Job) -> Outcome:
     settings = job.parse(Baselines)
     skipped = {name: why_skipped(name, job.dataset) for name in settings.baselines}
     usual = [name for name, reason in skipped.items() if reason is None]
-    tasks: list[Callable[[], list]] = [
-        *(task for method in settings.networks for task in _network_tasks(job, method)),
-        *(partial(_predict, job, name, split) for name in usual for split in job.splits),
-    ]
-    results = list(chain.from_iterable(job.map(lambda task: task(), tasks)))
-    methods = [_usual_method(job, name, results) for name in usual]
+    tasks: Tasks = {}
+    for method in settings.networks:
+        tasks |= _network_tasks(job, method)
+    for name in usual:
+        tasks |= _usual_tasks(job, name)
+    done = iter(job.map(call, list(chain(*tasks.values()))))
+    results = {name: list(chain(*islice(done, len(own)))) for name, own in tasks.items()}
+    methods = [_usual_method(job, name, results[name]) for name in usual]
     for method in settings.networks:
         files = _save_sizes(job, method, results) | _save_path(job, method, results)
-        methods.append(scored_network(job, method, runs_of(method.name, results), files))
+        methods.append(scored_network(job, method, results[method.name], files))
     return Outcome(methods=methods, notes=[reason for reason in skipped.values() if reason])
 
 
-def _predict(job: Job, name: Baseline, split: Split) -> list[Predicted]:
-    predictions = fit_baseline(name, job.dataset, split, job.rng(name, split.number))
-    precision = np.float32 if job.dataset.classes else float
-    return [Predicted(name, Fit(split, predictions.astype(precision)))]
+def _usual_tasks(job: Job, name: Baseline) -> Tasks:
+    # Only this needs scikit-learn, which is slow to import.
+    from evotab.evaluation.baselines import fit_baseline
+
+    def predict(split: Split) -> list[Fit]:
+        return [fit_baseline(name, job.dataset, split, job.rng(name, split.number))]
+
+    return {name: [partial(predict, split) for split in job.splits]}
 
 
-def _usual_method(job: Job, name: Baseline, results: list) -> Method:
-    fits = [one.fit for one in results if isinstance(one, Predicted) and one.baseline == name]
+def _usual_method(job: Job, name: Baseline, fits: list[Fit]) -> Method:
     notes = baseline_notes(name, job.dataset, job.splits)
     files = {}
     if name == "quadratic" and job.save_models:
@@ -86,14 +82,17 @@ def _usual_method(job: Job, name: Baseline, results: list) -> Method:
     return scored_method(job, name, LABELS[name], fits, files=files, notes=notes)
 
 
-def _network_tasks(job: Job, method: NetworkMethod) -> Iterator[Callable[[], list]]:
-    for block in all_blocks(job, method):
-        yield partial(_from_random_weights, job, method, block)
+def _network_tasks(job: Job, method: NetworkMethod) -> Tasks:
+    def training(one: NetworkMethod, dealt: list[list[Slot]]) -> Tasks:
+        return {one.name: [partial(_from_random_weights, job, one, block) for block in dealt]}
+
+    tasks = training(method, all_blocks(job, method))
     for variant in _size_variants(method).values():
-        for block in blocks(job, variant, slots(job, variant)[:RUNS_A_SIZE]):
-            yield partial(_from_random_weights, job, variant, block)
+        if variant is not method:
+            tasks |= training(variant, blocks(job, variant, slots(job, variant)[:RUNS_A_SIZE]))
     if method.path_steps:
-        yield partial(_trace, job, method)
+        tasks[f"{method.name}/path"] = [partial(_trace, job, method)]
+    return tasks
 
 
 def _from_random_weights(job: Job, method: NetworkMethod, block: list[Slot]) -> list[Run]:
@@ -109,19 +108,19 @@ def _size_variants(method: NetworkMethod) -> dict[int, NetworkMethod]:
     training = method.train
     if training and not method.validates:
         training = training.model_copy(update={"stopping": "checkpoint"})
-    return {
-        units: method.model_copy(
-            update={
-                "name": f"{method.name}/{units}",
-                "hidden": (units, *method.hidden[1:]),
-                "train": training,
-            }
-        )
-        for units in sorted(method.hidden_sizes)
-    }
+
+    def variant(units: int) -> NetworkMethod:
+        hidden = (units, *method.hidden[1:])
+        # The method's own runs serve for the size that it has.
+        if (hidden, training) == (method.hidden, method.train):
+            return method
+        name = f"{method.name}/{units}"
+        return method.model_copy(update={"name": name, "hidden": hidden, "train": training})
+
+    return {units: variant(units) for units in sorted(method.hidden_sizes)}
 
 
-def _save_sizes(job: Job, method: NetworkMethod, results: list) -> dict[str, str]:
+def _save_sizes(job: Job, method: NetworkMethod, results: dict[str, list]) -> dict[str, str]:
     rows = [
         {
             "units": units,
@@ -132,7 +131,7 @@ def _save_sizes(job: Job, method: NetworkMethod, results: list) -> dict[str, str
             "note": " ".join(run.notes),
         }
         for units, variant in _size_variants(method).items()
-        for run in runs_of(variant.name, results)
+        for run in tested(results[variant.name])[:RUNS_A_SIZE]
     ]
     if not rows:
         return {}
@@ -141,16 +140,15 @@ def _save_sizes(job: Job, method: NetworkMethod, results: list) -> dict[str, str
     return {"sizes": path.name}
 
 
-def _trace(job: Job, method: NetworkMethod) -> list[DescentPath]:
+def _trace(job: Job, method: NetworkMethod) -> list[np.ndarray]:
     """Every method's path has the same seed, so that those of one network start together."""
     problem = Problem.pose(method, job.dataset, job.splits[0])
-    return [DescentPath(method.name, descent_path(problem, job.rng("descent path")))]
+    return [descent_path(problem, job.rng("descent path"))]
 
 
-def _save_path(job: Job, method: NetworkMethod, results: list) -> dict[str, str]:
-    for one in results:
-        if isinstance(one, DescentPath) and one.method == method.name:
-            path = job.output(f"{method.name}.path.npy")
-            np.save(path, one.weights)
-            return {"path": path.name}
-    return {}
+def _save_path(job: Job, method: NetworkMethod, results: dict[str, list]) -> dict[str, str]:
+    if not method.path_steps:
+        return {}
+    path = job.output(f"{method.name}.path.npy")
+    np.save(path, results[f"{method.name}/path"][0])
+    return {"path": path.name}

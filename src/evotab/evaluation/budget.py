@@ -1,0 +1,89 @@
+"""Which of the usual methods a table gets, and how they stay affordable on a large one."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from evotab.evaluation import quadratic
+from evotab.evaluation.settings import Baseline
+from evotab.tables.dataset import Dataset
+from evotab.tables.encoding import Encoder
+from evotab.tables.splits import Split
+
+# scikit-learn's defaults for boosting.
+USUAL_ROUNDS, USUAL_LEAVES, USUAL_ROWS_A_LEAF = 100, 31, 20
+FEWEST_LEAVES = 8
+MANY_CLASSES = 10
+# Rows × the greater of columns and classes: in one fit, and in one tree of a forest.
+CELLS_A_FIT, CELLS_A_TREE = 10_000_000, 500_000
+# Trees × columns on a small table. A tree's own cost is that of about 50 columns, and it doubles
+# with 10,000 rows.
+BOOSTING_WORK = 1_200_000
+# With a tree for each of very many classes, fewer and longer steps are as accurate.
+MOST_TREES, ENOUGH_ROUNDS = 6_000, 30
+
+
+@dataclass(frozen=True)
+class Size:
+    """What a fit's cost depends on, and the bounds that follow."""
+
+    rows: int
+    columns: int
+    classes: int
+    encoded: int
+    """The columns, with text counting its categories."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, split: Split) -> Self:
+        text = dataset.inputs.select_dtypes(exclude="number").iloc[split.train]
+        columns = dataset.inputs.shape[1]
+        encoded = columns - text.shape[1] + len(Encoder.fit(text).names)
+        return cls(len(split.train), columns, len(dataset.classes), encoded)
+
+    @property
+    def most_rows(self) -> int:
+        return int(np.clip(CELLS_A_FIT // max(self.encoded, self.classes), 5_000, 200_000))
+
+    @property
+    def rows_a_tree(self) -> int:
+        """A tree's time grows with the columns, and its memory with the classes."""
+        return int(np.clip(CELLS_A_TREE // max(self.columns, self.classes), 2_000, 20_000))
+
+    @property
+    def rounds(self) -> int:
+        """Boosting grows a tree for each class in each round."""
+        trees = self.classes if self.classes > 2 else 1
+        cost = trees * (self.columns + 50) * (1 + min(self.rows, self.most_rows) / 10_000)
+        affordable = min(BOOSTING_WORK // cost, max(MOST_TREES // trees, ENOUGH_ROUNDS))
+        return int(np.clip(affordable, 10, USUAL_ROUNDS))
+
+    @property
+    def leaves(self) -> int:
+        """Of many classes, each one's tree overfits with more leaves than its rows can fill."""
+        if self.classes <= MANY_CLASSES:
+            return USUAL_LEAVES
+        filled = min(self.rows, self.most_rows) // (self.classes * USUAL_ROWS_A_LEAF)
+        return int(np.clip(filled, FEWEST_LEAVES, USUAL_LEAVES))
+
+
+def why_skipped(name: Baseline, dataset: Dataset) -> str | None:
+    """The reason why this baseline does not apply to the table, if it doesn't."""
+    return quadratic.why_skipped(dataset) if name == "quadratic" else None
+
+
+def baseline_notes(name: Baseline, dataset: Dataset, splits: list[Split]) -> list[str]:
+    """Where the fits depart from the method's usual recipe."""
+    if name == "quadratic":
+        return quadratic.notes(dataset, splits)
+    size = Size.of(dataset, max(splits, key=lambda split: len(split.train)))
+    notes = []
+    if size.rows > size.most_rows:
+        notes.append(f"Fitted on about {size.most_rows:,} training rows, drawn at random.")
+    if name == "forest" and size.rows > size.rows_a_tree:
+        notes.append(f"Each tree was grown on {size.rows_a_tree:,} rows, drawn at random.")
+    if name == "boosting" and size.rounds < USUAL_ROUNDS:
+        notes.append(f"To bound the time, boosting took {size.rounds} rounds, not {USUAL_ROUNDS}.")
+    if name == "boosting" and size.leaves < USUAL_LEAVES:
+        notes.append(f"With so few rows a class, trees had {size.leaves} leaves at most.")
+    return notes
