@@ -11,9 +11,9 @@ from typer.main import get_command
 
 from evotab.cli.main import app
 from evotab.config.loading import load_config
-from evotab.pipeline.folder import write_plan
-from evotab.pipeline.plan import make_plan
-from evotab.stages.__main__ import run_order
+from evotab.pipeline.folder import settle_folder
+from evotab.stages.__main__ import carry_out
+from evotab.stages.order import Call
 
 TRIALS = """\
 studies:
@@ -69,14 +69,13 @@ def draw_trials(rows, seed):
 
 def run_stages(folder, config, only=None):
     (folder / "config.yaml").write_text(config, "utf-8")
-    plan = make_plan(load_config([folder / "config.yaml"]), folder)
-    write_plan(plan, folder / "results")
+    plan = settle_folder(load_config([folder / "config.yaml"]), folder)
     with contextlib.chdir(folder):
         for job in plan.values():
             if job.order.stage not in ("figures", "report") and (
                 only is None or job.folder in only
             ):
-                run_order(folder / "results" / job.folder, threads=1, parts=1, part=None)
+                carry_out(Call(folder=folder / "results" / job.folder, log=folder / "log"))
     return folder
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
+from evotab import read_table
 from evotab.errors import UserError
 
 
@@ -38,10 +39,53 @@ def test_new_rows_get_every_target_with_honest_scores_and_intervals(predict, tri
 def test_columns_match_by_name_and_the_others_stay_as_typed(predict):
     plain, said = predict("Temp,Time,Gas,NH3-N\n70.5,12,Ar,1\n")
     text = "id;nh3-n; GAS ;price;TIME;when;temp;warnings\n007;1,0;Ar;1,50;12;1/2/24;70,5;NA\n"
-    table, _ = predict(text, dtype=str)
+    table, _ = predict(text, dtype=str, sep=";")
     assert table.iloc[0, :8].tolist() == text.splitlines()[1].split(";")
-    assert float(table["Yield (predicted)"][0]) == pytest.approx(plain["Yield (predicted)"][0])
+    predicted = float(table["Yield (predicted)"][0].replace(",", "."))
+    assert predicted == pytest.approx(plain["Yield (predicted)"][0])
     assert "warnings 2" in table and "R²" not in said
+
+
+GERMAN = """\
+studies:
+  - name: guss
+    save_models: true
+    table: {file: guss.csv, targets: [Dichte]}
+    splits: {folds: 2, repeats: 1}
+    baselines: [quadratic]
+"""
+
+
+@pytest.fixture(scope="module")
+def german_run(rerun, tmp_path_factory):
+    """1.200 is twelve hundred here, and Dichte is a thousandth of Druck plus Temp."""
+    folder, rng = tmp_path_factory.mktemp("guss"), np.random.default_rng(0)
+    lines = ["Druck;Temp;Dichte", "bar;°C;kg/l"]
+    for druck, temp in zip(
+        rng.integers(1000, 2000, 30), rng.uniform(1, 9, 30).round(1), strict=True
+    ):
+        numbers = f"{temp};{druck / 1000 + temp:.4f}".replace(".", ",")
+        lines.append(f"{druck / 1000:.3f};{numbers}")
+    (folder / "guss.csv").write_text("\n".join(lines), "utf-8")
+    return rerun(folder, GERMAN)
+
+
+def test_new_rows_keep_the_tables_decimal_mark_unless_they_show_their_own(
+    predict, german_run, tmp_path
+):
+    predict("Druck;Temp\n1.200;3\n1.350;4\n", run=german_run)
+    written = read_table(tmp_path / "out.csv")
+    assert written["Druck"].tolist() == [1200, 1350]
+    assert written["Dichte (predicted)"].tolist() == pytest.approx([4.2, 5.35])
+    table, _ = predict("Druck;Temp\n1200;3.5\n", run=german_run)
+    assert table["Dichte (predicted)"][0] == pytest.approx(4.7)
+
+
+def test_other_units_are_refused_by_name(predict, german_run):
+    rows = "1200,3\n1300,4\n1400,5\n"
+    assert len(predict(f"Druck,Temp\nbar,℃\n{rows}", run=german_run)[0]) == 3
+    with pytest.raises(UserError, match='"Temp" is in °F, not °C'):
+        predict(f"Druck,Temp\nbar,°F\n{rows}", run=german_run)
 
 
 def test_doubtful_rows_are_flagged_and_still_predicted(predict):

@@ -9,11 +9,11 @@ import pytest
 from evotab.errors import UserError
 from evotab.evaluation.quadratic import Quadratic
 from evotab.models.columns import Input, Target
-from evotab.models.distances import DISTANCE, NEAREST
-from evotab.models.mixtures import find_mixtures
-from evotab.models.question import Question
+from evotab.models.optimize.distances import DISTANCE, NEAREST
+from evotab.models.optimize.mixtures import find_mixtures
+from evotab.models.optimize.question import Question
+from evotab.models.optimize.suggestions import suggest
 from evotab.models.saved import SavedModel, open_model, save_model
-from evotab.models.suggestions import suggest
 from evotab.tables.dataset import Dataset
 
 
@@ -166,6 +166,20 @@ def test_suggestions_are_not_near_copies_and_coded_levels_are_continuous():
     assert real.loc[table[NEAREST][0]].tolist() == [0, 0]
 
 
+@pytest.mark.parametrize("steps", [[], ["a=1", "idle=1"]])
+def test_suggestions_differ_in_an_input_that_matters(steps):
+    real = box(["a", "idle"], 0, 10).assign(kind=["P", "Q"] * 20)
+    peak = {"y": lambda rows: (rows.a - 5) ** 2 + 0.01 * rows.idle}
+    table, _ = ask(real, peak, minimize=["y"], steps=steps, count=5)
+    assert np.diff(np.sort(table.a)).min() > 0.49 and table.a[0] == pytest.approx(5, abs=0.02)
+
+
+def test_an_input_that_moves_only_a_limited_target_matters():
+    functions = {"y": lambda rows: rows.a, "z": lambda rows: rows.b}
+    table, _ = ask(box("ab", 0, 10), functions, maximize=["y"], limits=["z<8"], count=3)
+    assert (table.a > 9.9).all() and np.diff(np.sort(table.b)).min() > 0.49
+
+
 def test_within_keeps_near_real_rows():
     real = pd.DataFrame({"a": np.linspace(0, 1, 21), "b": np.linspace(0, -1, 21)})
     height = {"y": lambda rows: np.minimum(rows.a, rows.b + 1)}
@@ -247,6 +261,7 @@ def test_a_weak_model_is_warned_of(skill, said):
         ({"steps": ["a=5"]}, "No multiple of 5"),
         ({"steps": ["kind=1"]}, "does not apply"),
         ({"ranges": ["a=3:2"]}, "backwards"),
+        ({"ranges": ["a=-1e308:1e308"]}, "too wide"),
         ({"ranges": ["a=3"]}, "Cannot read --range"),
         ({"aims": ["Yield"]}, "Cannot read the aim"),
     ],

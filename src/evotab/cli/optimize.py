@@ -51,9 +51,9 @@ def optimize(
 
     from evotab.cli.out_file import settle_out, write_out
     from evotab.cli.run_folder import find_models, real_rows
+    from evotab.models.optimize.question import Question
+    from evotab.models.optimize.suggestions import suggest
     from evotab.models.prediction import all_inputs
-    from evotab.models.question import Question
-    from evotab.models.suggestions import suggest
 
     found = find_models(folder, model, study)
     if others := [one.method.name for one in found if not one.model.predicts]:

@@ -28,7 +28,7 @@ def predict(
     from evotab.cli.out_file import settle_out, write_out
     from evotab.cli.run_folder import find_models
     from evotab.cli.scores import score_lines
-    from evotab.models.new_rows import inputs_and_notes, with_habits, with_numbers
+    from evotab.models.new_rows import check_units, inputs_and_notes, with_habits, with_numbers
     from evotab.models.prediction import all_inputs, doubts, predictions, side_by_side
     from evotab.tables.cells import read_cells
     from evotab.tables.names import rows_named
@@ -37,16 +37,18 @@ def predict(
     models = [one.model for one in found]
     ending = ".xlsx" if file.suffix.lower() in (".xlsx", ".xls", ".ods") else ".csv"
     out = settle_out(out, folder / f"{file.stem}-predicted{ending}", source=file)
-    columns = all_inputs(models)
-    settings = with_habits(reading(sheet, header, encoding, decimal, blank), models[0].habits)
-    cells = read_cells(file, settings, [column.name for column in columns])
+    columns, habits = all_inputs(models), models[0].habits
+    settings = with_habits(reading(sheet, header, encoding, decimal, blank), habits)
+    cells = read_cells(file, settings, [column.name for column in columns], habits.decimal)
+    for saved in models:
+        check_units(cells, saved.habits)
     inputs, notes = inputs_and_notes(cells, columns)
     added, warnings = [predictions(one, inputs) for one in models], doubts(columns, inputs)
     numeric = [column.name for column in columns if column.categories is None]
     numeric += [target.name for one in models for target in one.targets if not target.classes]
     text_to_workbook = cells.grid.stored is None and out.suffix.lower() == ".xlsx"
     typed = with_numbers(cells, numeric) if text_to_workbook else cells.typed
-    write_out(side_by_side(typed, *added, warnings), out)
+    write_out(side_by_side(typed, *added, warnings), out, cells.decimal or ".")
 
     for note in [*cells.notes, *notes]:
         print(note)

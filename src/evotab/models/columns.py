@@ -1,5 +1,6 @@
 """What a saved model remembers of the table that it was fitted on."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -40,6 +41,15 @@ class Input(Plain):
         return cls(name=name, low=low, high=high, whole=not coded and bool((values % 1 == 0).all()))
 
 
+def as_matrix(frame: pd.DataFrame, categories: Mapping[str, list[str] | None]) -> np.ndarray:
+    """(rows, columns) of those columns. Text is its place among the categories, or else -1."""
+    chosen = frame[list(categories)]
+    for name, labels in categories.items():
+        if labels is not None:
+            chosen[name] = pd.Index(labels).get_indexer(chosen[name])
+    return chosen.to_numpy(dtype=float)
+
+
 class Target(Plain):
     """One target column, and how well the model predicted rows that it had not seen."""
 
@@ -53,10 +63,14 @@ class Target(Plain):
 
 
 class Habits(Plain):
-    """Settings under which the table was read, and which new rows are likely to need too."""
+    """How the table was written and read, which is likely to hold for new rows too."""
 
     blanks: tuple[str, ...] = ()
     day_first: bool | None = None
+    decimal: str | None = None
+    """The table's decimal mark, for new rows that don't show their own."""
+    units: dict[str, str] = {}
+    """By column, from the table's row of units."""
 
 
 class RealRows(Plain):

@@ -1,6 +1,7 @@
 """Reading rows for a saved model, whatever the order and spelling of their columns."""
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ import pyarrow as pa
 from evotab.errors import UserError, suggestion
 from evotab.models.columns import Habits, Input
 from evotab.tables.cells import Cells
+from evotab.tables.columns import frame_of
 from evotab.tables.layout import Layout
-from evotab.tables.names import quoted
+from evotab.tables.names import listed, quoted
 from evotab.tables.settings import Reading
 from evotab.tables.workbooks import typed_grid
 
@@ -19,6 +21,21 @@ def with_habits(reading: Reading, habits: Habits) -> Reading:
     """So that -999 is a blank in new rows if it was one in the table."""
     blanks = (*reading.blanks, *habits.blanks)
     return reading.model_copy(update={"blanks": blanks, "day_first": habits.day_first})
+
+
+def check_units(cells: Cells, habits: Habits) -> None:
+    """Refuse a row of units that differs from the table's. ℃ and °C are the same."""
+    given = {name: cells.units.get(cells.find(name)) for name in habits.units if cells.has(name)}
+    wrong = [
+        f'"{name}" is in {unit}, not {habits.units[name]}'
+        for name, unit in given.items()
+        if unit and normalize("NFKC", unit) != normalize("NFKC", habits.units[name])
+    ]
+    if wrong:
+        raise UserError(
+            f"{cells.source} has other units than the model's table: {listed(wrong)}. "
+            "Convert the values, and write the units as the table did."
+        )
 
 
 def read_inputs(cells: Cells, columns: Sequence[Input]) -> pd.DataFrame:
@@ -31,18 +48,21 @@ def inputs_and_notes(cells: Cells, columns: Sequence[Input]) -> tuple[pd.DataFra
     if missing := [column.name for column in columns if not cells.has(column.name)]:
         claimed = {cells.find(column.name) for column in columns if cells.has(column.name)}
         hint = suggestion(missing[0], [name for name in cells.names if name not in claimed])
+        if not hint.endswith("?"):
+            hint = "Add it; its cells may be blank."
+        if cells.grid.encoding_note and not all(map(str.isascii, missing)):
+            hint += f" {cells.grid.encoding_note}"
         raise UserError(
-            f"{cells.source} has no column {quoted(missing)}, which the model needs. "
-            f"{hint if hint.endswith('?') else 'Add it; its cells may be blank.'}"
+            f"{cells.source} has no column {quoted(missing)}, which the model needs. {hint}"
         )
     read = {
-        column.name: cells.as_numbers(cells.find(column.name))
+        column.name: cells.as_numbers(column.name)
         if column.categories is None
-        else cells.as_labels(cells.find(column.name), column.categories)
+        else cells.as_labels(column.name, column.categories)
         for column in columns
     }
     notes = [column.note for column in read.values() if column.note and column.kind == "number"]
-    return pd.DataFrame({name: column.checked() for name, column in read.items()}), notes
+    return frame_of(read), notes
 
 
 def with_numbers(cells: Cells, numeric: Sequence[str]) -> pd.DataFrame:
@@ -63,4 +83,5 @@ def frame_cells(frame: pd.DataFrame, habits: Habits) -> Cells:
     table = pa.table([pa.array(column) for _, column in plain.items()], names=names)
     places = {name: place for place, name in enumerate(names)}
     layout = Layout(places, parts={}, body=np.arange(len(frame)), notes=[])
-    return Cells(typed_grid("The table", table), layout, with_habits(Reading(), habits))
+    grid = typed_grid("The table", table)
+    return Cells(grid, layout, with_habits(Reading(), habits), habits.decimal)

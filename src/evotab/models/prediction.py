@@ -40,9 +40,9 @@ def predictions(model: SavedModel, inputs: pd.DataFrame) -> pd.DataFrame:
         outputs = np.asarray(model.fitted.predict(own_inputs(model, inputs)), dtype=float)
     columns = {}
     if classes := model.targets[0].classes:
-        likeliest = np.array(classes, dtype=object)[outputs.argmax(axis=1)]
-        likeliest[np.isnan(outputs).any(axis=1)] = None
-        columns[predicted_column(model.targets[0].name)] = likeliest
+        chosen = np.array(classes, dtype=object)[model.fitted.choose(outputs)]
+        chosen[np.isnan(outputs).any(axis=1)] = None
+        columns[predicted_column(model.targets[0].name)] = chosen
         columns.update(zip(output_names(model), outputs.T, strict=True))
         return pd.DataFrame(columns, inputs.index)
     for target, values in zip(model.targets, outputs.T, strict=True):
@@ -64,23 +64,23 @@ def all_inputs(models: Sequence[SavedModel]) -> list[Input]:
 
 def doubts(columns: Sequence[Input], inputs: pd.DataFrame) -> pd.Series:
     """For each row, in words: its blanks, unseen categories and values out of the table's range."""
-    found: dict[str, dict[str, np.ndarray]] = {
-        "blank": {},
-        "unseen category": {},
-        "out of range": {},
+    numeric = [column for column in columns if column.categories is None]
+    numbers = inputs[[column.name for column in numeric]]
+    low, high = np.array([(column.low, column.high) for column in numeric]).reshape(-1, 2).T
+    unseen = {
+        column.name: inputs[column.name].notna() & ~inputs[column.name].isin(column.categories)
+        for column in columns
+        if column.categories is not None
     }
-    for column in columns:
-        values = inputs[column.name]
-        blank = found["blank"][column.name] = values.isna().to_numpy()
-        if column.categories is None:
-            numbers = values.to_numpy(dtype=float)
-            found["out of range"][column.name] = (numbers < column.low) | (numbers > column.high)
-        else:
-            found["unseen category"][column.name] = ~(values.isin(column.categories) | blank)
+    found = {
+        "blank": inputs[[column.name for column in columns]].isna(),
+        "unseen category": pd.DataFrame(unseen, inputs.index),
+        "out of range": (numbers < low) | (numbers > high),
+    }
     words = np.full(len(inputs), "", dtype=object)
-    for kind, by_name in found.items():
+    for kind, flags in found.items():
         counts = np.zeros(len(inputs), dtype=int)
-        for name, flagged in by_name.items():
+        for name, flagged in zip(flags.columns, flags.to_numpy().T, strict=True):
             rows = np.flatnonzero(flagged)
             counts[rows] += 1
             words[rows[counts[rows] == 1]] += f"; {kind}: {name}"

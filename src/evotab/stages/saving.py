@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evotab.evaluation.metrics import confusion, recalls, regression_metrics
-from evotab.evaluation.record import RECORD
+from evotab.evaluation.record import RECORD, units_of
 from evotab.evaluation.scoring import Fit
 from evotab.models.columns import Habits, Target
 from evotab.models.saved import save_model
@@ -29,7 +29,9 @@ def saved_files(
 def _habits(job: Job) -> Habits | None:
     if not (job.folder_of("prepare") / RECORD).is_file():
         return None
-    return Habits.model_validate(job.record_of("prepare").parameters["table"])
+    record = job.record_of("prepare")
+    found = {"decimal": record.facts.get("decimal"), "units": units_of(record)}
+    return Habits.model_validate(record.parameters["table"] | found)
 
 
 def judged_targets(dataset: Dataset, fits: Sequence[Fit], level: float) -> list[Target]:

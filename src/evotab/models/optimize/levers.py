@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.random import Generator
 
 from evotab.errors import UserError
-from evotab.models.columns import Input
-from evotab.models.limits import Limit
+from evotab.models.columns import Input, as_matrix
+from evotab.models.optimize.limits import Limit
 from evotab.search.genes import RealGenes
 
 STEPS_IN_A_RANGE = 1000
@@ -65,11 +65,6 @@ class Lever:
     def decimals(self) -> int:
         return -int(Decimal(str(self.grain)).as_tuple().exponent)
 
-    def snap(self, values: np.ndarray) -> np.ndarray:
-        snapped = (np.rint(values / self.grain) * self.grain).round(self.decimals)
-        # Adding zero turns -0.0 into 0.0.
-        return snapped.clip(self.low, self.high) + 0.0
-
 
 class Levers:
     """genes: (individuals, levers). Each is on its steps and, where that can be, within `limits`.
@@ -83,6 +78,7 @@ class Levers:
         self.low = np.array([lever.low for lever in levers], dtype=float)
         self.high = np.array([lever.high for lever in levers], dtype=float)
         self.grains = np.array([lever.grain for lever in levers])
+        self._tens = 10.0 ** np.array([lever.decimals for lever in levers])
         self.text = np.array([lever.categories is not None for lever in levers])
         free = np.flatnonzero(self.high > self.low)
         self._real = RealGenes(self.low, self.high, mutation=1 / max(len(free), 2))
@@ -105,13 +101,7 @@ class Levers:
 
     def genes(self, frame: pd.DataFrame) -> np.ndarray:
         """Those rows of inputs that have no blank and no category that is ruled out."""
-        columns = [
-            frame[lever.name].to_numpy(dtype=float)
-            if lever.categories is None
-            else pd.Index(lever.categories).get_indexer(frame[lever.name])
-            for lever in self.levers
-        ]
-        genes = np.column_stack(columns).astype(float)
+        genes = as_matrix(frame, {lever.name: lever.categories for lever in self.levers})
         return genes[np.isfinite(genes).all(axis=1) & (genes[:, self.text] >= 0).all(axis=1)]
 
     def sample(self, count: int, rng: Generator) -> np.ndarray:
@@ -134,9 +124,8 @@ class Levers:
         genes = self._real.clip(genes)
         for done, place in enumerate(self._linked):
             self._project(genes, self._linked[done:], self.limits)
-            genes[:, place] = self.levers[place].snap(genes[:, place])
-        for place, lever in enumerate(self.levers):
-            genes[:, place] = lever.snap(genes[:, place])
+            genes[:, place] = self._snap(genes, place)
+        genes = self._snap(genes)
         # An equality can need more decimals than a continuous input is usually given.
         continuous = [place for place in self._linked if self.levers[place].step is None]
         equalities = [limit for limit in self.limits if limit.sign == "="]
@@ -145,6 +134,13 @@ class Levers:
             for place in continuous:
                 genes[:, place] = genes[:, place].round(self.levers[place].decimals + 10)
         return self._real.clip(genes)
+
+    def _snap(self, genes: np.ndarray, at: int | slice = slice(None)) -> np.ndarray:
+        """Those genes at the nearest multiples of their grains, with no stray last digit."""
+        grains, tens = self.grains[at], self._tens[at]
+        snapped = np.rint(np.rint(genes[:, at] / grains) * grains * tens) / tens
+        # Adding zero turns -0.0 into 0.0.
+        return snapped.clip(self.low[at], self.high[at]) + 0.0
 
     def _project(self, genes: np.ndarray, movable: list[int], limits: Sequence[Limit]) -> None:
         """Newton's method, in place: the shortest move of those genes that meets the limits."""

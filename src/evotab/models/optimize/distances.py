@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from evotab.models.columns import Input
+from evotab.models.columns import Input, as_matrix
 
 DISTANCE, NEAREST = "distance from real rows", "nearest real row"
 PAIRS_AT_ONCE = 2_000_000
@@ -19,7 +19,11 @@ PROBES = 200
 
 class Neighbourhood:
     def __init__(self, columns: Sequence[Input], real: pd.DataFrame) -> None:
-        self.columns, self.numbers = columns, real.index.to_numpy()
+        self.numbers = real.index.to_numpy()
+        self.categories = {column.name: column.categories for column in columns}
+        # Text has no range, so its codes stay as they are.
+        self.low = np.array([column.low for column in columns])
+        self.width = np.array([column.high - column.low or 1 for column in columns])
         self.text = np.array([column.categories is not None for column in columns])
         # A blank is taken to lie in the middle of its range.
         self.known = np.nan_to_num(self._placed(real), nan=0.5)
@@ -36,13 +40,7 @@ class Neighbourhood:
         return float(np.quantile(self._search(probes, skip_twins=True)[1], 0.95, method="higher"))
 
     def _placed(self, frame: pd.DataFrame) -> np.ndarray:
-        places = [
-            (frame[column.name].to_numpy(float) - column.low) / (column.high - column.low or 1)
-            if column.categories is None
-            else pd.Index(column.categories).get_indexer(frame[column.name])
-            for column in self.columns
-        ]
-        return np.column_stack(places).astype(float)
+        return (as_matrix(frame, self.categories) - self.low) / self.width
 
     def _search(self, points: np.ndarray, skip_twins: bool) -> tuple[np.ndarray, np.ndarray]:
         rows, distances, step = [], [], max(PAIRS_AT_ONCE // len(self.known), 1)

@@ -8,8 +8,10 @@ import pandas as pd
 from numpy.random import Generator
 
 from evotab.errors import UserError
-from evotab.models.distances import DISTANCE, Neighbourhood
-from evotab.models.formulas import Columns
+from evotab.models.optimize.distances import DISTANCE, Neighbourhood
+from evotab.models.optimize.formulas import Columns
+from evotab.models.optimize.question import Problem, Question, pose
+from evotab.models.optimize.seeking import Seeker
 from evotab.models.prediction import (
     all_inputs,
     doubts,
@@ -18,12 +20,14 @@ from evotab.models.prediction import (
     predictions,
     side_by_side,
 )
-from evotab.models.question import Problem, Question, pose
 from evotab.models.saved import SavedModel
-from evotab.models.seeking import Seeker
 from evotab.tables.names import quoted
 
 WEAK_SKILL = 0.3
+FAR = (
+    "Far from real rows, a prediction may be off by more than its interval. "
+    "To stay as near to them as they are to each other, add --within {:.2g}."
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,6 @@ def suggest(
     models: Sequence[SavedModel], real: pd.DataFrame, question: Question, rng: Generator
 ) -> Suggestions:
     """real: the table's rows of inputs, indexed by their numbers in the user's file."""
-
     around = Neighbourhood(all_inputs(models), real)
 
     def predict(inputs: pd.DataFrame) -> Columns:
@@ -62,18 +65,20 @@ def suggest(
         if not len(genes):
             raise UserError(_why_none(seeker))
         inputs = seeker.genome.frame(genes)
-        columns = {**predict(inputs), **{name: inputs[name].to_numpy() for name in inputs}}
+        columns = seeker.columns(genes)
+        nearest = pd.DataFrame(around.nearest(inputs))
+        is_far = (nearest[DISTANCE] > around.usual).any() and question.within is None
         notes = [
-            *weak_model_warnings(models, seeker.named),
+            *_weak_model_warnings(models, seeker.named),
             *problem.notes,
             *_missed_aims(problem, columns, seeker),
-            *(_far_notes(around, inputs) if question.within is None else ()),
+            *([FAR.format(around.usual)] if is_far else []),
             *_row_notes(problem, question, len(genes), leading),
         ]
-        return Suggestions(_table(models, problem, inputs, columns, around), notes)
+        return Suggestions(_table(models, problem, inputs, columns, nearest, around.usual), notes)
 
 
-def weak_model_warnings(models: Sequence[SavedModel], named: set[str]) -> Iterator[str]:
+def _weak_model_warnings(models: Sequence[SavedModel], named: set[str]) -> Iterator[str]:
     for model in models:
         for target in model.targets:
             used = named & set(output_names(model) if target.classes else [target.name])
@@ -112,14 +117,6 @@ def _missed_aims(problem: Problem, columns: Columns, seeker: Seeker) -> Iterator
             yield f'No setting reached "{goal.text}". The nearest gives {nearest:.5g}.'
 
 
-def _far_notes(around: Neighbourhood, inputs: pd.DataFrame) -> Iterator[str]:
-    if (around.nearest(inputs)[DISTANCE] > around.usual).any():
-        yield (
-            "Far from real rows, a prediction may be off by more than its interval. "
-            f"To stay as near to them as they are to each other, add --within {around.usual:.2g}."
-        )
-
-
 def _row_notes(problem: Problem, question: Question, found: int, leading: int) -> Iterator[str]:
     counted = [lever for lever in problem.levers.values() if lever.step and not lever.categories]
     if whole := [lever.name for lever in counted if lever.name not in problem.stepped]:
@@ -137,10 +134,10 @@ def _table(
     problem: Problem,
     inputs: pd.DataFrame,
     columns: Columns,
-    around: Neighbourhood,
+    nearest: pd.DataFrame,
+    usual: float,
 ) -> pd.DataFrame:
-    nearest = pd.DataFrame(around.nearest(inputs))
-    tried, far = nearest[DISTANCE] == 0, nearest[DISTANCE] > around.usual
+    tried, far = nearest[DISTANCE] == 0, nearest[DISTANCE] > usual
     remarks = np.select([tried, far], ["tried", "far from real rows"], "")
     warnings = (doubts(all_inputs(models), inputs) + "; " + remarks).str.strip("; ")
     formulas = [goal.formula for goal in problem.goals if goal.formula.column is None]

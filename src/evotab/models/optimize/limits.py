@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evotab.errors import UserError, suggestion
-from evotab.models.formulas import Columns, Formula, column_formula, meant, parse_formula
+from evotab.models.optimize.formulas import Columns, Formula, column_formula, meant, parse_formula
 from evotab.models.prediction import probability_column
 
 # A sign of comparison, unless it stands between backticks.

@@ -3,19 +3,20 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
-from evotab.models.formulas import Columns
-from evotab.models.question import Problem
+from evotab.models.optimize.distances import DISTANCE
+from evotab.models.optimize.formulas import Columns
+from evotab.models.optimize.question import Problem
 from evotab.search import pareto
 from evotab.search.ga import ga
 from evotab.search.nsga2 import nsga2
 from evotab.search.settings import GA, NSGA2
-from evotab.tables.splits import equal_rows
 
 FIRST_SEARCH = GA(population=200, generations=150, crossover=0.9)
 NEXT_SEARCH = GA(population=200, generations=30, crossover=0.9)
@@ -24,8 +25,11 @@ MOST_SEARCHES = 10
 FRONT_ROWS = 20
 SCATTERED = 5000
 REMEMBERED_GENES = 10_000_000
-# Shares of an input's range. Two suggestions differ by APART in some input, where there is room.
+# Shares of an input's range. Two suggestions differ by APART in the strongest input, or by as much
+# more in another as that is weaker, where there is room.
 APART, TRIED = 0.05, 0.01
+# Predictions that measure the inputs' strengths, and the fewest for one input.
+PROBES, FEWEST_PROBES = 2000, 2
 
 Predict = Callable[[pd.DataFrame], Columns]
 """From rows of inputs to the predicted columns."""
@@ -50,12 +54,13 @@ class Seeker:
         self.genome = genome = problem.genome()
         self.named = {name for goal in problem.goals for name in goal.formula.names}
         self.named |= {name for limit in problem.limits for name in limit.names}
+        self._places = {n: place for place, n in enumerate(genome.names) if n in self.named}
         ranges, known = genome.high - genome.low, genome.genes(real)
         by_step = genome.text | np.isin(genome.names, list(problem.stepped))
         half_step = np.where(
             (ranges > 0) | genome.text, genome.grains / 2, 1e-9 * abs(genome.low) + 1e-30
         )
-        self.apart = np.where(by_step, half_step, np.maximum(APART * ranges, half_step))
+        self.ranges, self.half_step = ranges, half_step
         # Where real rows crowd an input's range, less than TRIED must do to tell a new one.
         share = np.minimum(TRIED, 0.25 / real[genome.names].nunique().to_numpy().clip(1))
         self.alike = np.where(by_step, half_step, np.maximum(share * ranges, half_step))
@@ -69,13 +74,47 @@ class Seeker:
         sizes = np.nan_to_num(self.scattered.breaches, posinf=0).max(axis=0)
         self.weights = 1 / np.where(sizes > 0, sizes, 1)
 
+    def columns(self, genes: np.ndarray) -> Columns:
+        """All that the goals and limits read."""
+        inputs = {name: genes[:, place] for name, place in self._places.items()}
+        return {**self.predict(self.genome.frame(genes)), **inputs}
+
     def judge(self, genes: np.ndarray) -> Judged:
-        columns = dict(self.predict(self.genome.frame(genes)))
-        columns |= {n: genes[:, p] for p, n in enumerate(self.genome.names) if n in self.named}
+        columns = self.columns(genes)
         costs = [goal.cost(goal.formula.value(columns)) for goal in self.problem.goals]
         breaches = [limit.breach(columns) for limit in self.problem.limits]
         breaches.append(_near(self.tried, genes / self.alike))
         return Judged(genes, np.column_stack(costs), np.column_stack(breaches).astype(float))
+
+    @cached_property
+    def apart(self) -> np.ndarray:
+        """(levers,): two settings are distinct if they differ by that much in some lever."""
+        effects = self._effects()
+        strengths = np.nan_to_num(effects / effects.max(axis=0), nan=0).max(axis=1)
+        if not strengths.any():
+            strengths[:] = 1
+        moves = np.where(self.genome.text, 0, APART * self.ranges / strengths.clip(APART))
+        # A lever that does next to nothing makes no new experiment, however far it moves.
+        return np.where(strengths < APART, np.inf, np.maximum(moves, self.half_step))
+
+    def _effects(self) -> np.ndarray:
+        """(levers, measures): the mean change as one lever moves in a random setting (Morris)."""
+        levers, scattered = len(self.genome.names), self.scattered.genes
+        count = int(np.clip(PROBES // levers, FEWEST_PROBES, len(scattered) // 2))
+        starts, ends = scattered[:count], scattered[count : 2 * count]
+        before, changes = self._measures(starts), []
+        for some in np.array_split(np.arange(levers), -(-levers * count // PROBES)):
+            moved = np.where(np.arange(levers) == some[:, None, None], ends, starts)
+            after = self._measures(moved.reshape(-1, levers)).reshape(len(some), count, -1)
+            changes.append(np.nan_to_num(np.abs(after - before), posinf=0).sum(axis=1))
+        return np.concatenate(changes) / (starts != ends).sum(axis=0).clip(1)[:, None]
+
+    def _measures(self, genes: np.ndarray) -> np.ndarray:
+        """(individuals, measures): the goals, and the predictions that the question names."""
+        columns = self.columns(genes)
+        predicted = sorted(self.named - {*self.genome.names, DISTANCE})
+        goals = [goal.formula.value(columns) for goal in self.problem.goals]
+        return np.column_stack([*goals, *(columns[name] for name in predicted)])
 
     def best(self, count: int) -> np.ndarray:
         """Up to `count` distinct settings for one goal, the best first.
@@ -106,7 +145,7 @@ class Seeker:
             rows = np.append(pareto.thin(front.objectives, size - 1), knee)
         shortfall = pareto.normalise(front.objectives)[rows].sum(axis=1)
         chosen = front.genes[rows[np.lexsort((shortfall, rows != knee))]]
-        distinct = _spread(chosen[:0], chosen, size, np.maximum(self.apart / 5, self.alike))
+        distinct = _spread(chosen[:0], chosen, size, np.maximum(TRIED * self.ranges, self.alike))
         if count is None:
             return distinct, len(distinct)
         if len(distinct) <= 2:
@@ -128,12 +167,15 @@ class Seeker:
     def _search_away_from(self, chosen: np.ndarray) -> None:
         taken = KDTree(chosen / self.apart) if len(chosen) else None
 
+        def crowds(genes: np.ndarray) -> np.ndarray:
+            return _near(taken, genes / self.apart if taken else genes)
+
         def violation(genes: np.ndarray) -> np.ndarray:
-            return self._violation(genes) + _near(taken, genes / self.apart)
+            return self._violation(genes) + crowds(genes)
 
         settings = NEXT_SEARCH if taken else FIRST_SEARCH
         start = self._ranked()
-        start = start[~_near(taken, start / self.apart)][: settings.population // 2]
+        start = start[~crowds(start)][: settings.population // 2]
         optimum = ga(self._costs, self.genome, settings, self.rng, start, violation)
         # The best may date from a generation that is no longer remembered.
         self._latest(optimum.population)
@@ -162,15 +204,15 @@ class Seeker:
         sound = np.flatnonzero(~breaches.any(axis=1) & np.isfinite(costs).all(axis=1))
         if not len(sound):
             return genes[:0]
-        sound = sound[np.unique(equal_rows(pd.DataFrame(genes[sound])), return_index=True)[1]]
+        sound = sound[~pd.Index([genes[row].tobytes() for row in sound]).duplicated()]
         return genes[sound[pareto.ranks(costs[sound]).argsort(kind="stable")]]
 
     def _add_distinct(self, chosen: np.ndarray, ranked: np.ndarray, count: int) -> np.ndarray:
         """Add the best of `ranked`. They crowd closer only if there is no other room."""
-        for share in (1, 1 / 4, 1 / 16, 0):
-            apart = np.maximum(share * self.apart, self.genome.grains / 2)
-            chosen = _spread(chosen, ranked, count, apart)
-        return chosen
+        least = self.genome.grains / 2
+        for share in (1, 1 / 4, 1 / 16) if count > 1 else ():
+            chosen = _spread(chosen, ranked, count, np.maximum(share * self.apart, least))
+        return _spread(chosen, ranked, count, least)
 
 
 def _near(tree: KDTree | None, points: np.ndarray) -> np.ndarray:

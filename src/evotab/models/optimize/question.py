@@ -1,15 +1,16 @@
 """What `evotab optimize` is asked, checked against the models' columns."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from evotab.errors import UserError, suggestion
-from evotab.models.distances import DISTANCE
-from evotab.models.formulas import column_formula, meant, parse_formula
-from evotab.models.levers import Lever, Levers
-from evotab.models.limits import (
+from evotab.models.optimize.distances import DISTANCE
+from evotab.models.optimize.formulas import column_formula, meant, parse_formula
+from evotab.models.optimize.levers import Lever, Levers
+from evotab.models.optimize.limits import (
     Goal,
     Limit,
     Vocabulary,
@@ -20,7 +21,7 @@ from evotab.models.limits import (
     parse_number,
     sum_limit,
 )
-from evotab.models.mixtures import find_mixtures
+from evotab.models.optimize.mixtures import find_mixtures
 from evotab.models.prediction import all_inputs, output_names
 from evotab.models.saved import SavedModel
 
@@ -144,6 +145,8 @@ def _set_range(problem: Problem, text: str) -> None:
     )
     if low > high:
         raise UserError(f'--range "{text}" runs backwards, from {low:g} to {high:g}.')
+    if math.isinf(high - low):
+        raise UserError(f'--range "{text}" is too wide to search.')
     problem.levers[name] = replace(lever, low=low, high=high)
 
 
