@@ -84,6 +84,12 @@ def test_text_and_blanks_come_through_any_container(wrap):
     assert frame.isna().to_numpy().tolist() == [[False] * 2, [True] * 2, [False] * 2]
 
 
+@pytest.mark.parametrize("other", [1, True, "text"])
+def test_infinity_is_refused_by_name(other):
+    with pytest.raises(ValueError, match='Column "b" holds infinity'):
+        as_frame(EncodedRidge(), pd.DataFrame({"a": other, "b": [1, np.inf]}), reset=True)
+
+
 def test_dates_held_as_objects_count_as_days():
     table = pd.DataFrame({"day": pd.to_datetime(["1970-01-03", None]).date})
     np.testing.assert_array_equal(as_frame(EncodedRidge(), table, reset=True).day, [2, np.nan])

@@ -24,7 +24,7 @@ ENCODINGS = (
 )
 # What is in no language, and would drown the few words that tell the encoding.
 FILLER = re.compile(
-    rb"[\r\n][\t-~]{8,}(?=[\r\n])"  # lines of ASCII
+    rb"(?:\A|[\r\n])[\x01-~]{8,}(?=[\r\n]|\Z)"  # lines of ASCII
     rb"|(?<![\x80-\xff])[\t-?]{8,}"  # runs of figures
     rb"|(?<=[\t-~])(?:[\xb2\xb3]|\xb0[CF]|\xb5[glLms])(?=[\t-?])"  # m², °C, µm
 )
@@ -144,7 +144,7 @@ def _columns(
         text = text.replace(separator, NO_SEPARATOR)
         columns, lengths = _columns(text, NO_SEPARATOR, width, path)
         return [pc.replace_substring(cells, NO_SEPARATOR, separator) for cells in columns], lengths
-    check_size(path.name, max(text.count("\n"), text.count("\r") // 2), 1)
+    check_size(path.name, max(text.count("\n"), text.count("\r") // 2), width)
     closing = END + separator * width
     table, odd = _parse(f"{text}\n{closing}".encode(), separator, width)
     if not odd or odd[-1].text != closing:

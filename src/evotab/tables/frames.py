@@ -25,22 +25,20 @@ def as_frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:
         X = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=estimator)
     validate_data(estimator, X, reset=reset, skip_check_array=True)
     names = getattr(estimator, "feature_names_in_", [f"x{place}" for place in range(X.shape[1])])
-    kinds = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
-    if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds):
-        # Plain numbers skip the work below, which takes as long as a small search.
-        values = np.array(X, dtype=float)
-        if not np.isinf(values).any():
-            return pd.DataFrame(values, columns=pd.Index(names, dtype=object), copy=False)
-    frame = pd.DataFrame(X).set_axis(list(names), axis=1).reset_index(drop=True)
-    if any(is_complex_dtype(dtype) for dtype in frame.dtypes):
+    kinds = X.dtypes if is_frame else [X.dtype]
+    if any(map(is_complex_dtype, kinds)):
         raise UserError("Complex data not supported.")
-    if all(is_numeric_dtype(dtype) for dtype in frame.dtypes):
-        frame = pd.DataFrame(frame.to_numpy(dtype=float, na_value=np.nan), columns=frame.columns)
+    if all(map(is_numeric_dtype, kinds)):
+        numbers = X.to_numpy(float, copy=True, na_value=np.nan) if is_frame else X.astype(float)
+        frame = pd.DataFrame(numbers, columns=pd.Index(names, dtype=object), copy=False)
+        numeric = frame
     else:
-        frame = pd.DataFrame({name: _typed(column) for name, column in frame.items()})
-    infinite = np.isinf(frame.select_dtypes("number")).any()
-    if infinite.any():
-        raise UserError(f'Column "{infinite.idxmax()}" holds infinity. Replace it with NaN.')
+        given = pd.DataFrame(X).set_axis(list(names), axis=1).reset_index(drop=True)
+        frame = pd.DataFrame({name: _typed(column) for name, column in given.items()})
+        numeric = frame.select_dtypes("number")
+    if (infinite := np.isinf(numeric.to_numpy(dtype=float)).any(axis=0)).any():
+        name = numeric.columns[infinite.argmax()]
+        raise UserError(f'Column "{name}" holds infinity. Replace it with NaN.')
     return frame
 
 

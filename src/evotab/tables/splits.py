@@ -100,16 +100,13 @@ def equal_rows(inputs: pd.DataFrame) -> np.ndarray:
 
 
 def inner_split(
-    inputs: pd.DataFrame | np.ndarray,
-    labels: np.ndarray | None,
-    rng: np.random.Generator,
-    share: float = Splitting.model_fields["validation"].default,
+    inputs: pd.DataFrame | np.ndarray, labels: np.ndarray | None, rng: np.random.Generator
 ) -> Split:
     """Every row as a training row, some of them for validation. labels: class numbers, if any."""
     rows = np.arange(len(inputs))
     units = equal_rows(pd.DataFrame(inputs))
     dealer = Dealer(units if units.max() + 1 >= FEWEST_UNITS else rows, labels)
-    return Split(rows, rows[:0], dealer.hold_out(rows, share, rng))
+    return Split(rows, rows[:0], dealer.hold_out(rows, Splitting().validation, rng))
 
 
 def save_splits(splits: list[Split], folder: Path) -> None:

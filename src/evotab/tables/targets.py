@@ -24,10 +24,6 @@ class Target:
     task: Task
     reason: str
 
-    @property
-    def sentence(self) -> str:
-        return f'"{self.name}" is predicted as {self.task}, because {self.reason}.'
-
 
 def resolve_targets(cells: Cells, typed: Sequence[str]) -> list[Target]:
     """The columns that were asked for, each once, with the task that its cells suggest."""
@@ -53,10 +49,12 @@ def settle_task(cells: Cells, targets: Sequence[Target], asked: str) -> tuple[Ta
     """The one task of a study's targets, and what was assumed."""
     task: Task = "classes" if asked == "classes" else "numbers"
     if asked == "auto" and len(targets) == 1:
-        other = "numbers" if targets[0].task == "classes" else "classes"
-        overrule = f" To overrule that, set `task: {other}` (--task {other})."
-        is_text = cells.column(targets[0].name).kind == "text"
-        return targets[0].task, [targets[0].sentence + ("" if is_text else overrule)]
+        (target,) = targets
+        note = f'"{target.name}" is predicted as {target.task}, because {target.reason}.'
+        if cells.column(target.name).kind != "text":
+            other = "numbers" if target.task == "classes" else "classes"
+            note += f" To overrule that, set `task: {other}` (--task {other})."
+        return target.task, [note]
     if len(targets) > 1:
         for target in targets:
             if asked == "classes" or (asked == "auto" and cells.column(target.name).kind == "text"):
