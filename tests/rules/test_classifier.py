@@ -126,6 +126,16 @@ def test_a_rare_class_is_not_given_up_for_accuracy(seed):
     assert recall_score(y[2000:], predicted, average=None).min() > 0.6
 
 
+@pytest.mark.parametrize(("rate", "balanced"), [(0.04, False), (0.04, True), (0.2, True)])
+def test_probabilities_keep_to_the_real_rates(rate, balanced):
+    rng = np.random.default_rng(0)
+    y, X = rng.random(6000) < rate, rng.normal(size=(6000, 5))
+    X[y, :2] += 1.2
+    model = FuzzyRuleClassifier(balanced=balanced, random_state=0).fit(X[:2000], y[:2000])
+    assert model.predict_proba(X[:2000])[:, 1].mean() == pytest.approx(y[:2000].mean(), rel=0.02)
+    assert model.predict_proba(X[2000:])[:, 1].mean() == pytest.approx(rate, rel=0.35)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_very_rare_class_is_found_in_a_long_table(seed):
     X = np.random.default_rng(seed).normal(size=(8000, 6))

@@ -263,6 +263,7 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
         return self.classes_[self.rule_set_.classify(columns)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """(rows, classes) at the real rates, though `predict` favours rare classes."""
         columns = columns_of(self._frame(X))
         return self.rule_set_.probabilities(columns)
 

@@ -46,6 +46,8 @@ class FuzzyRuleSet:
     """The class of rows that no rule covers."""
     sharpness: float = 1.0
     """Probabilities are the softmax of the classes' strengths, times this."""
+    priors: tuple[float, ...] = ()
+    """Where rare classes were given more weight, a factor on each class's odds that undoes it."""
 
     @property
     def n_conditions(self) -> int:
@@ -81,6 +83,7 @@ class FuzzyRuleSet:
         odds[np.arange(len(odds)), self.classify(columns)] += TIE_BREAK
         odds *= self.sharpness
         np.exp(odds, out=odds)
+        odds *= self.priors or 1
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
 
