@@ -14,6 +14,7 @@ from evotab.files import replacing, write_text
 FILES = ("dataset.parquet", "dataset.json")
 # One class with more than this many times the rows of another makes the classes skewed.
 SKEW = 10
+FITTING_ROUNDS = 20
 
 
 def is_skewed(labels: np.ndarray) -> bool:
@@ -26,6 +27,19 @@ def class_weights(labels: np.ndarray) -> np.ndarray:
     """(rows,) weights with mean 1, under which every class that is present weighs the same."""
     counts = np.bincount(labels)
     return len(labels) / (np.count_nonzero(counts) * counts[labels])
+
+
+def rate_factors(probabilities: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(classes,) factors on probabilities: (rows, classes) that bring their means to the rates.
+
+    weights: (rows,) under which the labels have their real rates. Bayes' rule is exact only for
+    a perfect model, so it is followed by proportional fitting.
+    """
+    factors = rates = np.bincount(labels, weights, probabilities.shape[1]) / weights.sum()
+    for _ in range(FITTING_ROUNDS):
+        means = (weights / (probabilities @ factors)) @ probabilities / weights.sum()
+        factors = rates / means
+    return factors / factors.sum()
 
 
 @dataclass(frozen=True, eq=False)
