@@ -19,8 +19,8 @@ from sklearn.metrics import f1_score, silhouette_score
 from sklearn.preprocessing import scale
 
 from evotab import ParetoClustering
-from evotab.clustering.partitions import adjusted_rand
-from evotab.clustering.practice.tables import NOISE, practice_table
+from evotab.clustering.algorithms.partitions import adjusted_rand
+from evotab.clustering.calibration.tables import NOISE, labelled_table
 from evotab.tables.generated import feature_data
 
 # Far from the seeds of the tables on which the choice was learned.
@@ -58,7 +58,7 @@ def outside_sets(folder: Path) -> None:
 def fresh_sets(count: int = 60) -> None:
     rng, rows = np.random.default_rng(FRESH_SEED), []
     while len(rows) < count:
-        kind, frame, truth = practice_table(rng)
+        kind, frame, truth = labelled_table(rng)
         plain = frame.select_dtypes("number").dropna().shape == frame.shape
         if plain and kind not in ("none", "tiny") and len(frame) < 4000:
             rows.append(against_hdbscan(frame, truth))

@@ -16,7 +16,7 @@ from evotab import ParetoClustering
 from evotab.clustering.assigner import Assigner
 from evotab.clustering.settings import FeatureSearch
 from evotab.errors import UserError
-from evotab.search.niche_settings import ELSA
+from evotab.search.settings import ELSA
 from evotab.tables.frames import as_frame
 from evotab.tables.generated import feature_data
 

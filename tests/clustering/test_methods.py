@@ -7,12 +7,12 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import adjusted_rand_score as ari
 
-from evotab.clustering.calibration import Exercise, calibrate
-from evotab.clustering.features import Features, Subsets
+from evotab.clustering.calibration.fit import SolvedTable, calibrate
+from evotab.clustering.feature_selection import Features, Subsets
 from evotab.clustering.judges import stored_judge
 from evotab.clustering.mock import attainment_distance, mock_clusters, uniform_like
-from evotab.clustering.rivals import rival_clusters
 from evotab.clustering.settings import FeatureSearch, MockMethod, RivalMethod
+from evotab.clustering.single_objective import single_objective_clusters
 from evotab.search.pareto import dominates
 from evotab.tables.generated import feature_data, shapes
 
@@ -41,6 +41,20 @@ def test_mock_can_choose_clusters_that_share_no_neighbours(clusters):
     assert ari(mock_clusters(frame, settings, rng).assigner.labels(frame), truth) == 1
 
 
+@pytest.mark.parametrize("unit", [1e-30, 1e-9, 1e30])
+def test_raw_columns_of_any_magnitude_are_clustered_and_measured_in_their_unit(unit):
+    rng, truth = np.random.default_rng(0), np.arange(90) % 3
+    frame = pd.DataFrame(unit * rng.normal(30 * np.eye(3)[truth]), columns=list("abc"))
+    for kind in ("kmeans", "single-link"):
+        settings = RivalMethod(name="r", kind=kind, standardise=False)
+        found = single_objective_clusters(frame, settings, 3, rng)
+        assert ari(found.assigner.labels(frame), truth) == 1
+    mock = MockMethod(name="m", kind="mock", standardise=False, pesa2={"generations": 50})
+    gaps = frame - frame.groupby(truth).transform("mean")
+    deviation = mock_clusters(frame, mock, rng).front["deviation"][0]
+    assert deviation / np.linalg.norm(gaps, axis=1).sum() == pytest.approx(1)
+
+
 def test_attainment_is_the_distance_to_what_the_controls_dominate():
     controls = np.array([[0.5, 0.9], [0.6, 0.6], [0.9, 0.1]])
     solutions = np.array([[0.3, 0.2], [0.7, 0.7], [0.45, 1.0]])
@@ -64,7 +78,9 @@ def test_control_points_fill_the_box_of_the_principal_axes():
 def test_rivals_match_scikit_learn(kind, peer):
     rng = np.random.default_rng(0)
     frame = shapes("square1", 200, rng).drop(columns="cluster")
-    found = rival_clusters(frame, RivalMethod(name="r", kind=kind, standardise=False), 4, rng)
+    found = single_objective_clusters(
+        frame, RivalMethod(name="r", kind=kind, standardise=False), 4, rng
+    )
     assert ari(found.assigner.labels(frame), peer.fit_predict(frame)) == 1
 
 
@@ -86,11 +102,11 @@ def test_the_four_objectives_match_their_definitions(seed):
 
 def test_calibration_learns_and_the_stored_judges_fit_todays_measures():
     fresh, rng = calibrate(tables=8), np.random.default_rng(10**6)
-    exercises = [Exercise.draw(rng) for _ in range(5)]
+    tables = [SolvedTable.draw(rng) for _ in range(5)]
     stored = stored_judge("boundary")
     cases = {
-        "boundary": [exercise.boundary_examples(rng) for exercise in exercises],
-        "partition": [exercise.partition_examples(stored) for exercise in exercises],
+        "boundary": [table.boundary_examples(rng) for table in tables],
+        "partition": [table.partition_examples(stored) for table in tables],
     }
     for name, examples in cases.items():
         measures = np.vstack([one.measures for one in examples])

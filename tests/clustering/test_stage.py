@@ -11,7 +11,7 @@ from evotab.config.study import Study
 from evotab.errors import UserError
 from evotab.evaluation.record import Record
 from evotab.models.saved import open_model
-from evotab.report.blocks import Chart, Text
+from evotab.report.blocks import Chart, Table, Text
 from evotab.report.results import StudyResults
 from evotab.report.sections import cluster_features, cluster_methods, clusters
 from evotab.report.style import styled
@@ -49,7 +49,7 @@ def run(folder, frame, methods, truth=None, threads=1, dates=()):
     job = Job("s", "clusters", 0, methods, folder, save_models=True, threads=threads)
     record = Record(**dict(stage.run(job)), stage="clusters", parameters=methods, **about)
     study = Study(name="s", table={"generate": "kim"}, clusters=methods)
-    return StudyResults(study, folder / "s", {"clusters": record})
+    return StudyResults(study, folder / "s", {"prepare": prepared, "clusters": record})
 
 
 def drawn(results):
@@ -140,6 +140,35 @@ def test_a_clusters_rule_words_dates_as_dates(tmp_path, trees):
     results = run(tmp_path, planted, [DEFAULT], dates=["planted"])
     summary = pd.read_parquet(results.file(results.methods("clusters")[0], "summary"))
     assert summary["rule"].str.match(r"planted is 2024-\d\d-\d\d or (earlier|later)").all()
+
+
+@pytest.mark.parametrize(("hours", "time"), [(0, ""), (6, " 06:00:00")])
+def test_profiles_and_maps_show_dates_as_dates(tmp_path, trees, hours, time):
+    # Each cluster is planted over the five days around a date, equally often on each.
+    days = np.array([19_723, 19_823, 19_923])[TRUTH] + np.arange(150) % 5 - 2 + hours / 24
+    frame = trees[["height $m$"]].assign(planted=days)
+    blocks = drawn(run(tmp_path, frame, [DEFAULT], dates=["planted"]))
+    named = {block.name: block for block in blocks if isinstance(block, Chart | Table)}
+    dates = [f"{day}{time}" for day in ("2024-01-01", "2024-04-10", "2024-07-19")]
+    values = named["cluster-values"].data.set_index("Column")
+    assert (
+        values.loc["planted", "Mean"].tolist() == values.loc["planted", "Median"].tolist() == dates
+    )
+    assert values.loc["planted", "Deviation"].iloc[0] == "1.42 days"
+    assert values.loc["height $m$", "Mean"].tolist() == pytest.approx([5, 20, 35], abs=0.5)
+    named["cluster-profiles"].draw(figure := Figure())
+    assert set(dates) < {text.get_text().replace("\n", " ") for text in figure.axes[0].texts}
+    assert named["cluster-map"].data["y"].min() == f"2023-12-30{time}"
+    named["cluster-map"].draw(figure := Figure())
+    assert "2024" in [label.get_text() for label in figure.axes[0].get_yticklabels()]
+
+
+@pytest.mark.parametrize("kind", ["mock", "kmeans", "average-link", "single-link"])
+def test_rows_that_make_one_point_are_one_cluster(tmp_path, kind):
+    names = pd.DataFrame({"name": as_categories(pd.Series(list("abcdefghij")))})
+    results = run(tmp_path, names, [{"name": "m", "kind": kind}], np.arange(10) % 2)
+    assert results.methods()[0].score("clusters", "all").values == [1]
+    assert drawn(results)
 
 
 def test_a_rival_needs_a_number_of_clusters(tmp_path, trees):

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from evotab.clustering.neighbours import nearest
+from evotab.clustering.algorithms.neighbours import nearest
 from evotab.clustering.space import Space
 
 CELLS_A_BLOCK = 2_000_000
@@ -29,8 +29,10 @@ class Assigner:
     def locate(self, frame: pd.DataFrame) -> np.ndarray:
         """(rows,) each row's nearest reference, by the columns that the row has."""
         found = np.zeros(len(frame), np.int64)
+        if not self.space.weights.any():
+            return found
         block = max(CELLS_A_BLOCK // len(self.space.weights), 1)
-        for start in range(0, len(frame) if len(self.references) > 1 else 0, block):
+        for start in range(0, len(frame), block):
             points = self.space.points(frame.iloc[start : start + block])
             found[start : start + block] = nearest(points, self.references, 1)[0][:, 0]
         return found

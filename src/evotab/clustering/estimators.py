@@ -9,7 +9,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from evotab.clustering.pareto import pareto_clusters
+from evotab.clustering.pareto.fit import pareto_clusters
 from evotab.clustering.settings import FeatureSearch, ParetoMethod, ParetoSearch
 from evotab.errors import UserError
 from evotab.tables.frames import as_frame

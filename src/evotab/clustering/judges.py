@@ -1,4 +1,4 @@
-"""The two small learned scores, as plain numbers. `calibration.py` fits them."""
+"""The two learned scores, called judges, stored as plain numbers. `calibration/` fits them."""
 
 import json
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Layers = list[tuple[np.ndarray, np.ndarray]]
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """A committee of regressions on rectified units, from some measures to a share."""
+    """An ensemble of small ReLU networks, from some measures to a share."""
 
     low: np.ndarray
     high: np.ndarray

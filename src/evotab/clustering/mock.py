@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from evotab.clustering.centres import kmeans
-from evotab.clustering.found import Found
-from evotab.clustering.links import Links
-from evotab.clustering.neighbours import Graph
+from evotab.clustering.algorithms.adjacency import AdjacencyGenome
+from evotab.clustering.algorithms.kmeans import kmeans
+from evotab.clustering.algorithms.neighbours import Graph
+from evotab.clustering.result import ClusterResult
 from evotab.clustering.sample import Sample
 from evotab.clustering.settings import MockMethod
 from evotab.clustering.space import principal_axes
@@ -18,9 +18,11 @@ OBJECTIVES = ["deviation", "connectivity"]
 SCALED = ["scaled deviation", "scaled connectivity"]
 
 
-def mock_clusters(frame: pd.DataFrame, settings: MockMethod, rng: Generator) -> Found:
+def mock_clusters(frame: pd.DataFrame, settings: MockMethod, rng: Generator) -> ClusterResult:
     """The best partition is the one that lies farthest ahead of the fronts of uniform points."""
     sample = Sample.of(frame, settings.max_rows, rng, settings.standardise)
+    if len(sample.points) == 1:
+        return ClusterResult.without_front(sample.assigner([np.zeros(1, np.int64)]))
     front, partitions = evolve(sample.points, settings, rng)
     uniforms = [uniform_like(sample.points, rng) for _ in range(settings.controls)]
     controls = [evolve(points, settings, rng)[0] for points in uniforms]
@@ -32,9 +34,11 @@ def mock_clusters(frame: pd.DataFrame, settings: MockMethod, rng: Generator) -> 
     )
     front["score"] = attainment_distance(front[SCALED].to_numpy(), control[SCALED].to_numpy())
     front = front.sort_values(["score", "clusters"], ascending=[False, True])
+    for table in (front, control):
+        table["deviation"] *= sample.unit
     assigner = sample.assigner([partitions[row] for row in front.index])
     front = front.reset_index(drop=True).assign(clusters=assigner.clusters)
-    return Found(assigner, front, controls=control.reset_index(drop=True))
+    return ClusterResult(assigner, front, controls=control.reset_index(drop=True))
 
 
 def evolve(
@@ -42,12 +46,12 @@ def evolve(
 ) -> tuple[pd.DataFrame, list[np.ndarray]]:
     """A front and its partitions, from cuts of the spanning tree and from k-means."""
     most = min(settings.max_clusters, len(points))
-    links = Links(Graph.of(points, settings.neighbours), settings.neighbours, most)
-    compact = [links.encode(kmeans(points, clusters, rng)) for clusters in range(2, most + 1)]
-    start = np.vstack((links.cuts(min(links.interesting, most - 1)), *compact))
-    genes = pesa2(links.fitness, links, settings.pesa2, rng, start).genes
-    front = pd.DataFrame(links.measure(genes), columns=[*OBJECTIVES, "clusters"])
-    return front.astype({"clusters": int}), [links.decode(one) for one in genes]
+    genome = AdjacencyGenome(Graph.of(points, settings.neighbours), settings.neighbours, most)
+    compact = [genome.encode(kmeans(points, clusters, rng)) for clusters in range(2, most + 1)]
+    start = np.vstack((genome.cuts(min(genome.interesting, most - 1)), *compact))
+    genes = pesa2(genome.fitness, genome, settings.pesa2, rng, start).genes
+    front = pd.DataFrame(genome.measure(genes), columns=[*OBJECTIVES, "clusters"])
+    return front.astype({"clusters": int}), [genome.decode(one) for one in genes]
 
 
 def uniform_like(points: np.ndarray, rng: Generator) -> np.ndarray:

@@ -46,7 +46,7 @@ def profile(frame: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
 
 def map_of(frame: pd.DataFrame, space: Space) -> tuple[np.ndarray, list[str]]:
     """(rows, 1 or 2) and the axes' names: the columns themselves, or principal components."""
-    names = list(dict.fromkeys(space.sources)) or list(frame)[:1]
+    names = space.inputs or list(frame)[:1]
     if len(names) <= 2 and all(is_numeric_dtype(frame[name]) for name in names):
         return frame[names].to_numpy(), names
     if not space.sources:

@@ -1,7 +1,7 @@
 """The rows that are searched, as points. Nothing here depends on the order of the table's rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,15 +9,17 @@ import pandas as pd
 from numpy.random import Generator
 from pandas.api.types import is_numeric_dtype
 
+from evotab.clustering.algorithms.neighbours import nearest
+from evotab.clustering.algorithms.partitions import renumber
 from evotab.clustering.assigner import Assigner
-from evotab.clustering.neighbours import nearest
-from evotab.clustering.partitions import renumber
 from evotab.clustering.space import Space
 
+# A blank is taken from one of this many similar rows.
 DONORS = 10
 # Two categories are blurred until they lie this many deviations apart. They then leave hardly a
 # dip in density, unless other columns part the same rows.
 CATEGORY_GAP = 2.6
+# This few distinct rows, with three copies each on average, are piles and need no search.
 FEW_KINDS = 12
 
 
@@ -51,6 +53,8 @@ class Sample:
     """(sampled rows,) which of the distinct rows each is."""
     piled: bool
     """Whether the rows are copies of so few that each of those is a cluster."""
+    unit: float
+    """What a distance of 1 between points stands for, if the columns were not standardised."""
 
     @classmethod
     def of(cls, frame: pd.DataFrame, most: int, rng: Generator, standardise: bool = True) -> Self:
@@ -58,27 +62,22 @@ class Sample:
         space = Space.fit(frame, standardise)
         if not space.weights.any():
             nothing, kinds = np.zeros((1, 0)), np.zeros(len(frame), np.int64)
-            return cls(space, nothing, nothing, kinds[:1], kinds, True)
-        kinds = pd.factorize(row_ranks(frame[list(dict.fromkeys(space.sources))]))[0]
-        first, copies = np.unique(kinds, return_index=True, return_counts=True)[1:]
+            return cls(space, nothing, nothing, kinds[:1], kinds, True, 1.0)
+        # Raw values may not suit single precision. A power of two mends that without rounding.
+        unit = 1.0 if standardise else 2 ** np.round(np.log2(space.weights.max()))
+        space = replace(space, weights=space.weights / unit)
+        kinds = pd.factorize(row_ranks(frame[space.inputs]))[0]
+        first = np.unique(kinds, return_index=True)[1]
         columns, own = space.columns(frame), np.arange(len(first))
         distinct = space.points(frame.iloc[first])
         distinct = fill_blanks(distinct, space.project(columns[first]), rng)
         if len(first) <= min(FEW_KINDS, len(frame) / 3):
-            return cls(space, distinct, distinct, own, kinds, True)
+            return cls(space, distinct, distinct, own, kinds, True, unit)
 
         rounding = space.project(rounding_noise(columns, space, rng))
-        gaps = nearest(distinct[:200], distinct, 6)[1]
-        if np.sqrt(np.square(rounding).sum(axis=1).mean()) > np.median(gaps[:, 1]) / 4:
-            # Values are so coarse that equal rows are to be expected, and each of them counts.
-            points = distinct[kinds] + rounding
-        else:
-            # Equal rows count once, unless they form a pile that could be a cluster.
-            extra = np.where(copies >= max(5, len(frame) // 100, 5 * np.median(copies)), copies, 1)
-            piles = distinct.repeat(extra - 1, axis=0)
-            piles += rng.normal(0, np.median(gaps[:, -1]) / np.sqrt(piles.shape[1]), piles.shape)
-            points = rng.permutation(np.vstack((distinct + rounding[first], piles)))
-        return cls(space, distinct, points, nearest(distinct, points, 1)[0][:, 0], kinds, False)
+        points = _spread_ties(distinct, kinds, rounding, rng)
+        stand_in = nearest(distinct, points, 1)[0][:, 0]
+        return cls(space, distinct, points, stand_in, kinds, False, unit)
 
     def assigner(self, partitions: Sequence[np.ndarray]) -> Assigner:
         """partitions: of the points. The clusters are numbered by their rows, the most first."""
@@ -86,6 +85,22 @@ class Sample:
         for row, partition in zip(labels, partitions, strict=True):
             row[self.kinds] = renumber(partition[self.stand_in[self.kinds]])
         return Assigner(self.space, self.distinct.astype(np.float32), labels)
+
+
+def _spread_ties(
+    distinct: np.ndarray, kinds: np.ndarray, rounding: np.ndarray, rng: Generator
+) -> np.ndarray:
+    """The points that stand for the rows. kinds: (rows,). rounding: (rows, dimensions) noise."""
+    gaps = nearest(distinct[:200], distinct, 6)[1]
+    if np.sqrt(np.square(rounding).sum(axis=1).mean()) > np.median(gaps[:, 1]) / 4:
+        # Values are so coarse that equal rows are to be expected, and each of them counts.
+        return distinct[kinds] + rounding
+    # Equal rows count once, unless they form a pile that could be a cluster.
+    first, copies = np.unique(kinds, return_index=True, return_counts=True)[1:]
+    is_pile = copies >= max(5, len(kinds) // 100, 5 * np.median(copies))
+    piles = distinct.repeat(np.where(is_pile, copies - 1, 0), axis=0)
+    piles += rng.normal(0, np.median(gaps[:, -1]) / np.sqrt(piles.shape[1]), piles.shape)
+    return rng.permutation(np.vstack((distinct + rounding[first], piles)))
 
 
 def fill_blanks(points: np.ndarray, medians: np.ndarray, rng: Generator) -> np.ndarray:

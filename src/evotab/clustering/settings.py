@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from evotab.search.niche_settings import ELSA, PESA2
+from evotab.search.settings import ELSA, PESA2
 from evotab.settings import Named, Settings
 
 

@@ -78,6 +78,11 @@ class Space:
         """The input column of each column in use."""
         return [self.encoder.sources[place] for place in np.flatnonzero(self.weights)]
 
+    @property
+    def inputs(self) -> list[str]:
+        """The input columns in use, each once."""
+        return list(dict.fromkeys(self.sources))
+
     def to_dict(self) -> dict[str, Any]:
         stored = {name: getattr(self, name).tolist() for name in _VECTORS}
         axes = None if self.axes is None else self.axes.tolist()

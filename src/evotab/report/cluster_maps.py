@@ -1,26 +1,42 @@
-"""Drawing partitions, and reading the clusters stage's files."""
+"""Maps of the rows, coloured by cluster."""
 
 import numpy as np
 import pandas as pd
 from matplotlib import patheffects
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from evotab.evaluation.record import Method
 from evotab.report.panels import grid_shape, panels
+from evotab.report.plots import axis_name
 from evotab.report.results import StudyResults
-from evotab.report.style import COLOURS, MARKERS, shorten
+from evotab.report.style import COLOURS, MARKERS
+from evotab.tables.dates import iso_dates
 
 NUMBERED_CLUSTERS = 40
 
 
-def read(results: StudyResults, method: Method, role: str) -> pd.DataFrame:
-    return pd.read_parquet(results.file(method, role))
+def date_columns(results: StudyResults) -> set[str]:
+    """They hold days since 1970, as Matplotlib's dates do."""
+    return {one["name"] for one in results.facts.get("columns", []) if one["kind"] == "date"}
 
 
-def mean_of(method: Method, metric: str) -> float:
-    score = method.score(metric, "all")
-    return score.mean if score else np.nan
+def read_map(results: StudyResults, method: Method) -> pd.DataFrame:
+    """Its `attrs` gain the labels of two axes, and which of x and y are dates."""
+    chart, dates = results.table(method, "map"), date_columns(results)
+    names = zip("xy", chart.attrs["axes"], strict=False)
+    chart.attrs["dated"] = [axis for axis, name in names if name in dates]
+    chart.attrs["labels"] = [axis_name(results, name, 44) for name in chart.attrs["axes"]]
+    chart.attrs["labels"] += ["Rows"] * ("y" not in chart)
+    return chart
+
+
+def map_data(chart: pd.DataFrame) -> pd.DataFrame:
+    """For download, with dates as dates."""
+    return chart.assign(
+        **{axis: iso_dates(chart[axis].to_numpy()) for axis in chart.attrs["dated"]}
+    )
 
 
 def counted(clusters: int) -> str:
@@ -47,15 +63,18 @@ def draw_map(axes: Axes, chart: pd.DataFrame, column: str, size: float, numbered
             halo = [patheffects.withStroke(linewidth=3, foreground="white")]
             place = (middle["x"], middle.get("y", 1))
             axes.text(*place, str(cluster), ha="center", va="center", path_effects=halo)
-
-
-def axis_names(chart: pd.DataFrame) -> list[str]:
-    return [shorten(name, 44) for name in (*chart.attrs["axes"], "Rows")[:2]]
+    for name in chart.attrs["dated"]:
+        axis, locator = (
+            axes.xaxis if name == "x" else axes.yaxis,
+            AutoDateLocator(minticks=2, maxticks=6),
+        )
+        axis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
 
 
 def draw_maps(figure: Figure, maps: list[tuple[str, pd.DataFrame, str]]) -> None:
     """maps: each panel's title, its map, and the column of that which holds its labels."""
-    alike = all(axis_names(chart) == axis_names(maps[0][1]) for _, chart, _ in maps)
+    labels = [chart.attrs["labels"] for _, chart, _ in maps]
+    alike = all(own == labels[0] for own in labels)
     columns = grid_shape(len(maps))[1]
     for place, (axes, (title, chart, column)) in enumerate(
         zip(panels(figure, len(maps)), maps, strict=True)
@@ -64,11 +83,11 @@ def draw_maps(figure: Figure, maps: list[tuple[str, pd.DataFrame, str]]) -> None
         axes.set_title(title, fontsize="small")
         axes.tick_params(labelsize="x-small", labelleft=not alike or place % columns == 0)
         if not alike:
-            axes.set_xlabel(axis_names(chart)[0], fontsize="xx-small")
-            axes.set_ylabel(axis_names(chart)[1], fontsize="xx-small")
+            axes.set_xlabel(labels[place][0], fontsize="xx-small")
+            axes.set_ylabel(labels[place][1], fontsize="xx-small")
     if alike:
-        figure.supxlabel(axis_names(maps[0][1])[0])
-        figure.supylabel(axis_names(maps[0][1])[1])
+        figure.supxlabel(labels[0][0])
+        figure.supylabel(labels[0][1])
 
 
 def sampled(chart: pd.DataFrame, results: StudyResults) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from evotab.clustering.calibration import calibrate
+from evotab.clustering.calibration.fit import calibrate
 from evotab.files import write_text
 
 if __name__ == "__main__":

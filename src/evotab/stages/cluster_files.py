@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from evotab.clustering.found import Found
+from evotab.clustering.pareto.stability import recovery
 from evotab.clustering.profiles import map_of, profile
+from evotab.clustering.result import ClusterResult
 from evotab.clustering.settings import ClusterMethod, ParetoMethod
-from evotab.clustering.stability import recovery
 from evotab.rules.describe import describe_rows
 from evotab.stages.job import Job
 from evotab.stages.rule_tables import date_columns
@@ -19,7 +19,7 @@ MAPPED_ROWS = 4000
 def write_files(
     job: Job,
     method: ClusterMethod,
-    found: Found,
+    found: ClusterResult,
     located: np.ndarray,
     resampled: list[np.ndarray],
     probe: np.ndarray,

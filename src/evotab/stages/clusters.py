@@ -1,20 +1,22 @@
 """Cluster the rows by each method. A class target is only a reference to score against."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from evotab.clustering.features import filter_features, select_features
-from evotab.clustering.found import Found
+from evotab.clustering.algorithms.partitions import adjusted_rand
+from evotab.clustering.feature_selection import filter_features, select_features
 from evotab.clustering.mock import mock_clusters
-from evotab.clustering.pareto import pareto_clusters
-from evotab.clustering.partitions import adjusted_rand
+from evotab.clustering.pareto.fit import pareto_clusters
+from evotab.clustering.pareto.stability import resampled_labels
 from evotab.clustering.profiles import treatment
-from evotab.clustering.rivals import rival_clusters
+from evotab.clustering.result import ClusterResult
 from evotab.clustering.sample import draw_rows
 from evotab.clustering.settings import (
     ClusterMethod,
@@ -24,7 +26,7 @@ from evotab.clustering.settings import (
     ParetoMethod,
     RivalMethod,
 )
-from evotab.clustering.stability import resampled_labels
+from evotab.clustering.single_objective import single_objective_clusters
 from evotab.errors import UserError, suggestion
 from evotab.evaluation.record import Method, Outcome, Score
 from evotab.stages.cluster_files import write_files
@@ -38,7 +40,7 @@ PROBED_ROWS = 12_500
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    found: Found
+    found: ClusterResult
     located: np.ndarray
     """(rows,) each row's nearest reference."""
 
@@ -53,24 +55,13 @@ def run(job: Job) -> Outcome:
     for method in methods:
         _check(method, dataset)
     probe = draw_rows(dataset.inputs, PROBED_ROWS, job.rng("probe"))
-    items = [(method, "run", number) for method in methods for number in range(method.runs)]
-    items += [
-        (method, "resample", number)
-        for method in methods
-        if isinstance(method, ParetoMethod)
-        for number in range(method.resamples)
-    ]
-    done = list(zip(items, job.map(partial(_work, job, probe), items), strict=True))
-
-    def results(method: ClusterMethod, task: str) -> list[Any]:
-        return [result for (owner, kind, _), result in done if (owner, kind) == (method, task)]
-
-    return Outcome(
-        methods=[
-            _record(job, method, results(method, "run"), results(method, "resample"), probe)
-            for method in methods
-        ]
-    )
+    tasks = [task for method in methods for task in _tasks(job, method, probe)]
+    done: Iterator[Any] = iter(job.map(lambda task: task(), tasks))
+    records = []
+    for method in methods:
+        runs, resampled = list(islice(done, method.runs)), list(islice(done, _resamples(method)))
+        records.append(_record(job, method, runs, resampled, probe))
+    return Outcome(methods=records)
 
 
 def _check(method: ClusterMethod, dataset: Dataset) -> None:
@@ -84,16 +75,30 @@ def _check(method: ClusterMethod, dataset: Dataset) -> None:
             )
 
 
-def _work(job: Job, probe: np.ndarray, item: tuple[ClusterMethod, str, int]) -> Run | np.ndarray:
-    method, task, number = item
-    frame, rng = job.dataset.inputs, job.rng(method.name, task, number)
-    if isinstance(method, ParetoMethod) and task == "resample":
-        return resampled_labels(frame.iloc[probe], method, rng)
-    found = _cluster(frame, method, len(job.dataset.classes), rng)
-    return Run(found, found.assigner.locate(frame))
+def _resamples(method: ClusterMethod) -> int:
+    return method.resamples if isinstance(method, ParetoMethod) else 0
 
 
-def _cluster(frame: pd.DataFrame, method: ClusterMethod, classes: int, rng: Generator) -> Found:
+def _tasks(job: Job, method: ClusterMethod, probe: np.ndarray) -> Iterator[Callable[[], Any]]:
+    """The method's runs, and then its resamples."""
+    for number in range(method.runs):
+        yield partial(_run, job.dataset, method, job.rng(method.name, "run", number))
+    if isinstance(method, ParetoMethod):
+        probed = job.dataset.inputs.iloc[probe]
+        for number in range(method.resamples):
+            yield partial(
+                resampled_labels, probed, method, job.rng(method.name, "resample", number)
+            )
+
+
+def _run(dataset: Dataset, method: ClusterMethod, rng: Generator) -> Run:
+    found = _cluster(dataset.inputs, method, len(dataset.classes), rng)
+    return Run(found, found.assigner.locate(dataset.inputs))
+
+
+def _cluster(
+    frame: pd.DataFrame, method: ClusterMethod, classes: int, rng: Generator
+) -> ClusterResult:
     match method:
         case ParetoMethod():
             return pareto_clusters(frame, method, rng)
@@ -104,7 +109,7 @@ def _cluster(frame: pd.DataFrame, method: ClusterMethod, classes: int, rng: Gene
         case FilterMethod():
             return filter_features(frame, method, method.clusters or classes, rng)
         case RivalMethod():
-            return rival_clusters(frame, method, method.clusters or classes, rng)
+            return single_objective_clusters(frame, method, method.clusters or classes, rng)
 
 
 def _record(
@@ -141,11 +146,10 @@ def _measure(
     measured = {"clusters": float(assigner.clusters[0])}
     if dataset.classes:
         measured["ari"] = adjusted_rand(assigner.partitions[0, one.located], dataset.y)
-        if len(assigner.partitions) > 1:
-            front = assigner.partitions[:, one.located[probe]]
-            measured["best_ari"] = max(adjusted_rand(labels, dataset.y[probe]) for labels in front)
-        elif isinstance(method, ParetoMethod | MockMethod):
-            measured["best_ari"] = measured["ari"]
+        if isinstance(method, ParetoMethod | MockMethod):
+            others = assigner.partitions[1:, one.located[probe]]
+            indices = [adjusted_rand(labels, dataset.y[probe]) for labels in others]
+            measured["best_ari"] = max([measured["ari"], *indices])
     if selection:
         measured["features"] = len(selection.columns)
         if relevant := set(getattr(method, "relevant", ())):

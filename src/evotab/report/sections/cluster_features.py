@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from evotab.clustering.settings import FeatureSearch
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Text
-from evotab.report.cluster_maps import counted, read
+from evotab.report.cluster_maps import counted
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, points, shorten
 
@@ -21,14 +21,14 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     methods = [method for method in results.methods("clusters") if "subsets" in method.files]
     for method in methods:
         suffix = f"-{method.name}" if len(methods) > 1 else ""
-        columns = read(results, method, "columns")
+        columns = results.table(method, "columns")
         if not results.study.paper:
             kept = columns.loc[columns["selected"], "column"]
             names = ", ".join(kept[:MOST_BARS]) + (", …" if len(kept) > MOST_BARS else "")
             yield Text(
                 f"{method.label} kept {len(kept)} of {len(columns)} columns: {names}.", "answer"
             )
-        yield _fronts(method, read(results, method, "subsets"), suffix)
+        yield _fronts(method, results.table(method, "subsets"), suffix)
         yield _usage(method, columns, suffix)
         yield Text(_described(method), "method")
 

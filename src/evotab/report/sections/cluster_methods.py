@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from evotab.clustering.settings import MockMethod
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.cluster_maps import counted, draw_maps, mean_of, read, sampled
+from evotab.report.cluster_maps import counted, draw_maps, map_data, read_map, sampled
 from evotab.report.panels import grid_aspect
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, line, shorten
@@ -35,7 +35,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     published = [method for method in methods if "controls" in method.files]
     for method in published:
         suffix = f"-{method.name}" if len(published) > 1 else ""
-        front, controls = read(results, method, "front"), read(results, method, "controls")
+        front, controls = results.table(method, "front"), results.table(method, "controls")
         yield _fronts(front, controls, suffix)
         yield _attainment(front, len(results.dataset.classes), suffix)
         yield Text(_described(MockMethod.model_validate(method.parameters)), "method")
@@ -46,7 +46,10 @@ def blocks(results: StudyResults) -> Iterator[Block]:
 
 def _scores(methods: list[Method]) -> Table:
     table = pd.DataFrame(
-        {"Method": method.label, **{name: mean_of(method, key) for key, name in HEADINGS.items()}}
+        {
+            "Method": method.label,
+            **{name: method.mean(key, "all") for key, name in HEADINGS.items()},
+        }
         for method in methods
     )
     caption = (
@@ -60,12 +63,12 @@ def _scores(methods: list[Method]) -> Table:
 def _partitions(results: StudyResults, methods: list[Method]) -> Chart:
     maps = []
     for method in methods:
-        chart, ari = read(results, method, "map"), method.score("ari", "all")
-        found = counted(int(read(results, method, "front")["clusters"].iloc[0]))
+        chart, ari = read_map(results, method), method.score("ari", "all")
+        found = counted(int(results.table(method, "front")["clusters"].iloc[0]))
         found += f", ARI {ari.values[0]:z.2f}" if ari else ""
         maps.append((f"{shorten(method.label)}\n{found}", chart, "cluster"))
     data = pd.concat(
-        chart.filter(["x", "y", "cluster", "reference"]).assign(method=method.label)
+        map_data(chart).filter(["x", "y", "cluster", "reference"]).assign(method=method.label)
         for method, (_, chart, _) in zip(methods, maps, strict=True)
     )
     if classes := len(results.dataset.classes):

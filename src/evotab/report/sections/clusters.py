@@ -10,41 +10,43 @@ from evotab.clustering.settings import ParetoMethod
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.cluster_maps import (
-    axis_names,
     counted,
+    date_columns,
     draw_map,
     draw_maps,
-    mean_of,
-    read,
+    map_data,
+    read_map,
     sampled,
 )
 from evotab.report.downloads import shown
 from evotab.report.panels import grid_aspect
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, points, shorten
+from evotab.tables.dates import iso_dates
 
 PROFILED_COLUMNS, PROFILED_CLUSTERS, MAPPED_ALTERNATIVES = 15, 10, 5
 STABLE, UNSTABLE = 0.85, 0.6
+SECONDS_A_DAY = 86_400
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
     methods = [method for method in results.methods("clusters") if "summary" in method.files]
     for method in methods:
         suffix = f"-{method.name}" if len(methods) > 1 else ""
-        summary, chart = read(results, method, "summary"), read(results, method, "map")
+        summary, chart = results.table(method, "summary"), read_map(results, method)
         if not results.study.paper:
             yield Text(_headline(results, method, summary), "answer")
         yield _map(results, chart, len(summary), suffix)
         if len(summary) > 1:
             yield _summary(results, summary, suffix)
-            yield from _profiles(read(results, method, "profile"), suffix)
-        if len(front := read(results, method, "front")) > 1:
+            yield from _profiles(_with_dates(results, results.table(method, "profile")), suffix)
+        if len(front := results.table(method, "front")) > 1:
             yield from _alternatives(results, method, front, chart, suffix)
         yield Text(_described(ParetoMethod.model_validate(method.parameters)), "method")
 
 
 def _headline(results: StudyResults, method: Method, summary: pd.DataFrame) -> str:
-    stability = mean_of(method, "stability")
+    stability = method.mean("stability", "all")
     if len(summary) == 1:
         said = "The rows form one cluster: no division of them stands out from chance."
         if stability < STABLE:
@@ -77,7 +79,7 @@ def _map(results: StudyResults, chart: pd.DataFrame, clusters: int, suffix: str)
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot()
         draw_map(axes, chart, "cluster", 9 if len(chart) > 300 else 22, numbered=clusters > 1)
-        axes.set(**dict(zip(("xlabel", "ylabel"), axis_names(chart), strict=True)))
+        axes.set(**dict(zip(("xlabel", "ylabel"), chart.attrs["labels"], strict=True)))
 
     caption = "The rows by cluster. Clusters are numbered by size, the largest first."
     if chart.attrs["axes"][0] not in results.dataset.inputs:
@@ -86,7 +88,8 @@ def _map(results: StudyResults, chart: pd.DataFrame, clusters: int, suffix: str)
             "here may lie apart in other directions."
         )
     title = f"A map of the {clusters} clusters" if clusters > 1 else "A map of the rows"
-    return Chart(f"cluster-map{suffix}", title, caption + sampled(chart, results), chart, draw, 0.7)
+    caption += sampled(chart, results)
+    return Chart(f"cluster-map{suffix}", title, caption, map_data(chart), draw, 0.7)
 
 
 def _summary(results: StudyResults, summary: pd.DataFrame, suffix: str) -> Table:
@@ -104,11 +107,27 @@ def _summary(results: StudyResults, summary: pd.DataFrame, suffix: str) -> Table
     return Table(f"cluster-summary{suffix}", "The clusters and their rules", caption, table)
 
 
+def _with_dates(results: StudyResults, profile: pd.DataFrame) -> pd.DataFrame:
+    """A date column's figures in words: to the day, or to the second if it holds times of day."""
+    for name in date_columns(results).intersection(profile["column"]):
+        rows = profile["column"] == name
+        steps = SECONDS_A_DAY if (results.dataset.inputs[name] % 1).any() else 1
+        profile = profile.astype(dict.fromkeys(("mean", "median", "deviation"), object))
+        for figure in ("mean", "median"):
+            days = np.round(profile.loc[rows, figure].to_numpy(float) * steps) / steps
+            profile.loc[rows, figure] = iso_dates(days).to_numpy()
+        spreads = profile.loc[rows, "deviation"].dropna()
+        profile.loc[spreads.index, "deviation"] = [f"{shown(days, 3)} days" for days in spreads]
+    return profile
+
+
 def _profiles(profile: pd.DataFrame, suffix: str) -> Iterator[Block]:
     text = profile["commonest"].notna()
     category = profile["commonest"].astype(str).map(lambda name: shorten(str(name), 10))
     typical = category + profile["share"].map("\n{:.0%}".format)
-    profile["typical"] = typical.where(text, profile["mean"].map(lambda mean: shown(mean, 3)))
+    # A time of day goes under its date.
+    means = profile["mean"].map(lambda mean: shown(mean, 3).replace(" ", "\n"))
+    profile["typical"] = typical.where(text, means)
     largest = profile[profile["cluster"] <= PROFILED_CLUSTERS]
     differences = largest.pivot(index="column", columns="cluster", values="difference")
     order = differences.abs().mean(axis=1).sort_values(ascending=False, kind="stable").index
@@ -196,7 +215,7 @@ def _alternatives(
             f"cluster-alternatives{suffix}",
             "The next-best partitions",
             caption,
-            chart,
+            map_data(chart),
             lambda figure: draw_maps(figure, maps),
             grid_aspect(len(maps)),
         )

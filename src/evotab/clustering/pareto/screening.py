@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from scipy.special import chdtri
-from scipy.stats import chi2_contingency
 
-from evotab.clustering.boundaries import rims
-from evotab.clustering.features import Features
+from evotab.clustering.feature_selection import Features
+from evotab.clustering.pareto.boundaries import rims
 
 SCREENED_ROWS, FEWEST_ROWS, MOST_FEATURES = 2000, 60, 300
 FALSE_ALARMS = 0.01
@@ -15,7 +14,7 @@ FALSE_ALARMS = 0.01
 REAL_DIP = 4.7
 
 
-def telling_columns(frame: pd.DataFrame, rng: Generator) -> list[str]:
+def informative_columns(frame: pd.DataFrame, rng: Generator) -> list[str]:
     """Those that have several peaks, or depend on another. All, if none does or none can tell."""
     if len(frame) < FEWEST_ROWS or not 1 < frame.shape[1] <= MOST_FEATURES:
         return list(frame)
@@ -26,8 +25,10 @@ def telling_columns(frame: pd.DataFrame, rng: Generator) -> list[str]:
     return features.named(peaked | _is_dependent(features.values))
 
 
-def are_dice(frame: pd.DataFrame) -> bool:
+def are_independent_categories(frame: pd.DataFrame) -> bool:
     """Whether the columns are independent categories or ratings, whose rows pile up by chance."""
+    from scipy.stats import chi2_contingency  # Slow to import, and few tables get here.
+
     ratings = frame.select_dtypes("number").items()
     if any((np.diff(np.unique(column.dropna())) != 1).any() for _, column in ratings):
         return False
@@ -39,6 +40,7 @@ def are_dice(frame: pd.DataFrame) -> bool:
 
 
 def _has_dip(column: np.ndarray) -> bool:
+    """By histograms of several widths. The root of a count has a constant standard error."""
     histograms = (np.histogram(column, bins)[0][None] + 0.5 for bins in (8, 16, 32, 64, 128))
     return any(np.max(np.sqrt(2 * rims(one)) - np.sqrt(2 * one)) > REAL_DIP for one in histograms)
 

@@ -1,4 +1,4 @@
-"""MOCK's genome: each gene links a point to another, and the components are the clusters.
+"""MOCK's locus-based adjacency genome: a gene links a point to another; components are clusters.
 
 With a gene for every point it is Handl and Knowles's. With genes for the most doubtful links of
 the spanning tree alone it is Δ-MOCK's (Garza-Fabre, Handl and Knowles), and each group of points
@@ -7,24 +7,26 @@ that the other links hold together is summed up once, as a unit.
 
 import numpy as np
 from numpy.random import Generator
+from scipy.spatial.distance import cdist
 
-from evotab.clustering.centres import cluster_means
-from evotab.clustering.forests import components, link_objectives
-from evotab.clustering.neighbours import Graph
+from evotab.clustering.algorithms.neighbours import Graph
+from evotab.clustering.algorithms.partitions import cluster_means
+from evotab.clustering.algorithms.union_find import components, link_objectives
 from evotab.search.genes import mutation_sites, swap_genes
 
 # A gene's value: the tree's link, no link, or from NEIGHBOUR on, a link to that neighbour.
 TREE, NOWHERE, NEIGHBOUR = 0, 1, 2
-NEIGHBOURS = 10
+# Handl and Knowles's L: the neighbours that count for connectivity.
+LINKED_NEIGHBOURS = 10
 
 
 def connectivity(labels: np.ndarray, neighbours: np.ndarray) -> float:
     """1/j for each point whose j-th neighbour is in another cluster."""
-    parted = (labels[neighbours] != labels[:, None]).sum(axis=0)
-    return float(parted @ (1 / np.arange(1, len(parted) + 1)))
+    parted = [np.count_nonzero(labels.take(jth) != labels) for jth in neighbours.T]
+    return float(np.dot(parted, 1 / np.arange(1, len(parted) + 1)))
 
 
-class Links:
+class AdjacencyGenome:
     """The genome and its fitness. Genes come in order of doubt, the most doubtful link first."""
 
     def __init__(
@@ -52,12 +54,7 @@ class Links:
         self._sizes = np.bincount(self._unit).astype(float)
         self._centres = cluster_means(graph.points, self._unit)
         self._within = np.square(graph.points - self._centres[self._unit]).sum()
-        ends = np.sort([self._unit.repeat(width), self._unit[self._near].ravel()], axis=0)
-        apart = ends[0] != ends[1]
-        codes, pair = np.unique((ends[0] * len(graph) + ends[1])[apart], return_inverse=True)
-        self._pairs = np.column_stack(np.divmod(codes, len(graph))).astype(np.uint32)
-        penalties = np.tile(1 / np.arange(1, width + 1), len(graph))[apart]
-        self._penalties = np.bincount(pair, penalties).astype(float)
+        self._pairs, self._penalties = _penalties_between(self._unit, self._near)
 
     def measure(self, genes: np.ndarray) -> np.ndarray:
         """(genomes, 3): deviation (in the reduced genome, variance), connectivity and clusters."""
@@ -110,12 +107,22 @@ class Links:
         return mutants
 
 
+def _penalties_between(unit: np.ndarray, neighbours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(pairs, 2) units whose points are neighbours, and what parting them adds to connectivity."""
+    points, width = neighbours.shape
+    own, other = unit.repeat(width), unit[neighbours].ravel()
+    apart = own != other
+    codes = np.minimum(own, other) * points + np.maximum(own, other)
+    codes, pair = np.unique(codes[apart], return_inverse=True)
+    penalties = np.bincount(pair, np.tile(1 / np.arange(1, width + 1), points)[apart])
+    return np.column_stack(np.divmod(codes, points)).astype(np.uint32), penalties.astype(float)
+
+
 def _rank(graph: Graph, points: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Which neighbour of each point the other is: 1 for the nearest, and 0 for itself."""
     found = graph.neighbours[points] == others[:, None]
     ranks = np.where(points == others, 0, found.argmax(axis=1) + 1)
-    axes = np.ascontiguousarray(graph.points.T)
     for link in np.flatnonzero(~found.any(axis=1) & (points != others)):
-        squares = np.square(axes - axes[:, points[link], None]).sum(axis=0)
+        squares = cdist(graph.points[[points[link]]], graph.points, "sqeuclidean")[0]
         ranks[link] = max(np.count_nonzero(squares < squares[others[link]]), found.shape[1] + 1)
     return ranks

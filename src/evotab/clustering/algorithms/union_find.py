@@ -1,4 +1,7 @@
-"""The kernels that join points by links: connected components and what is measured on them."""
+"""Joining points by links: connected components, and what is measured on them.
+
+They share a file because a cached kernel misses a change to one that it calls in another.
+"""
 
 import numpy as np
 from numba import njit
@@ -15,7 +18,9 @@ def _root(leader: np.ndarray, point: int) -> int:
 @njit(cache=True, nogil=True)
 def components(size: int, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
     """(size,) the component of each point, numbered by first appearance."""
-    leader = np.arange(size)
+    leader = np.empty(size, np.int64)
+    for point in range(size):
+        leader[point] = point
     for link in range(len(tails)):
         first, second = _root(leader, tails[link]), _root(leader, heads[link])
         leader[max(first, second)] = min(first, second)
@@ -29,7 +34,6 @@ def components(size: int, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
     return labels
 
 
-@njit(cache=True, nogil=True)
 def flood(
     tails: np.ndarray, heads: np.ndarray, levels: np.ndarray, floors: np.ndarray
 ) -> np.ndarray:
@@ -38,9 +42,22 @@ def flood(
     For each link: the lesser depth, volume and size of the two basins. The size is 0 if the link
     joined nothing new.
     """
-    leader, sizes = np.arange(len(floors)), np.ones(len(floors))
-    bottoms, totals = floors.copy(), floors.copy()
+    basins = np.array([np.ones(len(floors)), floors, floors])
     lesser = np.zeros((len(tails), 3))
+    _flood(tails, heads, levels, np.arange(len(floors)), basins, lesser)
+    return lesser
+
+
+@njit(cache=True, nogil=True)
+def _flood(
+    tails: np.ndarray,
+    heads: np.ndarray,
+    levels: np.ndarray,
+    leader: np.ndarray,
+    basins: np.ndarray,
+    lesser: np.ndarray,
+) -> None:
+    sizes, bottoms, totals = basins[0], basins[1], basins[2]
     for link in range(len(tails)):
         a, b, level = _root(leader, tails[link]), _root(leader, heads[link]), levels[link]
         if a != b:
@@ -51,7 +68,6 @@ def flood(
             sizes[a] += sizes[b]
             totals[a] += totals[b]
             bottoms[a] = min(bottoms[a], bottoms[b])
-    return lesser
 
 
 @njit(cache=True, nogil=True)
@@ -70,13 +86,17 @@ def link_objectives(
     with a size and a centre. Parting the units in a row of `pairs` costs that row's penalty.
     """
     units, dimensions = centres.shape
-    objectives = np.zeros((len(heads), 3))
+    objectives = np.empty((len(heads), 3))
+    members, means = np.empty(units), np.empty((units, dimensions))
     for genome in range(len(heads)):
         labels = components(units, tails, heads[genome])
         clusters = 0
         for unit in range(units):
             clusters = max(clusters, labels[unit] + 1)
-        members, means = np.zeros(clusters), np.zeros((clusters, dimensions))
+        for cluster in range(clusters):
+            members[cluster] = 0
+            for axis in range(dimensions):
+                means[cluster, axis] = 0
         for unit in range(units):
             members[labels[unit]] += sizes[unit]
         for unit in range(units):
@@ -91,8 +111,7 @@ def link_objectives(
                 square += gap * gap
             spread += sizes[unit] * (square if squared else np.sqrt(square))
         for pair in range(len(pairs)):
-            if labels[pairs[pair, 0]] != labels[pairs[pair, 1]]:
-                connectivity += penalties[pair]
+            connectivity += penalties[pair] * (labels[pairs[pair, 0]] != labels[pairs[pair, 1]])
         objectives[genome, 0], objectives[genome, 1] = spread, connectivity
         objectives[genome, 2] = clusters
     return objectives

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
-from evotab.clustering.practice.clouds import (
+from evotab.clustering.calibration.clouds import (
     Scene,
     blobs,
     cloud,

@@ -1,10 +1,10 @@
-"""One practice table: a scene, and the faults that real data add to it."""
+"""One table with known clusters: a scene, and the faults that real data add to it."""
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from evotab.clustering.practice.clouds import (
+from evotab.clustering.calibration.clouds import (
     Scene,
     blobs,
     crossing,
@@ -13,7 +13,7 @@ from evotab.clustering.practice.clouds import (
     packed,
     rotation,
 )
-from evotab.clustering.practice.figures import collage, figure, interlaced
+from evotab.clustering.calibration.shapes import collage, figure, interlaced
 
 NOISE = -1
 SHARES = {
@@ -29,7 +29,7 @@ SHARES = {
 }
 
 
-def practice_table(rng: Generator) -> tuple[str, pd.DataFrame, np.ndarray]:
+def labelled_table(rng: Generator) -> tuple[str, pd.DataFrame, np.ndarray]:
     """Its kind, the table, and each row's cluster or NOISE."""
     kind = str(rng.choice(list(SHARES), p=list(SHARES.values())))
     scene = _scene(kind, rng)

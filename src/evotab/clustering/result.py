@@ -1,18 +1,19 @@
 """What every clustering method returns."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import pandas as pd
 
+from evotab.clustering.algorithms.partitions import adjusted_rand
 from evotab.clustering.assigner import Assigner
-from evotab.clustering.partitions import adjusted_rand
 
 # Partitions of one size that agree more than this differ only in a few rows at their edges.
 SAME = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class ClusterResult:
     assigner: Assigner
     """With all of the front's partitions, the best first."""
     front: pd.DataFrame
@@ -20,6 +21,11 @@ class Found:
     controls: pd.DataFrame | None = None
     """MOCK's fronts on uniform points."""
     selection: "Selection | None" = None
+
+    @classmethod
+    def without_front(cls, assigner: Assigner, selection: "Selection | None" = None) -> Self:
+        """Of a method that gives one partition, and has no objectives to show."""
+        return cls(assigner, pd.DataFrame({"clusters": assigner.clusters}), selection=selection)
 
     def alternatives(self, most: int) -> list[int]:
         """The next-best rows of the front, less those that nearly repeat a better one."""

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from evotab.clustering.algorithms.kmeans import kmeans
+from evotab.clustering.algorithms.mixtures import Mixtures
+from evotab.clustering.algorithms.partitions import renumber
 from evotab.clustering.assigner import Assigner
-from evotab.clustering.centres import kmeans
-from evotab.clustering.found import Found, Selection
-from evotab.clustering.mixtures import Mixtures
-from evotab.clustering.partitions import renumber
+from evotab.clustering.result import ClusterResult, Selection
 from evotab.clustering.sample import draw_rows, fill_blanks, rounding_noise
 from evotab.clustering.settings import FeatureSearch, FilterMethod
 from evotab.clustering.space import MOST_DIMENSIONS, Space, principal_axes
@@ -24,8 +24,10 @@ from evotab.search.settings import NSGA2
 FEWEST_CLUSTERS = 2
 # Two equal piles, standardised, lie 2 apart.
 WIDEST_SEPARATION = 4
+# The most features in a genome of the first generation.
 MOST_AT_THE_START = 100
 KMEANS_STARTS = 20
+# How many of the best solutions are refined, and in how many rounds at most.
 REFINED, REFINEMENTS = 5, 6
 
 
@@ -66,13 +68,13 @@ class Features:
         shares = np.unique(labels, return_counts=True)[1] / len(labels)
         return float(self.gains(labels).clip(0).sum() / len(labels) + shares @ np.log(shares))
 
-    def found(self, labels: np.ndarray, selection: Selection, rng: Generator) -> Found:
+    def result(self, labels: np.ndarray, selection: Selection, rng: Generator) -> ClusterResult:
         frame = self.frame[selection.columns]
         space = Space.fit(frame)
         points = fill_blanks(space.points(frame), space.project(space.columns(frame)), rng)
         partitions = renumber(labels)[None].astype(np.uint8)
         assigner = Assigner(space, points.astype(np.float32), partitions)
-        return Found(assigner, pd.DataFrame({"clusters": assigner.clusters}), selection=selection)
+        return ClusterResult.without_front(assigner, selection)
 
     def named(self, used: np.ndarray) -> list[str]:
         """The input columns of those features, or all if there are none."""
@@ -105,7 +107,7 @@ class Subsets:
         if self._settings.model == "kmeans":
             return labels
         mixtures = Mixtures(points @ principal_axes(points.astype(float), MOST_DIMENSIONS))
-        return mixtures.labels(mixtures.fit(mixtures.sums(renumber(labels)), 10))
+        return mixtures.refined(renumber(labels), steps=10)
 
     def scored(self, genes: np.ndarray) -> Solution:
         """Repeats are remembered."""
@@ -161,10 +163,10 @@ class Subsets:
         )
 
 
-def select_features(frame: pd.DataFrame, settings: FeatureSearch, rng: Generator) -> Found:
+def select_features(frame: pd.DataFrame, settings: FeatureSearch, rng: Generator) -> ClusterResult:
     features = Features.of(frame, settings.max_rows, rng)
     if not len(features.sources):
-        return features.found(np.zeros(len(features.frame), int), Selection(list(frame)), rng)
+        return features.result(np.zeros(len(features.frame), int), Selection(list(frame)), rng)
     subsets, size = Subsets(features, settings, rng), settings.elsa
     if settings.search == "elsa":
         elsa(subsets.fitness, subsets, size, rng)
@@ -189,18 +191,18 @@ def select_features(frame: pd.DataFrame, settings: FeatureSearch, rng: Generator
     shares = (
         pd.DataFrame(np.transpose(masks)).groupby(features.sources, sort=False).any().mean(axis=1)
     )
-    return features.found(labels, Selection(features.named(used), front, shares), rng)
+    return features.result(labels, Selection(features.named(used), front, shares), rng)
 
 
 def filter_features(
     frame: pd.DataFrame, settings: FilterMethod, clusters: int, rng: Generator
-) -> Found:
+) -> ClusterResult:
     """The simple rival: cluster on all columns, and again on those that the clusters explain."""
     features = Features.of(frame, settings.max_rows, rng)
     labels = kmeans(features.values, clusters, rng, KMEANS_STARTS)
     if (used := features.explained(labels) > settings.explained).any():
         labels = kmeans(features.values[:, used], clusters, rng, KMEANS_STARTS)
-    return features.found(labels, Selection(features.named(used)), rng)
+    return features.result(labels, Selection(features.named(used)), rng)
 
 
 def _refine(

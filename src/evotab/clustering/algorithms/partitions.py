@@ -1,8 +1,9 @@
-"""Partitions, as (points,) cluster numbers from 0, and their agreement."""
+"""Partitions, as (points,) cluster numbers from 0: their clusters, and their agreement."""
 
 import numpy as np
+from numba import njit
 
-from evotab.clustering.neighbours import nearest
+from evotab.clustering.algorithms.neighbours import nearest
 
 
 def renumber(labels: np.ndarray) -> np.ndarray:
@@ -15,6 +16,34 @@ def renumber(labels: np.ndarray) -> np.ndarray:
 
 def count(labels: np.ndarray) -> int:
     return int(labels.max()) + 1
+
+
+def fingerprint(labels: np.ndarray) -> bytes:
+    """A key for a renumbered partition of at most 256 clusters."""
+    return labels.astype(np.uint8).tobytes()
+
+
+def disjoint_pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The places of the pairs of clusters that share no cluster with a pair taken before them."""
+    taken: set[int] = set()
+    places = []
+    for place, pair in enumerate(zip(first.tolist(), second.tolist(), strict=True)):
+        if taken.isdisjoint(pair):
+            taken.update(pair)
+            places.append(place)
+    return np.array(places, np.int64)
+
+
+def cluster_sums(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(points, columns) -> (clusters, columns)"""
+    sums = np.zeros((count(labels), values.shape[1]))
+    _add_rows(np.ascontiguousarray(values, float), labels.astype(np.int64, copy=False), sums)
+    return sums
+
+
+def cluster_means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(clusters, dimensions). An empty cluster's mean is 0."""
+    return cluster_sums(points, labels) / np.maximum(np.bincount(labels), 1)[:, None]
 
 
 def fewest_members(points: int) -> int:
@@ -42,8 +71,8 @@ def contingency(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
     """Hubert and Arabie's index: 1 for equal partitions, about 0 for unrelated ones."""
-    shared = np.unique(first.astype(np.int64) * count(second) + second, return_counts=True)[1]
-    sizes = (shared, np.bincount(first), np.bincount(second), np.array([len(first)]))
+    shared = contingency(first, second)
+    sizes = (shared, shared.sum(axis=1), shared.sum(axis=0), shared.sum())
     return float(rand_from_pairs(*(np.sum(size * (size - 1.0)) for size in sizes)))
 
 
@@ -54,3 +83,11 @@ def rand_from_pairs(
     expected = first * second / np.maximum(total, 1)
     room = (first + second) / 2 - expected
     return np.where(room > 1e-9, (both - expected) / np.maximum(room, 1e-9), 1.0)
+
+
+@njit(cache=True, nogil=True)
+def _add_rows(values: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
+    for point in range(len(labels)):
+        cluster = labels[point]
+        for column in range(values.shape[1]):
+            sums[cluster, column] += values[point, column]

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from evotab.clustering.pareto import pareto_clusters
-from evotab.clustering.partitions import contingency
+from evotab.clustering.algorithms.partitions import contingency
+from evotab.clustering.pareto.fit import pareto_clusters
 from evotab.clustering.settings import ParetoSearch
 
 SHARE = 0.8

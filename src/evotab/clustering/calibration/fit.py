@@ -10,14 +10,14 @@ from numpy.random import Generator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
-from evotab.clustering.boundaries import boundaries
-from evotab.clustering.candidates import Pool, gather
-from evotab.clustering.evidence import weigh
+from evotab.clustering.algorithms.neighbours import Graph, nearest
+from evotab.clustering.algorithms.partitions import adjusted_rand, count
+from evotab.clustering.calibration.tables import NOISE, labelled_table
 from evotab.clustering.judges import Judge
-from evotab.clustering.neighbours import Graph, nearest
-from evotab.clustering.partitions import adjusted_rand, count
-from evotab.clustering.practice.tables import NOISE, practice_table
-from evotab.clustering.repair import judge_and_repair
+from evotab.clustering.pareto.boundaries import boundaries
+from evotab.clustering.pareto.candidates import Candidates, find_candidates
+from evotab.clustering.pareto.merging import judge_and_merge
+from evotab.clustering.pareto.validity import validity_of
 from evotab.clustering.sample import Sample
 from evotab.clustering.settings import ParetoSearch
 
@@ -38,11 +38,10 @@ class Examples:
 
 
 @dataclass(frozen=True, eq=False)
-class Exercise:
-    """A generated table's pool of partitions, and the answer."""
+class SolvedTable:
+    """A generated table's candidate partitions, and the answer."""
 
-    kind: str
-    pool: Pool
+    candidates: Candidates
     points: np.ndarray
     """(rows,) the point that stands in for each row that is not noise."""
     truth: np.ndarray
@@ -51,25 +50,27 @@ class Exercise:
     def draw(cls, rng: Generator) -> Self:
         settings = ParetoSearch()
         while True:
-            kind, frame, truth = practice_table(rng)
+            _, frame, truth = labelled_table(rng)
             sample = Sample.of(frame, settings.max_rows, rng)
             if not sample.piled:
                 break
-        pool = gather(Graph.of(sample.points), settings.max_clusters, settings.pesa2, rng)
+        graph = Graph.of(sample.points)
+        candidates = find_candidates(graph, settings.max_clusters, settings.pesa2, rng)
         rows = nearest(sample.space.points(frame), sample.distinct, 1)[0][:, 0]
-        return cls(kind, pool, sample.stand_in[rows][truth != NOISE], truth[truth != NOISE])
+        return cls(candidates, sample.stand_in[rows][truth != NOISE], truth[truth != NOISE])
 
     def rand_indices(self) -> np.ndarray:
-        partitions = self.pool.partitions
+        partitions = self.candidates.partitions
         return np.array([adjusted_rand(labels[self.points], self.truth) for labels in partitions])
 
     def boundary_examples(self, rng: Generator) -> Examples:
         """A boundary is real unless a true cluster lies on both of its sides."""
-        pool, measures, targets, weights = self.pool, [], [], []
+        candidates, measures, targets, weights = self.candidates, [], [], []
         best = np.argsort(-self.rand_indices(), kind="stable")
-        for place in (*best[:BEST_PARTITIONS], *rng.permutation(best)[:OTHER_PARTITIONS]):
-            labels = pool.partitions[place]
-            found = boundaries(labels, pool.graph, pool.mixtures)
+        places = (*best[:BEST_PARTITIONS], *rng.permutation(best)[:OTHER_PARTITIONS])
+        partitions = [candidates.partitions[place] for place in places]
+        for found in boundaries(partitions, candidates.graph, candidates.mixtures):
+            labels = found.labels
             members = np.zeros((count(labels), count(self.truth)))
             np.add.at(members, (labels[self.points], self.truth), 1)
             a, b, sizes = found.large, found.small, members.sum(axis=1)
@@ -91,24 +92,24 @@ class Exercise:
 
     def partition_examples(self, boundary: Judge) -> Examples:
         """The target is the adjusted Rand index, a little less for a wrong number of clusters."""
-        evidence = weigh(self.pool, judge_and_repair(self.pool, boundary))
-        counts = np.array([count(labels) for labels in self.pool.partitions])
+        validity = validity_of(self.candidates, judge_and_merge(self.candidates, boundary))
+        counts = np.array([count(labels) for labels in self.candidates.partitions])
         miscount = np.abs(np.log(counts / count(self.truth)))
         merit = np.maximum(self.rand_indices(), 0) * np.exp(-0.15 * miscount)
         # Only the order within a table matters, and most near its top.
         merit /= max(merit.max(), 0.3)
         weights = 0.3 + merit**4
         weights[0] *= 5
-        return Examples(evidence.measures, merit**2, weights / weights.sum())
+        return Examples(validity.measures, merit**2, weights / weights.sum())
 
 
 def calibrate(tables: int = TABLES) -> dict[str, Judge]:
-    """Table n comes from seed n. Pools are large, so they are drawn again rather than kept."""
+    """Table n comes from seed n. Candidates are large, so they are drawn again rather than kept."""
     seeds = map(np.random.default_rng, range(tables // 2))
-    examples = [Exercise.draw(rng).boundary_examples(rng) for rng in seeds]
+    examples = [SolvedTable.draw(rng).boundary_examples(rng) for rng in seeds]
     boundary = fit_judge(examples, (64, 32), 1, 30, np.random.default_rng(0))
     seeds = map(np.random.default_rng, range(tables))
-    examples = [Exercise.draw(rng).partition_examples(boundary) for rng in seeds]
+    examples = [SolvedTable.draw(rng).partition_examples(boundary) for rng in seeds]
     partition = fit_judge(examples, (48, 24), 4, 25, np.random.default_rng(0))
     return {"boundary": boundary, "partition": partition}
 

@@ -1,0 +1,1 @@
+"""What the methods share. These work on arrays of points, and never see a table."""

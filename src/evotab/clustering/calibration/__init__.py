@@ -1,0 +1,1 @@
+"""Fitting the default clustering's two judges, on generated tables with known clusters."""

@@ -1,0 +1,1 @@
+"""The default clustering. `fit.py` calls the steps in order."""

@@ -1,0 +1,102 @@
+"""The default clustering, from a table to its ranked partitions."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from evotab.clustering.algorithms.neighbours import Graph
+from evotab.clustering.assigner import Assigner
+from evotab.clustering.feature_selection import select_features
+from evotab.clustering.judges import stored_judge
+from evotab.clustering.pareto.candidates import find_candidates
+from evotab.clustering.pareto.merging import judge_and_merge
+from evotab.clustering.pareto.screening import are_independent_categories, informative_columns
+from evotab.clustering.pareto.validity import validity_of
+from evotab.clustering.result import ClusterResult
+from evotab.clustering.sample import Sample
+from evotab.clustering.settings import ParetoSearch
+from evotab.search.pareto import dominates
+
+FEWEST_POINTS = 4
+# With this share of the columns looking like noise, the search is repeated without them.
+HARMFUL_NOISE = 0.25
+# A difference between two scores that is more than their usual error.
+CLEARLY = 0.1
+
+
+def pareto_clusters(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> ClusterResult:
+    """Search the table, and again without any columns of noise. frame: like `Dataset.inputs`."""
+    selection = None
+    if settings.features:
+        selection = select_features(frame, settings.features, rng).selection
+        assert selection is not None
+        frame = frame[selection.columns]
+    result = search(frame, settings, rng)
+    used = result.assigner.space.inputs
+    informative = informative_columns(frame[used], rng)
+    if 0 < len(informative) <= (1 - HARMFUL_NOISE) * len(used):
+        screened = search(frame[informative], settings, rng)
+        result = screened if _is_clearer(screened, result) else result
+    return replace(result, selection=selection)
+
+
+def search(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> ClusterResult:
+    """The method itself, step by step."""
+    # 1. Turn a sample of the rows into points, and link each point to its neighbours.
+    sample = Sample.of(frame, settings.max_rows, rng)
+    if sample.piled or len(sample.points) < FEWEST_POINTS:
+        return _too_few_points(frame, sample, settings.max_clusters)
+    graph = Graph.of(sample.points)
+
+    # 2. Find about a hundred partitions, by simple methods and by Δ-MOCK.
+    candidates = find_candidates(graph, settings.max_clusters, settings.pesa2, rng)
+
+    # 3. Judge each boundary between two clusters. Merging across false ones gives more partitions.
+    judged = judge_and_merge(candidates, stored_judge("boundary"))
+
+    # 4. Score each partition by its validity indices, and by its agreement with other good ones.
+    validity = validity_of(candidates, judged)
+    scores = stored_judge("partition")(validity.measures)
+    votes = np.exp((scores - scores.max()) / CLEARLY)
+    scores = (2 * scores + validity.agreement @ votes / votes.sum()) / 3
+
+    # 5. Rank them, and carry them back to the rows, on which some may coincide.
+    order = np.argsort(-scores, kind="stable")
+    assigner = sample.assigner([candidates.partitions[row] for row in order])
+    distinct = np.flatnonzero(~pd.Series(map(bytes, assigner.partitions)).duplicated())
+    rows = order[distinct]
+    return _result(assigner.keeping(distinct.tolist()), validity.objectives[rows], scores[rows])
+
+
+def _is_clearer(screened: ClusterResult, whole: ClusterResult) -> bool:
+    """Noise blurs clusters into fewer and less certain ones. So does losing a column that told."""
+    if len(screened.front) == 1:
+        # Only a few kinds of row were left, and those would always pass for clusters.
+        return False
+    new, old = screened.front.iloc[0], whole.front.iloc[0]
+    if 1 in (new["clusters"], old["clusters"]):
+        return new["clusters"] > 1
+    margin = -CLEARLY if new["clusters"] > old["clusters"] else CLEARLY
+    return new["score"] > old["score"] + margin
+
+
+def _too_few_points(frame: pd.DataFrame, sample: Sample, max_clusters: int) -> ClusterResult:
+    """A few piles of equal rows are the clusters. A few single rows are one."""
+    apart = (
+        sample.piled
+        and 1 < len(sample.points) <= max_clusters
+        and not are_independent_categories(frame[sample.space.inputs])
+    )
+    assigner = sample.assigner([np.arange(len(sample.points)) * apart])
+    variance = 0.0 if apart else sample.points.var(axis=0).sum()
+    return _result(assigner, np.array([[variance, 0.0]]), np.ones(1))
+
+
+def _result(assigner: Assigner, objectives: np.ndarray, scores: np.ndarray) -> ClusterResult:
+    """Dominated partitions stay on offer: with long or overlapping clusters, the best often is."""
+    front = pd.DataFrame(objectives, columns=["variance", "connectivity"])
+    front.insert(0, "clusters", assigner.clusters)
+    front["dominated"] = dominates(objectives[:, None], objectives).any(axis=0)
+    return ClusterResult(assigner, front.assign(score=scores))
