@@ -15,7 +15,7 @@ from evotab.rules.fuzzy.selection import select_rules
 from evotab.rules.fuzzy.terms import Terms, make_terms, with_boundaries
 from evotab.rules.sample import Sample, take_sample
 from evotab.rules.settings import FuzzyMethod, FuzzyRules, FuzzySelection
-from evotab.tables.dataset import SKEW, class_weights, is_skewed
+from evotab.tables.dataset import SKEW, class_weights, is_skewed, rate_factors
 from evotab.tables.names import quoted
 
 # However rare, a class weighs at least this much of an equal share.
@@ -28,7 +28,6 @@ CHANCE_ROWS, CHANCE_ROWS_IF_ADDED = 0.75, 2
 PRIOR_ROWS = 2
 SHARPNESSES = 2.0 ** np.arange(-1, 6)
 CALIBRATION_ROWS = 2000
-FITTING_ROUNDS = 20
 
 
 @dataclass(frozen=True)
@@ -184,16 +183,3 @@ def _calibrated(rule_set: FuzzyRuleSet, sample: Sample, importance: np.ndarray) 
         for sharpness in SHARPNESSES
     ]
     return replace(rule_set, sharpness=float(SHARPNESSES[np.argmin(losses)]))
-
-
-def rate_factors(probabilities: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(classes,) factors on probabilities: (rows, classes) that bring their means to the rates.
-
-    weights: (rows,) under which the labels have their real rates. Bayes' rule is exact only for
-    a perfect model, so it is followed by proportional fitting.
-    """
-    factors = rates = np.bincount(labels, weights, probabilities.shape[1]) / weights.sum()
-    for _ in range(FITTING_ROUNDS):
-        means = (weights / (probabilities @ factors)) @ probabilities / weights.sum()
-        factors = rates / means
-    return factors / factors.sum()
