@@ -122,6 +122,9 @@ def test_text_reads_the_same_in_any_form(saved, form):
         ("cp1252", "Größe,Öltemperatur °C,c,d"),
         ("cp1252", "site,Température,débit,d"),
         ("cp1252", "site,T (°C),c,d"),
+        ("cp1252", "Höhe,x1,area (m²),pH"),
+        ("cp1252", "COD,time,tamaño,año"),
+        ("cp1252", "site,area (m²),depth,kW·h"),
         ("cp1252", "site,area (m²),size (µm),d"),
         ("gbk", "地点,温度,压力,得率"),
         ("gbk", "site,温度,c,d"),
@@ -159,6 +162,12 @@ def test_a_guessed_encoding_is_told_and_explains_a_missing_name(saved, caplog):
     assert f'which gives "{read_table(path).columns[1]}"' in caplog.text
     with pytest.raises(UserError, match=r'no column "wydajność".*\(--encoding\), such as cp1250'):
         read_cells(path).find("wydajność")
+
+
+def test_aligned_columns_keep_the_spaces_within_quotes(saved):
+    rows = "".join(f'  "lot  {row}"\t {row}.5   {row * 2} \r\n' for row in range(12))
+    table = read_table(saved(f"lot   x  y\r\n{rows}"))
+    assert table.iloc[3].tolist() == ["lot  3", 3.5, 6]
 
 
 def test_a_named_encoding_is_obeyed(saved):

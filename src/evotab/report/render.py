@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -15,7 +14,7 @@ from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import as_latex, numeric_columns, shown_rows
 from evotab.report.item import Item
 from evotab.report.results import StudyResults
-from evotab.report.sections import SECTIONS
+from evotab.report.sections import section_blocks
 from evotab.tables.writing import write_table
 
 INCH = 2.54
@@ -26,11 +25,7 @@ UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 def study_blocks(results: StudyResults) -> Iterator[tuple[str, Block]]:
     """Each block with its section's heading. A study that lists its figures gets only those."""
-    blocks = [
-        (heading, block)
-        for module, heading in SECTIONS.items()
-        for block in import_module(f"evotab.report.sections.{module}").blocks(results)
-    ]
+    blocks = list(section_blocks(results))
     if results.study.figures is None:
         yield from blocks
         return

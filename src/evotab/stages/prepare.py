@@ -39,6 +39,7 @@ def _facts(prepared: Prepared) -> dict[str, Any]:
     data = prepared.dataset
     return {
         "sheet": prepared.sheet,
+        "decimal": prepared.decimal,
         "rows": len(data),
         "inputs": list(data.inputs),
         "targets": list(data.targets),

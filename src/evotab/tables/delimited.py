@@ -18,15 +18,13 @@ from evotab.tables.names import quoted
 from evotab.tables.settings import Reading
 
 # Not cp1250: its letters have the bytes of ², ³ and £, which are far commoner in tables.
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
-)
+ALWAYS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Their words are runs of high bytes, whereas a lone one is the ö of Höhe or the ° of °C.
+NOT_LATIN = ("cp1251", "gb18030", "big5", "cp932", "cp949")
 # What is in no language, and would drown the few words that tell the encoding.
 FILLER = re.compile(
     rb"(?:\A|[\r\n])[\x01-~]{8,}(?=[\r\n]|\Z)"  # lines of ASCII
     rb"|(?<![\x80-\xff])[\t-?]{8,}"  # runs of figures
-    rb"|(?<=[\t-~])(?:[\xb2\xb3]|\xb0[CF]|\xb5[glLms])(?=[\t-?])"  # m², °C, µm
 )
 SEPARATORS = [",", ";", "\t", "|", " ", "，"]
 # A file of one column has no separator, so it gets one that never occurs.
@@ -64,10 +62,11 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
 def _decode(path: Path, named: str | None) -> tuple[str, str | None]:
     """The text, and a note if its encoding is a guess."""
     content = path.read_bytes()
+    has_run = not content.isascii() and re.search(rb"[\x80-\xff]{2}", content)
     encoding = named or chardet.detect(
         FILLER.sub(b"", content, count=10_000),
         max_bytes=len(content) + 1,
-        include_encodings=ENCODINGS,
+        include_encodings=ALWAYS + NOT_LATIN if has_run else ALWAYS,
         compat_names=False,
         prefer_superset=True,
     ).get("encoding")
@@ -130,9 +129,9 @@ def _separator(sample: str) -> str:
 
 
 def _single_spaced(text: str) -> str:
-    # As bytes, so that a no-break space within a number stays.
-    lines = (b" ".join(line.split()).removeprefix(b"# ") for line in text.encode().splitlines())
-    return b"\n".join(lines).decode()
+    """Spaces within quotes stay, and so does a no-break space within a number."""
+    text = re.sub(r'("[^"\r\n]*")|[ \t]{2,}|\t', lambda found: found[1] or " ", text)
+    return "\n".join(line.strip(" ").removeprefix("# ") for line in re.split("\r\n?|\n", text))
 
 
 def _columns(
