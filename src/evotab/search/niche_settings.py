@@ -1,3 +1,0 @@
-from evotab.search.settings import ELSA, PESA2
-
-__all__ = ["ELSA", "PESA2"]
