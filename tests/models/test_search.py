@@ -60,6 +60,14 @@ def test_it_finds_the_global_minimum_among_many_local_ones():
     assert table["y (90% high)"][0] - table["y (90% low)"][0] == pytest.approx(1)
 
 
+def test_it_sets_every_one_of_many_inputs():
+    names = [f"x{number}" for number in range(600)]
+    best = np.random.default_rng(0).uniform(-0.5, 1.5, len(names))
+    distance = {"y": lambda rows: ((rows.to_numpy() - best) ** 2).sum(axis=1)}
+    table, _ = ask(box(names, 0, 1), distance, minimize=["y"])
+    assert np.abs(table[names].to_numpy()[0] - best.clip(0, 1)).max() < 0.1
+
+
 def test_it_stays_in_the_range_of_the_table_unless_told_otherwise():
     real, rising = box("ab", 0.123456, 2.34567), {"y": lambda rows: rows.a - rows.b}
     table, _ = ask(real, rising, maximize=["Y "])

@@ -48,7 +48,7 @@ def styled(style: Style) -> AbstractContextManager[None]:
         raise UserError(f'No font "{style.font}" is installed. {suggestion(style.font, installed)}')
     settings: dict[Any, Any] = {
         **{key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"},
-        "font.family": [style.font, "DejaVu Sans", EAST_ASIAN_FAMILY],
+        "font.family": list(dict.fromkeys([style.font, "DejaVu Sans", EAST_ASIAN_FAMILY])),
         "font.size": style.font_size,
         # Users' names may hold dollar signs.
         "text.parse_math": False,
@@ -57,6 +57,8 @@ def styled(style: Style) -> AbstractContextManager[None]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": "medium",
+        # Placing each title anew would measure every tick label again.
+        "axes.titley": 1.0,
         "figure.constrained_layout.w_pad": 0.08,
         "figure.labelsize": "medium",
         "image.cmap": "cividis",

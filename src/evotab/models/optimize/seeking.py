@@ -1,7 +1,7 @@
 """The search for the best settings, by the shared GA and NSGA-II."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +21,10 @@ from evotab.search.settings import GA, NSGA2
 FIRST_SEARCH = GA(population=200, generations=150, crossover=0.9)
 NEXT_SEARCH = GA(population=200, generations=30, crossover=0.9)
 FRONT_SEARCH = NSGA2(population=200, generations=250)
+# Generations × levers of the first search. Among more levers, `_climb` does better with the time.
+FIRST_WORK = 60_000
+# Shares of a lever's range by which it is moved in climbing, and how many sets of moves are tried.
+REACHES, MOVE_SETS = (1, 1 / 3, 1 / 9), 20
 MOST_SEARCHES = 10
 FRONT_ROWS = 20
 SCATTERED = 5000
@@ -42,6 +46,12 @@ class Judged:
     """(individuals, goals), all minimised."""
     breaches: np.ndarray
     """(individuals, limits + 1). The last is 1 for a tried setting, where those are ruled out."""
+
+    @property
+    def cost(self) -> np.ndarray:
+        """(individuals,) that of the first goal, or infinity for a setting that is not allowed."""
+        first = self.costs[:, 0]
+        return np.where(np.isfinite(first) & ~self.breaches.any(axis=1), first, np.inf)
 
 
 class Seeker:
@@ -103,9 +113,8 @@ class Seeker:
         count = int(np.clip(PROBES // levers, FEWEST_PROBES, len(scattered) // 2))
         starts, ends = scattered[:count], scattered[count : 2 * count]
         before, changes = self._measures(starts), []
-        for some in np.array_split(np.arange(levers), -(-levers * count // PROBES)):
-            moved = np.where(np.arange(levers) == some[:, None, None], ends, starts)
-            after = self._measures(moved.reshape(-1, levers)).reshape(len(some), count, -1)
+        for moved in _each_moved(starts, ends):
+            after = self._measures(moved).reshape(-1, *before.shape)
             changes.append(np.nan_to_num(np.abs(after - before), posinf=0).sum(axis=1))
         return np.concatenate(changes) / (starts != ends).sum(axis=0).clip(1)[:, None]
 
@@ -173,12 +182,32 @@ class Seeker:
         def violation(genes: np.ndarray) -> np.ndarray:
             return self._violation(genes) + crowds(genes)
 
-        settings = NEXT_SEARCH if taken else FIRST_SEARCH
+        settings = NEXT_SEARCH if taken else _first_search(len(self.genome.names))
         start = self._ranked()
         start = start[~crowds(start)][: settings.population // 2]
         optimum = ga(self._costs, self.genome, settings, self.rng, start, violation)
         # The best may date from a generation that is no longer remembered.
         self._latest(optimum.population)
+        if not taken:
+            self._climb(optimum.genes)
+
+    def _climb(self, best: np.ndarray) -> None:
+        """Try each lever up and down alone, then the best moves together, in ever smaller reaches.
+
+        A mutation moves about one lever, so evolution alone cannot set hundreds.
+        """
+        repair, places = self.genome.repair, np.arange(len(best))
+        for reach in REACHES:
+            ends = best + reach * np.array([self.ranges, -self.ranges])
+            alone = [self.judge(repair(moved)).cost for moved in _each_moved(best, ends)]
+            costs = np.concatenate(alone).reshape(len(best), len(ends))
+            gains = np.count_nonzero(costs.min(axis=1) < self.judge(best[None]).cost)
+            if gains:
+                ranks = costs.min(axis=1).argsort(kind="stable").argsort()
+                counts = np.geomspace(1, gains, MOVE_SETS).round()[:, None]
+                moves = np.where(ranks < counts, ends[costs.argmin(axis=1), places], best)
+                together = self._latest(repair(moves))
+                best = together.genes[together.cost.argmin()]
 
     def _all(self) -> Sequence[Judged]:
         return [self.scattered, *self.met]
@@ -215,6 +244,20 @@ class Seeker:
         return _spread(chosen, ranked, count, least)
 
 
+def _first_search(levers: int) -> GA:
+    generations = np.clip(FIRST_WORK // levers, NEXT_SEARCH.generations, FIRST_SEARCH.generations)
+    return FIRST_SEARCH.model_copy(update={"generations": int(generations)})
+
+
+def _each_moved(starts: np.ndarray, ends: np.ndarray) -> Iterator[np.ndarray]:
+    """For each lever in turn, the starts with that one at its ends. ends: (count, levers)."""
+    count, levers = ends.shape
+    step = max(PROBES // count, 1)
+    for first in range(0, levers, step):
+        some = np.arange(first, min(first + step, levers))
+        yield np.where(np.arange(levers) == some[:, None, None], ends, starts).reshape(-1, levers)
+
+
 def _near(tree: KDTree | None, points: np.ndarray) -> np.ndarray:
     """Which points are within 1 of one in the tree, in every coordinate."""
     if tree is None:
@@ -228,5 +271,6 @@ def _spread(chosen: np.ndarray, ranked: np.ndarray, count: int, apart: np.ndarra
         ranked = ranked[~_near(KDTree(chosen / apart), ranked / apart)]
     while len(chosen) < count and len(ranked):
         chosen = np.concatenate((chosen, ranked[:1]))
-        ranked = ranked[(np.abs(ranked - ranked[0]) >= apart).any(axis=1)]
+        if len(chosen) < count:
+            ranked = ranked[(np.abs(ranked - ranked[0]) >= apart).any(axis=1)]
     return chosen
