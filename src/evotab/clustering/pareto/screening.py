@@ -21,8 +21,8 @@ def informative_columns(frame: pd.DataFrame, rng: Generator) -> list[str]:
     features = Features.of(frame, SCREENED_ROWS, rng)
     if not 1 < len(features.sources) <= MOST_FEATURES:
         return list(frame)
-    peaked = np.array([_has_dip(column) for column in features.values.T])
-    return features.named(peaked | _is_dependent(features.values))
+    columns = zip(_is_dependent(features.values), features.values.T, strict=True)
+    return features.named(np.array([tied or _has_dip(column) for tied, column in columns]))
 
 
 def are_independent_categories(frame: pd.DataFrame) -> bool:
