@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from evotab import read_table
 from evotab.errors import UserError
 
 
@@ -39,10 +38,9 @@ def test_new_rows_get_every_target_with_honest_scores_and_intervals(predict, tri
 def test_columns_match_by_name_and_the_others_stay_as_typed(predict):
     plain, said = predict("Temp,Time,Gas,NH3-N\n70.5,12,Ar,1\n")
     text = "id;nh3-n; GAS ;price;TIME;when;temp;warnings\n007;1,0;Ar;1,50;12;1/2/24;70,5;NA\n"
-    table, _ = predict(text, dtype=str, sep=";")
+    table, _ = predict(text, dtype=str)
     assert table.iloc[0, :8].tolist() == text.splitlines()[1].split(";")
-    predicted = float(table["Yield (predicted)"][0].replace(",", "."))
-    assert predicted == pytest.approx(plain["Yield (predicted)"][0])
+    assert float(table["Yield (predicted)"][0]) == pytest.approx(plain["Yield (predicted)"][0])
     assert "warnings 2" in table and "R²" not in said
 
 
@@ -74,7 +72,7 @@ def test_new_rows_keep_the_tables_decimal_mark_unless_they_show_their_own(
     predict, german_run, tmp_path
 ):
     predict("Druck;Temp\n1.200;3\n1.350;4\n", run=german_run)
-    written = read_table(tmp_path / "out.csv")
+    written = pd.read_csv(tmp_path / "out.csv")
     assert written["Druck"].tolist() == [1200, 1350]
     assert written["Dichte (predicted)"].tolist() == pytest.approx([4.2, 5.35])
     table, _ = predict("Druck;Temp\n1200;3.5\n", run=german_run)

@@ -45,10 +45,3 @@ def test_what_excel_cannot_hold_is_stored_as_text(tmp_path, backend):
 def test_an_unknown_ending_is_refused(tmp_path):
     with pytest.raises(UserError, match="end its name in"):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / "a.xls")
-
-
-def test_semicolons_and_decimal_commas(tmp_path):
-    table = pd.DataFrame({"typed": ["1.200", "v1.5"], "p": [4.16e-05, None], "n": [1, 2]})
-    write_table(table, tmp_path / "out.csv", separator=";", decimal=",")
-    written = (tmp_path / "out.csv").read_text(encoding="utf-8-sig")
-    assert written == "typed;p;n\n1.200;4,16e-05;1\nv1.5;;2\n"

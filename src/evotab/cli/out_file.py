@@ -37,9 +37,8 @@ def settle_out(out: Path | None, default: Path, source: Path | None = None) -> P
     return out
 
 
-def write_out(table: pd.DataFrame, path: Path, decimal: str = ".") -> None:
-    # Where the comma is the decimal mark, spreadsheets expect semicolons between cells.
-    write_table(table, path, separator=";" if decimal == "," else ",", decimal=decimal)
+def write_out(table: pd.DataFrame, path: Path) -> None:
+    write_table(table, path)
     # Without its line in the ledger, the file is merely safe from us too.
     with contextlib.suppress(OSError):
         if not _replaceable(path):

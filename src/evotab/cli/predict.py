@@ -28,7 +28,7 @@ def predict(
     from evotab.cli.out_file import settle_out, write_out
     from evotab.cli.run_folder import find_models
     from evotab.cli.scores import score_lines
-    from evotab.models.new_rows import check_units, inputs_and_notes, with_habits, with_numbers
+    from evotab.models.new_rows import as_typed, check_units, inputs_and_notes, with_habits
     from evotab.models.prediction import all_inputs, doubts, predictions, side_by_side
     from evotab.tables.cells import read_cells
     from evotab.tables.names import rows_named
@@ -46,9 +46,8 @@ def predict(
     added, warnings = [predictions(one, inputs) for one in models], doubts(columns, inputs)
     numeric = [column.name for column in columns if column.categories is None]
     numeric += [target.name for one in models for target in one.targets if not target.classes]
-    text_to_workbook = cells.grid.stored is None and out.suffix.lower() == ".xlsx"
-    typed = with_numbers(cells, numeric) if text_to_workbook else cells.typed
-    write_out(side_by_side(typed, *added, warnings), out, cells.decimal or ".")
+    typed = as_typed(cells, numeric, for_workbook=out.suffix.lower() == ".xlsx")
+    write_out(side_by_side(typed, *added, warnings), out)
 
     for note in [*cells.notes, *notes]:
         print(note)

@@ -65,10 +65,16 @@ def inputs_and_notes(cells: Cells, columns: Sequence[Input]) -> tuple[pd.DataFra
     return frame_of(read), notes
 
 
-def with_numbers(cells: Cells, numeric: Sequence[str]) -> pd.DataFrame:
-    """The cells as typed, but as numbers in those columns, for a workbook to compute with."""
+def as_typed(cells: Cells, numeric: Sequence[str], for_workbook: bool) -> pd.DataFrame:
+    """The cells as typed, except where those columns of a text file must become numbers.
+
+    A workbook needs them to compute with, and beside our decimal points 1.200 would not be 1200.
+    """
     typed = cells.typed
-    for name in [cells.find(name) for name in numeric if cells.has(name)]:
+    if cells.grid.stored is not None or not (for_workbook or cells.decimal == ","):
+        return typed
+    names = [cells.find(name) for name in numeric if cells.has(name)]
+    for name in [n for n in names if for_workbook or typed[n].str.contains(".", regex=False).any()]:
         column = cells.as_numbers(name)
         # A column with a note has a unit, which its numbers would lose.
         if column.kind == "number" and not column.note:

@@ -17,45 +17,35 @@ BATCH_CELLS = 1_000_000
 FORMULA = r"^[=@].|^[+-].*[(!|]"
 
 
-def write_table(
-    frame: pd.DataFrame, path: Path | str, separator: str = ",", decimal: str = "."
-) -> None:
-    """Write CSV, tab-separated text or Excel by the path's ending, whole or not at all.
-
-    separator: that of a .csv file. decimal: the mark of the numbers in any text file.
-    """
+def write_table(frame: pd.DataFrame, path: Path | str) -> None:
+    """Write CSV, tab-separated text or Excel by the path's ending, whole or not at all."""
     path = Path(path)
     ending = path.suffix.lower()
     if ending == ".xlsx":
         _write_workbook(frame, path)
     elif ending in SEPARATORS:
-        _write_text(frame, path, separator if ending == ".csv" else SEPARATORS[ending], decimal)
+        _write_text(frame, path, SEPARATORS[ending])
     else:
         raise UserError(f"Cannot write {path}: end its name in .csv, .tsv or .xlsx.")
 
 
-def _write_text(frame: pd.DataFrame, path: Path, separator: str, decimal: str) -> None:
+def _write_text(frame: pd.DataFrame, path: Path, separator: str) -> None:
     step = max(BATCH_CELLS // max(frame.shape[1], 1), 1)
     # Without the byte-order mark, Excel reads the file in the computer's own code page.
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter=separator, lineterminator="\n")
         writer.writerow(_as_plain_text(frame.columns.to_numpy(dtype=object, copy=True)))
         for start in range(0, len(frame), step):
-            writer.writerows(_plain_rows(frame.iloc[start : start + step], decimal))
+            writer.writerows(_plain_rows(frame.iloc[start : start + step]))
 
 
-def _plain_rows(frame: pd.DataFrame, decimal: str) -> list[list[object]]:
+def _plain_rows(frame: pd.DataFrame) -> list[list[object]]:
     """All text is searched at once, since a search a column takes seconds on a wide table."""
     cells = frame.to_numpy(dtype=object, copy=True)
     text = np.array([not is_numeric_dtype(dtype) for dtype in frame.dtypes], dtype=bool)
     cells[:, text] = _as_plain_text(cells[:, text].ravel()).reshape(len(frame), -1)
     cells[pd.isna(cells)] = None
-    if decimal == ".":
-        return cells.tolist()
-    return [
-        [str(cell).replace(".", decimal) if isinstance(cell, float) else cell for cell in row]
-        for row in cells.tolist()
-    ]
+    return cells.tolist()
 
 
 def _as_plain_text(cells: np.ndarray) -> np.ndarray:
