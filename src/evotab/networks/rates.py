@@ -6,25 +6,19 @@ import numpy as np
 
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.weighting import class_shares, sample_positions
-from evotab.tables.dataset import Dataset, class_weights
+from evotab.tables.dataset import Dataset, class_weights, rate_factors
 
-MOST_ROWS, ROUNDS = 5000, 20
+MOST_ROWS = 5000
 
 
 def at_real_rates(fitted: FittedNetworks, dataset: Dataset, train: np.ndarray) -> FittedNetworks:
-    """The same networks, whose mean probabilities on those rows are the classes' shares of them.
-
-    By Bayes' rule, each probability is multiplied by its class's share. That is exact only for
-    perfect networks, so the factors are then adjusted by proportional fitting.
-    """
+    """The same networks, whose mean probabilities on those rows are the classes' shares of them."""
     if not dataset.balanced:
         return fitted
     real = class_shares(dataset.y[train], len(dataset.classes))
     rows = sample_positions(dataset, train, MOST_ROWS, np.random.default_rng(0))
+    labels, balanced = dataset.y[rows], fitted.predict(dataset.inputs.iloc[rows])
     # The sample favours rare classes, which these weights undo.
-    weights = class_weights(dataset.y[rows]) * real[dataset.y[rows]]
-    balanced, factors = fitted.predict(dataset.inputs.iloc[rows]), real
-    for _ in range(ROUNDS):
-        probabilities = balanced * factors / (balanced @ factors)[:, None]
-        factors = factors * real / np.average(probabilities, axis=0, weights=weights)
-    return replace(fitted, class_shares=factors / factors.sum())
+    factors = rate_factors(balanced, labels, class_weights(labels) * real[labels])
+    # A class with no training row stays possible.
+    return replace(fitted, class_shares=np.where(factors == 0, real, factors))

@@ -8,6 +8,7 @@ from scipy.stats import skew
 from sklearn.linear_model import BayesianRidge
 
 from evotab.errors import UserError
+from evotab.networks.algebra import ROUNDINGS
 from evotab.networks.description import Network
 from evotab.networks.ensemble import ridge as ridges
 from evotab.networks.ensemble.blend import blend_classes, blend_numbers
@@ -58,6 +59,14 @@ def test_ridge_agrees_with_bayesian_ridge_and_with_refitting(count, width, monke
         normal = design[kept].T @ design[kept] + penalties
         refitted += [design[fold] @ np.linalg.solve(normal, design[kept].T @ y[kept])]
     np.testing.assert_allclose(fit.held_out[:, 0], np.concatenate(refitted), atol=0.04)
+
+
+def test_ridge_loses_no_digits_where_there_is_almost_no_noise():
+    rng = np.random.default_rng(0)
+    kinks = np.maximum(rng.uniform(size=(400, 1)) - rng.uniform(size=300), 0)
+    gram, targets = (1e3 * kinks @ kinks.T).astype(np.float32), rng.normal(size=400)
+    exact = np.linalg.solve(gram + np.diag(1 + ROUNDINGS[0] * gram.diagonal()), targets)
+    np.testing.assert_allclose(ridges._factor(gram, 1.0).solve(targets), exact, atol=1e-6)
 
 
 def test_screening_finds_straight_and_curved_effects_among_many_inputs():

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evotab.networks.algebra import gram_cholesky
+from evotab.networks.algebra import Factor, gram_cholesky
 from evotab.networks.records import Rows
 from evotab.networks.weighting import rebalanced
 
 TUNING_ROWS, TUNING_ROUNDS = 800, 10
 FIRST_NOISE = 0.05
 ROWS_AT_ONCE = 2048
+FLOAT32_CONDITION = 1e6
+"""Float32 is twice as fast, but beyond this, as on a table with no noise, it loses detail."""
 
 Features = Callable[[np.ndarray], list[np.ndarray]]
 """From row numbers to each block's (rows, features), in float32."""
@@ -59,6 +61,11 @@ def _roots(rows: Rows) -> np.ndarray:
     return np.sqrt(rows.shares * len(rows), dtype=np.float32)[:, None]
 
 
+def _factor(gram: np.ndarray, penalty: float) -> Factor:
+    precise = np.trace(gram) / penalty > FLOAT32_CONDITION
+    return gram_cholesky(gram.astype(float) if precise else gram, penalty)
+
+
 def _scales(blocks: list[np.ndarray], constant: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """(blocks + 1,): each prior's deviation over the noise's, by MacKay's fixed point."""
     grams = np.array([block @ block.T for block in [*blocks, constant]])
@@ -66,13 +73,13 @@ def _scales(blocks: list[np.ndarray], constant: np.ndarray, targets: np.ndarray)
     # At first the blocks share the targets' variance equally.
     variances, noise, outputs = 1 / (sizes * len(blocks)), FIRST_NOISE, targets.shape[1]
     for _ in range(TUNING_ROUNDS):
-        factor = gram_cholesky(np.tensordot(variances.astype("f4"), grams, 1), noise)
+        factor = _factor(np.tensordot(variances.astype("f4"), grams, 1), noise)
         duals = factor.solve(targets)
         # One triangle of the inverse is enough for the traces.
-        half = factor.half_inverse().T
+        half = factor.half_inverse().T.astype(np.float32)
         half.flat[:: len(half) + 1] /= 2
         expected = 2 * np.tensordot(grams[:-1], half, 2) * outputs
-        found = np.array([np.square(block.T @ duals).sum() for block in blocks])
+        found = np.array([np.square(block.T @ duals.astype("f4")).sum() for block in blocks])
         variances[:-1] *= np.clip(found / np.maximum(expected, 1e-9), 0.1, 10)
         noise = max(noise * np.square(duals).sum() / (2 * np.trace(half) * outputs), 1e-6)
     return np.sqrt(variances / noise)
@@ -83,7 +90,7 @@ def _by_rows(
 ) -> tuple[np.ndarray, np.ndarray]:
     """With fewer rows than features, solve for one number a row."""
     matrix = design(np.arange(len(targets)))
-    factor = gram_cholesky(matrix @ matrix.T, 1.0)
+    factor = _factor(matrix @ matrix.T, 1.0)
     duals = factor.solve(targets)
     half = factor.half_inverse()
     held_out = []
@@ -105,16 +112,16 @@ def _by_features(
     def products(rows: np.ndarray) -> np.ndarray:
         """Of every pair of columns, where the targets are the last columns."""
         matrices = (np.hstack([design(piece), targets[piece]]) for piece in pieces(rows))
-        return sum(matrix.T @ matrix for matrix in matrices)
+        return sum((matrix.T @ matrix for matrix in matrices), np.zeros((), np.float32))
 
     def solved(sums: np.ndarray) -> np.ndarray:
         gram, moments = np.hsplit(sums[: -targets.shape[1]], [-targets.shape[1]])
-        return gram_cholesky(gram, 1.0).solve(moments)
+        return _factor(gram, 1.0).solve(moments)
 
     of_folds = [products(fold) for fold in folds]
     total = sum(of_folds, products(np.delete(np.arange(len(targets)), np.concatenate(folds))))
     held_out = []
     for fold, own in zip(folds, of_folds, strict=True):
-        without = solved(total - own)
+        without = solved(total - own).astype(np.float32)
         held_out += [design(piece) @ without for piece in pieces(fold)]
     return solved(total), np.concatenate(held_out)

@@ -96,24 +96,20 @@ def _member(
     full = before_softmax(replace(network, inputs=task.inputs))
     repeats = math.ceil(FEWEST_NETWORKS / len(task.folds))
     folds = task.folds * repeats
-    fitting = [sample(rows[task.outside(fold)], most, rng) for fold in folds]
-    columns = [screen(one, network.inputs) for one in fitting]
-
-    def trained(beliefs: list[Belief], tables: list[Rows], steps: int) -> list[Belief]:
-        narrow = [_narrowed(*pair, network) for pair in zip(tables, columns, strict=True)]
-        return train_by_evidence(beliefs, narrow, steps, design.robust)
-
-    def widened(beliefs: list[Belief]) -> np.ndarray:
-        return np.array([_widened(*pair, full) for pair in zip(beliefs, columns, strict=True)])
-
-    beliefs = trained([Belief.draw(network, rng) for _ in folds], fitting, 2 * third)
+    columns, fitting = [], []
+    for fold in folds:
+        others = sample(rows[task.outside(fold)], most, rng)
+        columns.append(screen(others, network.inputs))
+        fitting.append(_narrowed(others, columns[-1], network))
+    beliefs = [Belief.draw(network, rng) for _ in folds]
+    beliefs = train_by_evidence(beliefs, fitting, 2 * third, design.robust)
     held_out = [
-        kernel.outputs(full, own[None], inputs[fold])[0]
-        for own, fold in zip(widened(beliefs), folds, strict=True)
+        kernel.outputs(full, _widened(belief, own, full)[None], inputs[fold])[0]
+        for belief, own, fold in zip(beliefs, columns, folds, strict=True)
     ]
-    fitting = [sample(rows, most, rng) for _ in folds]
-    beliefs = trained(beliefs, fitting, third)
-    weights = widened(beliefs)
+    fitting = [_narrowed(sample(rows, most, rng), own, network) for own in columns]
+    beliefs = train_by_evidence(beliefs, fitting, third, design.robust)
+    weights = np.array([_widened(*pair, full) for pair in zip(beliefs, columns, strict=True)])
     predicted = np.concatenate(held_out).reshape(repeats, -1, task.outputs).mean(axis=0)
     if target_warp:
         target_warp = _unbiased(target_warp, predicted - targets[np.concatenate(task.folds)])

@@ -79,11 +79,12 @@ def linearise(
 ) -> Iterator[tuple[int, Linearised]]:
     """Block by block of rows, each with its network's place in weights: (networks, size)."""
     length = max(BLOCK_ENTRIES // (network.size * network.outputs), 256)
-    inputs, targets, shares = stack(tables)
-    counts = np.zeros(shares.shape)
+    inputs, targets, _ = stack(tables)
+    longest = max(map(len, tables))
+    counts = np.zeros((len(tables), longest))
     for count, rows in zip(counts, tables, strict=True):
         count[: len(rows)] = rows.shares * len(rows)
-    for start in range(0, counts.shape[1], length):
+    for start in range(0, longest, length):
         block = slice(start, start + length)
         (values,), by_sums, by_slopes, hidden = (
             [np.asarray(tensor) for tensor in tensors]
