@@ -2,23 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
 
 from evotab.clustering.algorithms.neighbours import nearest
 from evotab.clustering.space import Space
+from evotab.storable import Storable, as_lists
 
 CELLS_A_BLOCK = 2_000_000
 
 
+def _shortest(singles: np.ndarray) -> list[list[float]]:
+    """Through text, a single-precision number keeps its value with half the digits."""
+    return singles.astype(str).astype(float).tolist()
+
+
 @dataclass(frozen=True, eq=False)
-class Assigner:
+class Assigner(Storable):
     space: Space
-    references: np.ndarray
+    references: Annotated[np.ndarray, as_lists(np.float32, _shortest)]
     """(references, dimensions) the distinct rows that were searched, in single precision."""
-    partitions: np.ndarray
+    partitions: Annotated[np.ndarray, as_lists(np.uint8)]
     """(partitions, references) cluster numbers from 0. The chosen partition comes first."""
 
     @property
@@ -52,19 +58,3 @@ class Assigner:
 
     def keeping(self, partitions: Sequence[int]) -> Self:
         return replace(self, partitions=self.partitions[list(partitions)])
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "space": self.space.to_dict(),
-            # Through text, a single-precision number keeps its value with half the digits.
-            "references": self.references.astype(str).astype(float).tolist(),
-            "partitions": self.partitions.tolist(),
-        }
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(
-            Space.from_dict(stored["space"]),
-            np.array(stored["references"], np.float32),
-            np.array(stored["partitions"], np.uint8),
-        )

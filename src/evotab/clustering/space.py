@@ -1,18 +1,18 @@
 """From a table of numbers, text and blanks to the points that are clustered."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
+from evotab.storable import Floats, as_lists
 from evotab.tables.encoding import Encoder, Scaler
 
 MOST_DIMENSIONS = 16
 # Beyond this many widths of a column's middle 99%, a value is pulled in before scaling.
 FENCE = 1.0
-_VECTORS = ("low", "high", "centre", "weights", "flags")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,15 +20,15 @@ class Space:
     """point = ((encoded columns, clipped) - centre) * weights, on the principal axes if wide."""
 
     encoder: Encoder
-    low: np.ndarray
-    high: np.ndarray
-    centre: np.ndarray
-    weights: np.ndarray
-    """(encoded columns,) 0 for one that is left out."""
-    flags: np.ndarray
-    """(encoded columns,) which stand for a category, or hold only two values."""
-    axes: np.ndarray | None
+    axes: Floats | None
     """(columns in use, dimensions)"""
+    low: Floats
+    high: Floats
+    centre: Floats
+    weights: Floats
+    """(encoded columns,) 0 for one that is left out."""
+    flags: Annotated[np.ndarray, as_lists(bool)]
+    """(encoded columns,) which stand for a category, or hold only two values."""
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, standardise: bool = True) -> Self:
@@ -55,7 +55,7 @@ class Space:
                 weights = full
         used = ((matrix - scaler.centre) * weights)[:, weights > 0]
         axes = principal_axes(used, MOST_DIMENSIONS) if used.shape[1] > MOST_DIMENSIONS else None
-        return cls(encoder, low, high, scaler.centre, weights, flags, axes)
+        return cls(encoder, axes, low, high, scaler.centre, weights, flags)
 
     def columns(self, frame: pd.DataFrame) -> np.ndarray:
         """(rows, columns in use), weighted. A blank is its column's median, or its shares."""
@@ -82,17 +82,6 @@ class Space:
     def inputs(self) -> list[str]:
         """The input columns in use, each once."""
         return list(dict.fromkeys(self.sources))
-
-    def to_dict(self) -> dict[str, Any]:
-        stored = {name: getattr(self, name).tolist() for name in _VECTORS}
-        axes = None if self.axes is None else self.axes.tolist()
-        return {"encoder": self.encoder.to_dict(), "axes": axes, **stored}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        axes = None if stored["axes"] is None else np.array(stored["axes"], dtype=float)
-        vectors = {name: np.array(stored[name]) for name in _VECTORS}
-        return cls(Encoder.from_dict(stored["encoder"]), axes=axes, **vectors)
 
 
 def principal_axes(centred: np.ndarray, count: int) -> np.ndarray:

@@ -6,11 +6,12 @@ Numbers get linear terms, squares and products of pairs. Categories shift the su
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from evotab.storable import Floats, Storable
 from evotab.tables.dataset import Dataset
 from evotab.tables.encoding import Encoder
 from evotab.tables.splits import Split
@@ -21,7 +22,7 @@ Term = tuple[int, ...]
 """The encoded columns that are multiplied: none for the intercept."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Design:
     encoder: Encoder
     terms: list[Term]
@@ -66,11 +67,10 @@ class Design:
 
 
 @dataclass(frozen=True, eq=False)
-class Quadratic:
+class Quadratic(Design, Storable):
     """The surfaces as a model that predicts, and that can be saved."""
 
-    design: Design
-    coefficients: np.ndarray
+    coefficients: Floats
     """(terms, targets), of the coded inputs."""
 
     @classmethod
@@ -82,23 +82,11 @@ class Quadratic:
         centre, mean = matrix.mean(axis=0), y.mean(axis=0)
         coefficients = np.linalg.lstsq(matrix - centre, y - mean, rcond=1e-9)[0]
         coefficients[0] += mean - centre @ coefficients
-        return cls(design, coefficients)
+        return cls(design.encoder, design.terms, coefficients)
 
     def predict(self, inputs: pd.DataFrame) -> np.ndarray:
         """(rows, targets)"""
-        return self.design.matrix(inputs) @ self.coefficients
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "encoder": self.design.encoder.to_dict(),
-            "terms": [list(term) for term in self.design.terms],
-            "coefficients": self.coefficients.tolist(),
-        }
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        design = Design(Encoder.from_dict(stored["encoder"]), list(map(tuple, stored["terms"])))
-        return cls(design, np.array(stored["coefficients"], dtype=float))
+        return self.matrix(inputs) @ self.coefficients
 
 
 def why_skipped(dataset: Dataset) -> str | None:

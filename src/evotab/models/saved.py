@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 
 # A file names its family, never a class: opening one runs no code but these. The keys are part
-# of the format. A record has `to_dict`, `from_dict`, and either `predict` or `apply`.
+# of the format. A record is `Storable`, and has either `predict` or `apply`.
 FAMILIES = {
     "clusters": "evotab.clustering.assigner.Assigner",
     "networks": "evotab.networks.fitted.FittedNetworks",

@@ -1,8 +1,8 @@
 """One description of a network, and where each weight lies in its flat vector."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -129,13 +129,3 @@ class Network:
             deviation = spread or max(layer.fan_in, 1) ** -0.5
             weights[:, layer.matrix] = deviation * drawn.reshape(count, -1)
         return weights * self.mask
-
-    def to_dict(self) -> dict[str, Any]:
-        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
-
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> Self:
-        fields: dict[str, Any] = {
-            key: tuple(value) if isinstance(value, list) else value for key, value in data.items()
-        }
-        return cls(**fields)

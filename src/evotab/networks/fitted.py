@@ -1,7 +1,7 @@
 """Fitted networks with their scaling: all that prediction needs, as plain data."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from evotab.networks import kernel
 from evotab.networks.description import Network
 from evotab.networks.warp import Warp
+from evotab.storable import Floats, Storable, as_lists
 from evotab.tables.encoding import Encoder, Scaler
 
 VALUES_AT_ONCE = 2_000_000
@@ -20,9 +21,9 @@ class Group:
     """Networks of one description."""
 
     network: Network
-    weights: np.ndarray
+    weights: Annotated[np.ndarray, as_lists(np.float32)]
     """(networks, size)."""
-    shares: np.ndarray | None = None
+    shares: Floats | None = None
     """(networks, outputs): each one's part in the prediction. Without it, all count alike.
     A network with one output may have a share in several targets."""
     input_warp: Warp | None = None
@@ -34,28 +35,9 @@ class Group:
         outputs = kernel.outputs(self.network, self.weights, inputs)
         return self.output_warp.invert(outputs) if self.output_warp else outputs
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "network": self.network.to_dict(),
-            "weights": self.weights.tolist(),
-            "shares": None if self.shares is None else self.shares.tolist(),
-            "input_warp": self.input_warp and self.input_warp.to_dict(),
-            "output_warp": self.output_warp and self.output_warp.to_dict(),
-        }
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(
-            Network.from_dict(stored["network"]),
-            np.array(stored["weights"], dtype=np.float32),
-            None if stored["shares"] is None else np.array(stored["shares"], dtype=float),
-            stored["input_warp"] and Warp.from_dict(stored["input_warp"]),
-            stored["output_warp"] and Warp.from_dict(stored["output_warp"]),
-        )
-
 
 @dataclass(frozen=True, eq=False)
-class FittedNetworks:
+class FittedNetworks(Storable):
     """One network or an ensemble, from a table's own columns to its targets."""
 
     encoder: Encoder
@@ -64,7 +46,7 @@ class FittedNetworks:
     groups: list[Group]
     logits: bool = False
     """Whether the networks' outputs add up to logits, so that one softmax follows their sum."""
-    class_shares: np.ndarray | None = None
+    class_shares: Floats | None = None
     """(classes,): multiplies the probabilities of networks that weighed all classes alike."""
 
     def shares(self, group: Group) -> np.ndarray:
@@ -108,22 +90,3 @@ class FittedNetworks:
         """
         usual = 1 if self.class_shares is None else self.class_shares
         return (probabilities / usual).argmax(axis=1)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "encoder": self.encoder.to_dict(),
-            "scaler": self.scaler and self.scaler.to_dict(),
-            "groups": [group.to_dict() for group in self.groups],
-            "logits": self.logits,
-            "class_shares": None if self.class_shares is None else self.class_shares.tolist(),
-        }
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(
-            Encoder.from_dict(stored["encoder"]),
-            stored["scaler"] and Scaler.from_dict(stored["scaler"]),
-            [Group.from_dict(group) for group in stored["groups"]],
-            stored["logits"],
-            np.array(shares, dtype=float) if (shares := stored.get("class_shares")) else None,
-        )

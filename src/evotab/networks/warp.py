@@ -1,9 +1,11 @@
 """A smooth change of scale that draws in a column's long tail."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+
+from evotab.storable import Floats
 
 
 @dataclass(frozen=True)
@@ -14,12 +16,12 @@ class Warp:
     defined for every number, so a new row can't fall outside it.
     """
 
-    centre: np.ndarray
-    width: np.ndarray
-    mean: np.ndarray
-    spread: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    centre: Floats
+    width: Floats
+    mean: Floats
+    spread: Floats
+    low: Floats
+    high: Floats
     """The range of the warped training values."""
 
     def apply(self, x: Any, ops: Any = np) -> Any:
@@ -32,10 +34,3 @@ class Warp:
         angle = inside * self.spread + self.mean
         beyond = ops.cosh(angle) * (warped - inside) * self.spread
         return (ops.sinh(angle) + beyond) * self.width + self.centre
-
-    def to_dict(self) -> dict[str, list[float]]:
-        return {name: values.tolist() for name, values in vars(self).items()}
-
-    @classmethod
-    def from_dict(cls, saved: dict[str, list[float]]) -> Self:
-        return cls(**{name: np.array(values, dtype=float) for name, values in saved.items()})

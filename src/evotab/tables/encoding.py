@@ -1,8 +1,8 @@
 """From columns of numbers, text and blanks to a matrix, by what the training rows show."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from pandas.api.types import is_numeric_dtype
 
 from evotab.errors import UserError
+from evotab.storable import Floats, Storable
 
 Span = tuple[float, float]
 
@@ -43,8 +44,8 @@ def _coded(column: pd.Series) -> tuple[list[str], np.ndarray]:
 class Scaler:
     """scaled = (values - centre) / scale, for each column."""
 
-    centre: np.ndarray
-    scale: np.ndarray
+    centre: Floats
+    scale: Floats
 
     @classmethod
     def fit(cls, values: np.ndarray, span: Span | None = None) -> Self:
@@ -65,13 +66,6 @@ class Scaler:
 
     def inverse(self, scaled: np.ndarray) -> np.ndarray:
         return scaled * self.scale + self.centre
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"centre": self.centre.tolist(), "scale": self.scale.tolist()}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(np.array(stored["centre"], dtype=float), np.array(stored["scale"], dtype=float))
 
 
 @dataclass(frozen=True)
@@ -111,11 +105,11 @@ class OneHot:
 
 
 @dataclass(frozen=True, eq=False)
-class Encoder:
+class Encoder(Storable):
     """Numbers are imputed by their median and scaled. Text becomes 0/1 columns, unscaled."""
 
     columns: list[str]
-    medians: np.ndarray
+    medians: Floats
     """(numeric columns,)"""
     scaler: Scaler
     """Of the numeric columns."""
@@ -175,20 +169,3 @@ class Encoder:
             end = ends[name]
             matrix[:, end - len(one_hot.shares) : end] = one_hot.transform(frame[name])
         return matrix
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "columns": self.columns,
-            "medians": self.medians.tolist(),
-            "scaler": self.scaler.to_dict(),
-            "categories": {name: asdict(one_hot) for name, one_hot in self.categories.items()},
-        }
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(
-            list(stored["columns"]),
-            np.array(stored["medians"], dtype=float),
-            Scaler.from_dict(stored["scaler"]),
-            {name: OneHot(**one_hot) for name, one_hot in stored["categories"].items()},
-        )

@@ -1,14 +1,13 @@
 """Recommended crisp rules, as they are saved and applied to new rows."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter
 
 from evotab.rules.conditions import CrispCondition, columns_of, compatibility, sentence
 from evotab.rules.crisp.goals import Goal
+from evotab.storable import Storable
 
 NO_MATCH = "No rule matches."
 
@@ -24,7 +23,7 @@ class ClassRule:
 
 
 @dataclass(frozen=True)
-class ClassRuleSet:
+class ClassRuleSet(Storable):
     rules: tuple[ClassRule, ...]
     """The most confident first. For each target, the first that matches a row decides it."""
 
@@ -40,10 +39,3 @@ class ClassRuleSet:
             added[f"{target} (predicted)"] = np.array(labels, dtype=object)[winner]
             added[f"{target} (rule)"] = np.array([*map(str, rules), NO_MATCH], dtype=object)[winner]
         return pd.DataFrame(added, index=frame.index)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> Self:
-        return TypeAdapter(cls).validate_python(data)

@@ -1,11 +1,9 @@
 """A fuzzy rule set, as it is printed, saved and applied."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter
 
 from evotab.rules.conditions import (
     Columns,
@@ -17,6 +15,7 @@ from evotab.rules.conditions import (
     sentence,
 )
 from evotab.rules.measures import measure_rules
+from evotab.storable import Storable
 from evotab.tables.dataset import class_weights
 
 UNCOVERED = -1
@@ -36,7 +35,7 @@ class FuzzyRule:
 
 
 @dataclass(frozen=True)
-class FuzzyRuleSet:
+class FuzzyRuleSet(Storable):
     """The rule with the greatest weight × compatibility decides; of equals, the earlier."""
 
     target: str
@@ -140,10 +139,3 @@ class FuzzyRuleSet:
             f"{self.target} (rule)": np.array(self.sentences(), dtype=object)[winners],
         }
         return pd.DataFrame(added, index=frame.index)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> Self:
-        return TypeAdapter(cls).validate_python(data)

@@ -1,0 +1,34 @@
+"""Fitted records as plain data, which is how a model file holds them."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import GetPydanticSchema, TypeAdapter
+from pydantic_core import core_schema
+
+
+def as_lists(dtype: type, write: Callable[[np.ndarray], Any] = np.ndarray.tolist) -> Any:
+    """Marks a field as an array of that type, which is stored as nested lists."""
+    schema = core_schema.no_info_plain_validator_function(
+        partial(np.array, dtype=dtype),
+        serialization=core_schema.plain_serializer_function_ser_schema(write),
+    )
+    return GetPydanticSchema(lambda *_: schema)
+
+
+Floats = Annotated[np.ndarray, as_lists(float)]
+
+_adapter = cache(TypeAdapter)
+
+
+class Storable:
+    """For a dataclass. Its fields' names are part of the file format; a new one needs a default."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return _adapter(type(self)).dump_python(self)
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return _adapter(cls).validate_python(stored)
