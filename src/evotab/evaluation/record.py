@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from evotab.files import checksum, write_text
+from evotab.settings import Named
 
 RECORD = "record.json"
 PLAN = ".plan.json"
@@ -62,6 +63,12 @@ class Method(Stored):
     notes: list[str] = []
     """Sentences for the reader: a subsample, a run that diverged, a class with no rule."""
 
+    @classmethod
+    def of(cls, settings: Named, **fields: Any) -> Self:
+        """With the name and label of those settings and, unless given others, their parameters."""
+        fields.setdefault("parameters", settings.model_dump(mode="json"))
+        return cls(name=settings.name, label=settings.label or settings.name, **fields)
+
     def score(self, metric: str, split: str = "test", target: str | None = None) -> Score | None:
         """That score, for the first target if none is named."""
         for score in self.scores:
@@ -111,6 +118,11 @@ def units_of(prepare: Record) -> dict[str, str]:
     """By column, where the table has a row of units."""
     columns = prepare.facts.get("columns", [])
     return {column["name"]: column["unit"] for column in columns if column.get("unit")}
+
+
+def date_columns(prepare: Record) -> set[str]:
+    """They hold days since 1970, which rules and charts must show as dates."""
+    return {column["name"] for column in prepare.facts["columns"] if column["kind"] == "date"}
 
 
 def record_hash(folder: Path) -> str:

@@ -12,8 +12,8 @@ from evotab.evaluation.record import Score
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import Split
 
-Measured = dict[tuple[str, str], float]
-"""A value for each (metric, target)."""
+Measures = dict[tuple[str, str, str], float]
+"""A value for each (metric, side, target)."""
 
 
 @dataclass(frozen=True)
@@ -37,27 +37,46 @@ class Fit:
 
 def score_fits(dataset: Dataset, fits: Sequence[Fit]) -> list[Score]:
     """Score each repeat on its pooled rows, and each split alone. Diverged fits are left out."""
-    overlap = float(np.mean([len(fit.split.test) / len(fit.split.train) for fit in fits]))
-    scores = []
+    scores, overlap = [], _overlap([fit.split for fit in fits])
     for side in ("train", "test"):
         repeats = _measure_by(lambda split: split.repeat, dataset, fits, side)
         # Refits that are tested on the same rows are no further evidence: they count as one.
         splits = _measure_by(lambda split: split.test.tobytes(), dataset, fits, side)
-        for key in repeats:
-            metric, target = key
-            if metric == "mape" and has_zero(dataset, target):
-                continue
-            scores.append(
-                Score(
-                    metric=metric,
-                    target=target,
-                    split=side,
-                    values=repeats[key],
-                    by_split=splits[key],
-                    overlap=overlap,
-                )
+        scores += [
+            Score(
+                metric=metric,
+                target=target,
+                split=side,
+                values=values,
+                by_split=splits[metric, target],
+                overlap=overlap,
             )
+            for (metric, target), values in repeats.items()
+            if not (metric == "mape" and has_zero(dataset, target))
+        ]
     return scores
+
+
+def split_scores(measured: Sequence[Measures], splits: Sequence[Split]) -> list[Score]:
+    """From what was measured of each fit, and its split. A mean is over the fits that gave one."""
+    table = pd.DataFrame(list(measured), dtype=float)
+    by_repeat = table.groupby(np.array([split.repeat for split in splits])).mean()
+    by_split = table.groupby(np.array([split.number for split in splits])).mean()
+    return [
+        Score(
+            metric=metric,
+            target=target,
+            split=side,
+            values=values.tolist(),
+            by_split=by_split[metric, side, target].tolist(),
+            overlap=_overlap(splits),
+        )
+        for (metric, side, target), values in by_repeat.items()
+    ]
+
+
+def _overlap(splits: Sequence[Split]) -> float:
+    return float(np.mean([len(split.test) / len(split.train) for split in splits]))
 
 
 def has_zero(dataset: Dataset, target: str) -> bool:
@@ -80,7 +99,8 @@ def _measure_by(
     return values
 
 
-def _measure(dataset: Dataset, fits: list[Fit], side: str) -> Measured:
+def _measure(dataset: Dataset, fits: list[Fit], side: str) -> dict[tuple[str, str], float]:
+    """A value for each (metric, target)."""
     scored = [(fit, getattr(fit.split, side)) for fit in fits]
     true = np.concatenate([dataset.y[rows] for _, rows in scored])
     predictions = np.concatenate([fit.predictions[rows] for fit, rows in scored], dtype=float)

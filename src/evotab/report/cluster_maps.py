@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from evotab.evaluation.record import Method
+from evotab.evaluation.record import Method, date_columns
 from evotab.report.panels import grid_shape, panels
 from evotab.report.plots import axis_name
 from evotab.report.results import StudyResults
@@ -17,14 +17,9 @@ from evotab.tables.dates import iso_dates
 NUMBERED_CLUSTERS = 40
 
 
-def date_columns(results: StudyResults) -> set[str]:
-    """They hold days since 1970, as Matplotlib's dates do."""
-    return {one["name"] for one in results.facts.get("columns", []) if one["kind"] == "date"}
-
-
 def read_map(results: StudyResults, method: Method) -> pd.DataFrame:
     """Its `attrs` gain the labels of two axes, and which of x and y are dates."""
-    chart, dates = results.table(method, "map"), date_columns(results)
+    chart, dates = results.table(method, "map"), date_columns(results.records["prepare"])
     names = zip("xy", chart.attrs["axes"], strict=False)
     chart.attrs["dated"] = [axis for axis, name in names if name in dates]
     chart.attrs["labels"] = [axis_name(results, name, 44) for name in chart.attrs["axes"]]

@@ -13,7 +13,6 @@ from evotab.evaluation.quadratic import Quadratic
 from evotab.evaluation.record import Method, Outcome
 from evotab.evaluation.scoring import Fit
 from evotab.evaluation.settings import LABELS, Baseline
-from evotab.files import write_text
 from evotab.networks.fitting import Batch
 from evotab.networks.paths import descent_path
 from evotab.networks.problem import Problem
@@ -32,7 +31,8 @@ from evotab.stages.network_runs import (
     train_block,
 )
 from evotab.stages.saving import saved_files
-from evotab.stages.scored import scored_method
+from evotab.stages.scored import with_predictions
+from evotab.stages.table_files import csv_file
 from evotab.tables.splits import Split
 
 RUNS_A_SIZE = 10
@@ -79,7 +79,9 @@ def _usual_method(job: Job, name: Baseline, fits: list[Fit]) -> Method:
     files = {}
     if name == "quadratic" and job.save_models:
         files = saved_files(job, name, Quadratic.fit(job.dataset, job.whole.train), fits)
-    return scored_method(job, name, LABELS[name], fits, files=files, notes=notes)
+    return with_predictions(
+        job, Method(name=name, label=LABELS[name], files=files, notes=notes), fits
+    )
 
 
 def _network_tasks(job: Job, method: NetworkMethod) -> Tasks:
@@ -133,11 +135,7 @@ def _save_sizes(job: Job, method: NetworkMethod, results: dict[str, list]) -> di
         for units, variant in _size_variants(method).items()
         for run in tested(results[variant.name])[:RUNS_A_SIZE]
     ]
-    if not rows:
-        return {}
-    path = job.output(f"{method.name}.sizes.csv")
-    write_text(path, pd.DataFrame(rows).to_csv(index=False, lineterminator="\n"))
-    return {"sizes": path.name}
+    return csv_file(job, method.name, "sizes", pd.DataFrame(rows)) if rows else {}
 
 
 def _trace(job: Job, method: NetworkMethod) -> list[np.ndarray]:

@@ -7,10 +7,11 @@ from evotab.clustering.pareto.stability import recovery
 from evotab.clustering.profiles import map_of, profile
 from evotab.clustering.result import ClusterResult
 from evotab.clustering.settings import ClusterMethod, ParetoMethod
+from evotab.evaluation.record import date_columns
 from evotab.rules.describe import describe_rows
 from evotab.stages.job import Job
-from evotab.stages.rule_tables import date_columns
 from evotab.stages.saving import saved_files
+from evotab.stages.table_files import parquet_file
 from evotab.tables.writing import write_table
 
 MAPPED_ROWS = 4000
@@ -55,8 +56,7 @@ def write_files(
     files = {"labels": path.name}
     for role, table in tables.items():
         if table is not None:
-            files[role] = f"{method.name}.{role}.parquet"
-            table.to_parquet(job.output(files[role]), index=False)
+            files |= parquet_file(job, method.name, role, table)
     return files | (saved_files(job, method.name, assigner) if job.save_models else {})
 
 
@@ -71,7 +71,7 @@ def _summary(
         overlaps = np.mean([recovery(probed, again) for again in resampled], axis=0)
         summary["stability"] = pd.Series(overlaps)
     if len(present := np.unique(probed)) > 1:
-        dates = date_columns(job)
+        dates = date_columns(job.record_of("prepare"))
         rules = [
             describe_rows(frame, probed == one, job.rng(name, "rule", one), dates)
             for one in present

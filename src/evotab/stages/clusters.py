@@ -129,14 +129,9 @@ def _record(
         )
     if len(dataset) > PROBED_ROWS and resampled:
         notes.append(f"Stability was measured within {PROBED_ROWS:,} random rows.")
-    return Method(
-        name=method.name,
-        label=method.label or method.name,
-        parameters=method.model_dump(mode="json"),
-        scores=[Score(metric=name, split="all", values=each) for name, each in values.items()],
-        files=write_files(job, method, first.found, first.located, resampled, probe),
-        notes=notes,
-    )
+    scores = [Score(metric=name, split="all", values=each) for name, each in values.items()]
+    files = write_files(job, method, first.found, first.located, resampled, probe)
+    return Method.of(method, scores=scores, files=files, notes=notes)
 
 
 def _measure(

@@ -15,6 +15,7 @@ from evotab.networks.description import Network
 from evotab.search.pareto import knee, thin
 from evotab.search.results import Front
 from evotab.stages.job import Job
+from evotab.stages.table_files import csv_file
 
 LABELS = {"neural": "Neural controller", "pid": "PID controller"}
 CONTROLLERS_KEPT = 100
@@ -60,16 +61,14 @@ def _record(
         volumes["test"].append(covered(tested, plant, settings))
         columns = {f"weight {place + 1}": column for place, column in enumerate(weights.T)}
         tables.append(pd.DataFrame({"run": number, **asdict(tuned), **columns}))
-    files = {"front": f"{name}.front.csv"}
-    pd.concat(tables).to_csv(job.output(files["front"]), index=False)
+    files = csv_file(job, name, "front", pd.concat(tables))
 
     # The figures show a typical run of those that found something, not the best one.
     solved = [index for index in np.argsort(volumes["train"]) if len(fronts[index].genes)]
     if solved:
         typical = solved[len(solved) // 2]
-        files["responses"] = f"{name}.responses.csv"
         responses = _responses(fronts[typical], network, plant, settings).assign(run=typical + 1)
-        responses.to_csv(job.output(files["responses"]), index=False)
+        files |= csv_file(job, name, "responses", responses)
     notes = []
     if failed := len(fronts) - len(solved):
         notes.append(

@@ -42,4 +42,4 @@ def _record(job: Job, method: NetworkMethod, runs: list[Run]) -> Method:
     files = {"starts": path.name}
     if method.train is None:
         return scored_network(job, method, runs, files)
-    return fitting_record(method, runs).model_copy(update={"files": files})
+    return fitting_record(method, runs, files)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evotab.evaluation.record import Outcome
+from evotab.evaluation.record import Method, Outcome
 from evotab.models.columns import Input
 from evotab.models.importance import (
     MOST_INPUTS,
@@ -22,7 +22,8 @@ from evotab.networks.fitted import FittedNetworks
 from evotab.stages.job import Job
 from evotab.stages.network_runs import fit_of, keras_file
 from evotab.stages.saving import judged_targets, saved_files
-from evotab.stages.scored import scored_method
+from evotab.stages.scored import with_predictions
+from evotab.stages.table_files import parquet_file
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import Split
 
@@ -52,16 +53,14 @@ def run(job: Job) -> Outcome:
     size = np.clip(affordable_rows(fitted) // POINTS**2, LEAST_BACKGROUND, MOST_BACKGROUND)
     background = dataset.inputs.iloc[job.rng("background").permutation(len(dataset))[:size]]
     responses = pd.concat(_responses(fitted, dataset, importance, background), ignore_index=True)
-    files, notes = {}, ensemble_notes(dataset, len(dataset))
-    for role, table in (("importance", importance), ("responses", responses)):
-        files[role] = f"{DEFAULT_MODEL}.{role}.parquet"
-        table.to_parquet(job.output(files[role]), index=False)
+    files = parquet_file(job, DEFAULT_MODEL, "importance", importance)
+    files |= parquet_file(job, DEFAULT_MODEL, "responses", responses)
     if job.save_models:
         files |= saved_files(job, DEFAULT_MODEL, fitted, fits, settings.level)
         files |= keras_file(job, DEFAULT_MODEL, fitted)
-    parameters = settings.model_dump(mode="json")
-    method = scored_method(
-        job, DEFAULT_MODEL, LABEL, fits, parameters=parameters, files=files, notes=notes
+    parameters, notes = settings.model_dump(mode="json"), ensemble_notes(dataset, len(dataset))
+    method = Method(
+        name=DEFAULT_MODEL, label=LABEL, parameters=parameters, files=files, notes=notes
     )
     facts = {
         "networks": sum(len(group.weights) for group in fitted.groups),
@@ -70,7 +69,7 @@ def run(job: Job) -> Outcome:
         "importance_limits": list(_importance_limits(job, measured)),
         "background": len(background),
     }
-    return Outcome(methods=[method], facts=facts)
+    return Outcome(methods=[with_predictions(job, method, fits)], facts=facts)
 
 
 def _importance_table(dataset: Dataset, measured: Sequence[Importance]) -> pd.DataFrame:

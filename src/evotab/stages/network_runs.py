@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from evotab.evaluation.record import Method, Score
-from evotab.evaluation.scoring import Fit
+from evotab.evaluation.record import Method
+from evotab.evaluation.scoring import Fit, split_scores
 from evotab.files import write_text
 from evotab.networks.budget import VALUES_IN_MEMORY
 from evotab.networks.fitted import FittedNetworks
@@ -19,7 +19,8 @@ from evotab.networks.records import Trained, pad_curves
 from evotab.networks.settings import MARQUARDT, NetworkMethod
 from evotab.stages.job import Job
 from evotab.stages.saving import saved_files
-from evotab.stages.scored import scored_method
+from evotab.stages.scored import with_predictions
+from evotab.stages.table_files import csv_file
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import Split
 
@@ -53,6 +54,10 @@ class Run:
     @property
     def weights(self) -> np.ndarray:
         return self.fitted.groups[0].weights[0]
+
+    @property
+    def is_sound(self) -> bool:
+        return bool(np.isfinite(self.weights).all())
 
 
 def slots(job: Job, method: NetworkMethod) -> list[Slot]:
@@ -119,40 +124,21 @@ def tested(runs: Sequence[Run]) -> list[Run]:
     return [run for run in runs if len(run.slot.split.test)]
 
 
-def fitting_record(method: NetworkMethod, runs: Sequence[Run]) -> Method:
+def fitting_record(method: NetworkMethod, runs: Sequence[Run], files: dict[str, str]) -> Method:
     """How the fitting went: its own metrics, and its mean curves."""
-    runs = tested(runs)
-    sound = [run for run in runs if np.isfinite(run.weights).all()]
-    names = dict.fromkeys(name for run in sound for name in run.curves)
-    return Method(
-        name=method.name,
-        label=method.label or method.name,
+    runs, curves = tested(runs), defaultdict(list)
+    for run in runs:
+        for name, curve in run.curves.items() if run.is_sound else ():
+            curves[name].append(curve)
+    measured = [{(name, "train", ""): value for name, value in run.values.items()} for run in runs]
+    return Method.of(
+        method,
         parameters=method.model_dump(mode="json", exclude={"name", "label"}),
-        scores=training_scores([run.slot.split for run in runs], [run.values for run in runs]),
-        curves={
-            name: mean_curve([run.curves[name] for run in sound if name in run.curves])
-            for name in names
-        },
-        notes=list(runs[0].notes),
+        scores=split_scores(measured, [run.slot.split for run in runs]),
+        curves={name: mean_curve(own) for name, own in curves.items()},
+        files=files,
+        notes=runs[0].notes,
     )
-
-
-def training_scores(splits: Sequence[Split], values: Sequence[dict[str, float]]) -> list[Score]:
-    """Metrics of the fits themselves, from each fit's split and its values."""
-    table = pd.DataFrame(values, dtype=float)
-    by_repeat = table.groupby(np.array([split.repeat for split in splits])).mean()
-    by_split = table.groupby(np.array([split.number for split in splits])).mean()
-    overlap = float(np.mean([len(split.test) / len(split.train) for split in splits]))
-    return [
-        Score(
-            metric=metric,
-            split="train",
-            values=by_repeat[metric].tolist(),
-            by_split=by_split[metric].tolist(),
-            overlap=overlap,
-        )
-        for metric in table
-    ]
 
 
 def mean_curve(curves: list[np.ndarray]) -> list[float]:
@@ -174,27 +160,17 @@ def scored_network(
     job: Job, method: NetworkMethod, runs: Sequence[Run], files: dict[str, str] | None = None
 ) -> Method:
     """Predict with every run, score the method, and save its networks."""
-    record, files = fitting_record(method, runs), dict(files or {})
+    record = fitting_record(method, runs, files or {})
     fits = [fit_of(run.fitted, job.dataset, run.slot.split, run.slot.seed) for run in tested(runs)]
-    if np.isfinite(runs[0].weights).all():
-        files |= _first_run(job, runs[0])
+    if runs[0].is_sound:
+        record.files.update(_first_run(job, runs[0]))
     for final in runs[len(fits) :]:
-        if np.isfinite(final.weights).all():
-            files |= saved_files(job, method.name, final.fitted, fits)
-            files |= keras_file(job, method.name, final.fitted) if method.train else {}
+        if final.is_sound:
+            record.files.update(saved_files(job, method.name, final.fitted, fits))
+            record.files.update(keras_file(job, method.name, final.fitted) if method.train else {})
         else:
             record.notes.append("The fit on all rows diverged, so no model was saved.")
-    return scored_method(
-        job,
-        method.name,
-        method.label,
-        fits,
-        parameters=record.parameters,
-        scores=record.scores,
-        curves=record.curves,
-        files=files,
-        notes=record.notes,
-    )
+    return with_predictions(job, record, fits)
 
 
 def keras_file(job: Job, name: str, fitted: FittedNetworks) -> dict[str, str]:
@@ -212,6 +188,6 @@ def _first_run(job: Job, run: Run) -> dict[str, str]:
     """The network of the first split and its own curves, which figures show as an example."""
     network = job.output(f"{run.method}.network.json")
     write_text(network, json.dumps(run.fitted.to_dict()))
-    history = job.output(f"{run.method}.history.csv")
-    write_text(history, pd.DataFrame(run.curves).to_csv(index=False, lineterminator="\n"))
-    return {"network": network.name, "history": history.name}
+    return {"network": network.name} | csv_file(
+        job, run.method, "history", pd.DataFrame(run.curves)
+    )

@@ -10,6 +10,7 @@ from evotab.search.comparison import offer, quality
 from evotab.search.problems import PROBLEMS
 from evotab.search.settings import Comparison
 from evotab.stages.job import Job
+from evotab.stages.table_files import csv_file
 
 LABELS = {"pareto": "Pareto", "scalarised": "Weighted sums", "lexicographic": "Lexicographic"}
 
@@ -29,7 +30,7 @@ def run(job: Job) -> Outcome:
         job.output("true-fronts.csv"), index=False
     )
 
-    methods = []
+    methods, parameters = [], settings.model_dump(mode="json", exclude={"treatments"})
     for kind in settings.treatments:
         scores, tables = [], []
         for problem, truth in truths.items():
@@ -45,16 +46,9 @@ def run(job: Job) -> Outcome:
                 for metric, values in pd.DataFrame(measured).to_dict("list").items()
             ]
             tables += [_table(found[n][0]).assign(problem=problem, run=n + 1) for n in runs]
-        solutions = job.output(f"{kind}.solutions.csv")
-        pd.concat(tables).to_csv(solutions, index=False)
+        files = csv_file(job, kind, "solutions", pd.concat(tables))
         methods.append(
-            Method(
-                name=kind,
-                label=LABELS[kind],
-                parameters=settings.model_dump(mode="json", exclude={"treatments"}),
-                scores=scores,
-                files={"solutions": solutions.name},
-            )
+            Method(name=kind, label=LABELS[kind], parameters=parameters, scores=scores, files=files)
         )
     return Outcome(methods=methods, facts={"shapes": {p: PROBLEMS[p].shape for p in truths}})
 

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from evotab.evaluation.record import Method
+from evotab.evaluation.scoring import Measures, split_scores
 from evotab.rules.conditions import Columns, columns_of, take_rows
 from evotab.rules.crisp.comparison import compare_front, measure_spread
 from evotab.rules.crisp.goals import Goal
@@ -15,8 +16,8 @@ from evotab.rules.crisp.mining import RuleFront, front_hypervolume, mine, recomm
 from evotab.rules.measures import held_out
 from evotab.rules.settings import BitStringSettings, CrispMethod, CrispSettings, RuleMethod
 from evotab.stages.job import Job
-from evotab.stages.rule_tables import Measured, split_scores, table_files
 from evotab.stages.saving import saved_files
+from evotab.stages.table_files import parquet_and_csv
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import Split
 
@@ -72,26 +73,23 @@ def crisp_method(
             front.table().join(held_out(tested))
             for front, tested in zip(shown.fronts, shown.tested, strict=True)
         ]
-        files = table_files(job, method.name, "front", pd.concat(tables, ignore_index=True))
+        files = parquet_and_csv(job, method.name, "front", pd.concat(tables, ignore_index=True))
         if job.save_models:
             files |= saved_files(job, method.name, recommended_set(shown.fronts))
     else:
         notes.append("The training rows hold nothing to describe: the target never varies.")
-    return Method(
-        name=method.name,
-        label=method.label or method.name,
-        parameters=method.model_dump(mode="json"),
-        scores=split_scores(measured, [run.split for run in runs]),
-        curves=_curves([front for run in runs for front in run.fronts if len(front.curve)]),
-        files=files,
-        notes=notes,
-    )
+    scores = [
+        score for score in split_scores(measured, [run.split for run in runs]) if score.finite
+    ]
+    volumes = [front.curve for run in runs for front in run.fronts if len(front.curve)]
+    curves = {"hypervolume": np.mean(volumes, axis=0).tolist()} if volumes else {}
+    return Method.of(method, scores=scores, curves=curves, files=files, notes=notes)
 
 
 def _measure(
     run: Mined, method: CrispMethod, true_fronts: dict[tuple[int, Goal], RuleFront]
-) -> Measured:
-    measured: Measured = {}
+) -> Measures:
+    measured: Measures = {}
     for front, tested in zip(run.fronts, run.tested, strict=True):
         target = f"{front.goal.target}: {front.goal.label}"
         for side, figures in (("train", front.figures), ("test", tested)):
@@ -106,9 +104,3 @@ def _measure(
             judged |= compare_front(front.figures, true.figures)
         measured |= {(metric, "train", target): value for metric, value in judged.items()}
     return measured
-
-
-def _curves(fronts: Sequence[RuleFront]) -> dict[str, list[float]]:
-    if not fronts:
-        return {}
-    return {"hypervolume": np.mean([front.curve for front in fronts], axis=0).tolist()}

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from evotab.evaluation.record import Method
-from evotab.evaluation.scoring import Fit
+from evotab.evaluation.scoring import Fit, Measures, split_scores
 from evotab.files import write_text
 from evotab.rules.conditions import Columns, take_rows
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
@@ -17,9 +17,9 @@ from evotab.rules.fuzzy.fitting import TradeOff, fit_fuzzy, rule_limit
 from evotab.rules.measures import held_out
 from evotab.rules.settings import FuzzyMethod, FuzzySelection
 from evotab.stages.job import Job
-from evotab.stages.rule_tables import Measured, split_scores, table_files
 from evotab.stages.saving import saved_files
-from evotab.stages.scored import scored_method
+from evotab.stages.scored import with_predictions
+from evotab.stages.table_files import parquet_and_csv
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import Split
 
@@ -68,11 +68,11 @@ def fuzzy_method(job: Job, method: FuzzyMethod, runs: Sequence[Fitted], shown: F
     fits, found = [run.fit for run in runs], shown.found
     limit = rule_limit(len(job.dataset.classes), method)
     by_size = [_best_within(run.sizes, limit) for run in runs]
-    files = table_files(job, method.name, "rules", shown.rules)
+    files = parquet_and_csv(job, method.name, "rules", shown.rules)
     wording = [" ".join(rule_set.sentences()) for rule_set in found.rule_sets]
-    files |= table_files(job, method.name, "sets", shown.sizes.assign(rules=wording))
+    files |= parquet_and_csv(job, method.name, "sets", shown.sizes.assign(rules=wording))
     means = pd.concat(by_size).groupby("max_rules", as_index=False).mean()
-    files |= table_files(job, method.name, "sizes", means)
+    files |= parquet_and_csv(job, method.name, "sizes", means)
     files["rule_set"] = f"{method.name}.rule-set.json"
     write_text(job.output(files["rule_set"]), json.dumps(found.chosen.to_dict()))
     if job.save_models:
@@ -80,17 +80,15 @@ def fuzzy_method(job: Job, method: FuzzyMethod, runs: Sequence[Fitted], shown: F
     target = job.dataset.targets.columns[0]
     measured = [_measure(*pair, target) for pair in zip(runs, by_size, strict=True)]
     curves = [run.found.curve for run in runs if run.found.curve]
-    return scored_method(
-        job,
-        method.name,
-        method.label,
-        fits,
+    record = Method.of(
+        method,
         parameters=method.model_dump(mode="json") | {"max_rules": limit},
         scores=split_scores(measured, [fit.split for fit in fits]),
         curves={"best_accuracy": np.mean(curves, axis=0).tolist()} if curves else {},
         files=files,
         notes=[*found.notes, *found.warning()],
     )
+    return with_predictions(job, record, fits)
 
 
 def _best_within(sizes: pd.DataFrame, limit: int) -> pd.DataFrame:
@@ -101,7 +99,7 @@ def _best_within(sizes: pd.DataFrame, limit: int) -> pd.DataFrame:
     return sizes.iloc[best][["n_conditions", "train", "test"]].assign(max_rules=limits)
 
 
-def _measure(run: Fitted, by_size: pd.DataFrame, target: str) -> Measured:
+def _measure(run: Fitted, by_size: pd.DataFrame, target: str) -> Measures:
     chosen = run.sizes.iloc[run.found.recommended]
     measured = {(name, "train", target): chosen[name] for name in ("n_rules", "n_conditions")}
     if run.found.evaluations is not None:

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from evotab.evaluation.record import Outcome
+from evotab.evaluation.record import Outcome, date_columns
 from evotab.rules.conditions import columns_of
 from evotab.rules.settings import AllRules, CrispSettings, RuleMethod
 from evotab.stages.job import Job
 from evotab.stages.rule_fronts import affordable_splits, crisp_method, mine_split
 from evotab.stages.rule_sets import fit_split, fuzzy_method
-from evotab.stages.rule_tables import date_columns
 from evotab.tables.splits import Split
 
 FEWEST_ROWS = 20
@@ -26,7 +25,7 @@ def run(job: Job) -> Outcome:
         methods = [method for method in methods if isinstance(method, CrispSettings)]
         notes.append("Fuzzy rule sets were skipped: they predict classes, not numbers.")
 
-    columns, dates = columns_of(dataset.inputs), date_columns(job)
+    columns, dates = columns_of(dataset.inputs), date_columns(job.record_of("prepare"))
 
     def work(item: tuple[RuleMethod, Split]) -> Any:
         method, split = item

@@ -1,37 +1,20 @@
 """The record of a method that predicts the study's targets."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from evotab.evaluation.record import Method, Score
 from evotab.evaluation.scoring import Fit, held_out, score_fits
 from evotab.stages.job import Job
+from evotab.stages.table_files import parquet_file
 
 
-def scored_method(
-    job: Job,
-    name: str,
-    label: str | None,
-    fits: Sequence[Fit],
-    *,
-    parameters: Mapping[str, Any] | None = None,
-    scores: Sequence[Score] = (),
-    curves: Mapping[str, list[float]] | None = None,
-    files: Mapping[str, str] | None = None,
-    notes: Sequence[str] = (),
-) -> Method:
-    """Save the held-out predictions and score them. The keywords add to the record."""
-    predictions = job.output(f"{name}.predictions.parquet")
-    held_out(job.dataset, fits).to_parquet(predictions, index=False)
+def with_predictions(job: Job, method: Method, fits: Sequence[Fit]) -> Method:
+    """Save the held-out predictions, and add them and their scores to the record."""
+    files = parquet_file(job, method.name, "predictions", held_out(job.dataset, fits))
+    scores, notes = [*score_fits(job.dataset, fits), *method.scores], list(method.notes)
     if diverged := sum(fit.diverged for fit in fits):
-        notes = [*notes, f"{diverged} of {len(fits)} runs diverged; the scores leave them out."]
-        scores = [*scores, Score(metric="diverged", split="train", values=[diverged])]
-    return Method(
-        name=name,
-        label=label or name,
-        parameters=dict(parameters or {}),
-        scores=[*score_fits(job.dataset, fits), *scores],
-        curves=dict(curves or {}),
-        files={"predictions": predictions.name, **(files or {})},
-        notes=list(notes),
+        notes.append(f"{diverged} of {len(fits)} runs diverged; the scores leave them out.")
+        scores.append(Score(metric="diverged", split="train", values=[diverged]))
+    return method.model_copy(
+        update={"scores": scores, "files": files | method.files, "notes": notes}
     )

@@ -9,15 +9,16 @@ import pandas as pd
 
 from evotab.errors import UserError
 from evotab.evaluation.record import Method, Outcome
-from evotab.evaluation.scoring import Fit
+from evotab.evaluation.scoring import Fit, split_scores
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.structure.architecture import evolve_architecture
 from evotab.networks.structure.mpann import mpann
 from evotab.networks.structure.settings import ArchitectureSearch, Mpann, StructureMethod
 from evotab.stages.job import Job
-from evotab.stages.network_runs import fit_of, mean_curve, training_scores
+from evotab.stages.network_runs import fit_of, mean_curve
 from evotab.stages.saving import saved_files
-from evotab.stages.scored import scored_method
+from evotab.stages.scored import with_predictions
+from evotab.stages.table_files import csv_file
 from evotab.tables.dataset import Dataset, class_weights
 from evotab.tables.splits import Split
 
@@ -99,26 +100,20 @@ def _record(job: Job, method: StructureMethod, found: list[Found]) -> Method:
         raise UserError(f'Every network of "{method.name}" diverged. Lower its learning rates.')
 
     role = "sizes" if isinstance(method, Mpann) else "designs"
-    table = job.output(f"{method.name}.{role}.csv")
     names = [*(split.number for split in job.splits), "all rows"]
-    pd.DataFrame(
+    rows = [
         {"split": name, **row} for name, one in zip(names, found, strict=False) for row in one.table
-    ).to_csv(table, index=False)
-    files = {role: table.name}
+    ]
+    files = csv_file(job, method.name, role, pd.DataFrame(rows))
     if job.save_models and not found[-1].fit.diverged:
         files |= saved_files(job, method.name, found[-1].fitted, fits)
 
-    sizes: list[dict[str, float]] = [
-        {"hidden_units": sum(one.fitted.groups[0].network.widths[:-1])} for one in scored
-    ]
-    return scored_method(
-        job,
-        method.name,
-        method.label,
-        fits,
-        parameters=method.model_dump(mode="json"),
-        scores=training_scores(job.splits, sizes),
+    units = [sum(one.fitted.groups[0].network.widths[:-1]) for one in scored]
+    record = Method.of(
+        method,
+        scores=split_scores([{("hidden_units", "train", ""): n} for n in units], job.splits),
         curves={name: mean_curve([one.curves[name] for one in scored]) for name in found[0].curves},
         files=files,
         notes=list(dict.fromkeys(note for one in found for note in one.notes)),
     )
+    return with_predictions(job, record, fits)

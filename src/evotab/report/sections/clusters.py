@@ -7,17 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from evotab.clustering.settings import ParetoMethod
-from evotab.evaluation.record import Method
+from evotab.evaluation.record import Method, date_columns
 from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.cluster_maps import (
-    counted,
-    date_columns,
-    draw_map,
-    draw_maps,
-    map_data,
-    read_map,
-    sampled,
-)
+from evotab.report.cluster_maps import counted, draw_map, draw_maps, map_data, read_map, sampled
 from evotab.report.downloads import shown
 from evotab.report.panels import grid_aspect
 from evotab.report.results import StudyResults
@@ -109,7 +101,7 @@ def _summary(results: StudyResults, summary: pd.DataFrame, suffix: str) -> Table
 
 def _with_dates(results: StudyResults, profile: pd.DataFrame) -> pd.DataFrame:
     """A date column's figures in words: to the day, or to the second if it holds times of day."""
-    for name in date_columns(results).intersection(profile["column"]):
+    for name in date_columns(results.records["prepare"]).intersection(profile["column"]):
         rows = profile["column"] == name
         steps = SECONDS_A_DAY if (results.dataset.inputs[name] % 1).any() else 1
         profile = profile.astype(dict.fromkeys(("mean", "median", "deviation"), object))
