@@ -1,11 +1,11 @@
 """The base of every settings record."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
-from evotab.errors import suggestion
+from evotab.errors import UserError, suggestion
 
 # Names of studies and methods become file names, on every system.
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]{0,79}$")]
@@ -31,6 +31,15 @@ class Settings(BaseModel):
                 context = {"key": key, "hint": suggestion(str(key), cls.model_fields)}
                 raise PydanticCustomError("unknown_key", 'no setting "{key}". {hint}', context)
         return given
+
+    @classmethod
+    def from_arguments(cls, given: dict[str, Any], *caller: str) -> Self:
+        """From a Python call. An error names the caller, if given, and the first bad argument."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise UserError(": ".join(map(str, (*caller, *fault["loc"], fault["msg"])))) from None
 
 
 class Named(Settings):

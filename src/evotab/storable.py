@@ -20,7 +20,7 @@ def as_lists(dtype: type, write: Callable[[np.ndarray], Any] = np.ndarray.tolist
 
 Floats = Annotated[np.ndarray, as_lists(float)]
 
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[type], TypeAdapter] = cache(TypeAdapter)
 
 
 class Storable:

@@ -1,23 +1,24 @@
 """The default clustering as a scikit-learn estimator."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from pydantic import ValidationError
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from evotab.clustering.pareto.fit import pareto_clusters
 from evotab.clustering.settings import FeatureSearch, ParetoMethod, ParetoSearch
 from evotab.errors import UserError
-from evotab.tables.frames import as_frame
+from evotab.tables.frames import TableEstimator, as_frame
 
 _DEFAULTS = ParetoMethod(name="defaults")
 
 
-class ParetoClustering(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False, kw_only=True)
+class ParetoClustering(ClusterMixin, TableEstimator):
     """Find clusters of any shape, and their number, in a table of numbers, text and blanks.
 
     Parameters
@@ -41,33 +42,21 @@ class ParetoClustering(ClusterMixin, BaseEstimator):
     support_ : (columns,) which were used.
     """
 
-    def __init__(
-        self,
-        *,
-        max_clusters: int = _DEFAULTS.max_clusters,
-        max_rows: int = _DEFAULTS.max_rows,
-        population: int = _DEFAULTS.pesa2.population,
-        generations: int = _DEFAULTS.pesa2.generations,
-        select_features: bool | str | FeatureSearch = False,
-        random_state: Any = 0,
-    ) -> None:
-        self.max_clusters = max_clusters
-        self.max_rows = max_rows
-        self.population = population
-        self.generations = generations
-        self.select_features = select_features
-        self.random_state = random_state
+    max_clusters: int = _DEFAULTS.max_clusters
+    max_rows: int = _DEFAULTS.max_rows
+    population: int = _DEFAULTS.pesa2.population
+    generations: int = _DEFAULTS.pesa2.generations
+    select_features: bool | str | FeatureSearch = False
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """y is ignored."""
         settings = self._settings()
         frame = as_frame(self, X, reset=True)
-        rng = self.random_state
-        if not isinstance(rng, np.random.Generator):
-            rng = np.random.default_rng(check_random_state(rng).randint(2**31 - 1))
+
         # Sums round differently on several threads, and the products are too small to gain.
         with threadpool_limits(1):
-            found = pareto_clusters(frame, settings, rng)
+            found = pareto_clusters(frame, settings, self._generator())
             self._located = found.assigner.locate(frame)
         self.assigner_, self.front_ = found.assigner, found.front
         self.alternatives_ = found.alternatives(_DEFAULTS.alternatives)
@@ -114,8 +103,3 @@ class ParetoClustering(ClusterMixin, BaseEstimator):
             first = error.errors()[0]
             name = "select_features" if first["loc"][0] == "features" else first["loc"][-1]
             raise UserError(f"{name}: {first['msg']}.") from None
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags

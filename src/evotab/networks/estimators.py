@@ -1,12 +1,12 @@
 """The networks as scikit-learn estimators."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
@@ -22,37 +22,23 @@ from evotab.networks.weighting import is_swamped
 from evotab.search.settings import Search
 from evotab.settings import Settings
 from evotab.tables.dataset import Dataset
-from evotab.tables.frames import as_frame
+from evotab.tables.frames import TableEstimator, as_frame
 from evotab.tables.splits import Split, inner_split
 
 INTERVAL_FOLDS = 5
 
 
-class _NetworkEstimator(BaseEstimator):
-    def __init__(
-        self,
-        hidden: int | tuple[int, ...] | None,
-        search: str | Search | None,
-        population: int | None,
-        generations: int | None,
-        train: str | Training | None,
-        recipe: dict[str, Any] | None,
-        effort: str | EnsembleSettings,
-        random_state: Any,
-    ) -> None:
-        self.hidden = hidden
-        self.search = search
-        self.population = population
-        self.generations = generations
-        self.train = train
-        self.recipe = recipe
-        self.effort = effort
-        self.random_state = random_state
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
+@dataclass(eq=False, repr=False)
+class _NetworkEstimator(TableEstimator):
+    hidden: int | tuple[int, ...] | None = None
+    _: KW_ONLY
+    search: str | Search | None = None
+    population: int | None = None
+    generations: int | None = None
+    train: str | Training | None = MARQUARDT
+    recipe: dict[str, Any] | None = None
+    effort: str | EnsembleSettings = "normal"
+    random_state: Any = None
 
     def _method(self) -> NetworkMethod | None:
         """The one network that the parameters describe, or None for the default ensemble."""
@@ -72,11 +58,7 @@ class _NetworkEstimator(BaseEstimator):
             )
         if not given and self.recipe is None:
             return None
-        try:
-            return NetworkMethod.model_validate({"name": "network", **(self.recipe or {}), **given})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise UserError(": ".join([*map(str, fault["loc"]), fault["msg"]])) from None
+        return NetworkMethod.from_arguments({"name": "network", **(self.recipe or {}), **given})
 
     def _ensemble(self) -> EnsembleSettings:
         if isinstance(self.effort, EnsembleSettings):
@@ -86,9 +68,9 @@ class _NetworkEstimator(BaseEstimator):
         return EFFORTS[name]
 
     def _generator(self) -> np.random.Generator:
-        if isinstance(self.random_state, np.random.Generator | int):
+        if isinstance(self.random_state, int):
             return np.random.default_rng(self.random_state)
-        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        return super()._generator()
 
     def _fit_rows(
         self, dataset: Dataset, rows: np.ndarray, rng: np.random.Generator
@@ -119,6 +101,7 @@ class _NetworkEstimator(BaseEstimator):
         return as_frame(self, X, reset=True)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     """Predicts one or several numeric targets. X may hold text and blanks.
 
@@ -143,23 +126,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     half_widths_ : (targets,) of the intervals, or None.
     """
 
-    def __init__(
-        self,
-        hidden: int | tuple[int, ...] | None = None,
-        *,
-        search: str | Search | None = None,
-        population: int | None = None,
-        generations: int | None = None,
-        train: str | Training | None = MARQUARDT,
-        recipe: dict[str, Any] | None = None,
-        effort: str | EnsembleSettings = "normal",
-        interval: float | None = None,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(
-            hidden, search, population, generations, train, recipe, effort, random_state
-        )
-        self.interval = interval
+    interval: float | None = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -201,6 +168,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         return np.concatenate(residuals)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
     """Predicts a class, with calibrated probabilities. X may hold text and blanks.
 
@@ -212,23 +180,7 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
         does so if one class outnumbers all the rest tenfold. Probabilities keep the real rates.
     """
 
-    def __init__(
-        self,
-        hidden: int | tuple[int, ...] | None = None,
-        *,
-        search: str | Search | None = None,
-        population: int | None = None,
-        generations: int | None = None,
-        train: str | Training | None = MARQUARDT,
-        recipe: dict[str, Any] | None = None,
-        effort: str | EnsembleSettings = "normal",
-        balanced: bool | str = "auto",
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(
-            hidden, search, population, generations, train, recipe, effort, random_state
-        )
-        self.balanced = balanced
+    balanced: bool | str = "auto"
 
     def fit(self, X: Any, y: Any) -> Self:
         """y: (rows,) of labels."""

@@ -1,14 +1,14 @@
 """The rule methods as scikit-learn estimators."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
-from pydantic import ValidationError
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -21,23 +21,21 @@ from evotab.rules.fuzzy.fitting import fit_fuzzy
 from evotab.rules.measures import held_out
 from evotab.rules.settings import ClassRules, CrispMethod, FuzzyMethod, FuzzyRules
 from evotab.tables.encoding import as_categories, spelled
-from evotab.tables.frames import as_frame
+from evotab.tables.frames import TableEstimator, as_frame
 
 _CRISP, _FUZZY = ClassRules(name="defaults"), FuzzyRules(name="defaults")
 # More whole numbers than this are taken for amounts, unless they run from 0 or 1 without a gap.
 MOST_NUMBERED_CLASSES = 20
 
 
-class _RuleEstimator(BaseEstimator):
+class _RuleEstimator(TableEstimator):
     method: str
     options: dict[str, Any] | None
-    random_state: Any
     classes_: np.ndarray
     rule_set_: ClassRuleSet | FuzzyRuleSet
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.target_tags.required = True
         return tags
 
@@ -50,16 +48,8 @@ class _RuleEstimator(BaseEstimator):
         if str(self.method) not in records:
             hint = suggestion(str(self.method), records)
             raise UserError(f'{who} has no method "{self.method}". {hint}')
-        try:
-            return records[self.method](**{"name": "rules", **chosen, **(self.options or {})})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise UserError(": ".join(map(str, (who, *fault["loc"], fault["msg"])))) from None
-
-    def _rng(self) -> np.random.Generator:
-        if isinstance(self.random_state, np.random.Generator):
-            return self.random_state
-        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        given = {"name": "rules", **chosen, **(self.options or {})}
+        return records[self.method].from_arguments(given, who)
 
     def _first_frame(self, X: Any) -> tuple[pd.DataFrame, list[str]]:
         """The frame to fit on, and which of its columns are dates."""
@@ -105,6 +95,7 @@ def _name_of(y: Any, otherwise: str) -> str:
     return otherwise if name is None else str(name)
 
 
+@dataclass(eq=False, repr=False)
 class RuleMiner(_RuleEstimator):
     """Crisp rules that describe a class: the whole trade-off of confidence against coverage.
 
@@ -117,22 +108,13 @@ class RuleMiner(_RuleEstimator):
     After `fit`, `front_` has a row for each rule and `rules_` the recommended one of each class.
     """
 
-    def __init__(
-        self,
-        target_class: Any = _CRISP.target_class,
-        max_conditions: int | None = _CRISP.max_conditions,
-        *,
-        one_sided: bool = _CRISP.one_sided,
-        method: str = _CRISP.kind,
-        options: dict[str, Any] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.target_class = target_class
-        self.max_conditions = max_conditions
-        self.one_sided = one_sided
-        self.method = method
-        self.options = options
-        self.random_state = random_state
+    target_class: Any = _CRISP.target_class
+    max_conditions: int | None = _CRISP.max_conditions
+    _: KW_ONLY
+    one_sided: bool = _CRISP.one_sided
+    method: str = _CRISP.kind
+    options: dict[str, Any] | None = None
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
         frame, dates = self._first_frame(X)
@@ -150,7 +132,9 @@ class RuleMiner(_RuleEstimator):
             one_sided=self.one_sided,
         )
         self._target_name = _name_of(y, "the target" if self._numeric else "the class")
-        self._fronts = mine(columns_of(frame), self._targets(values), settings, self._rng(), dates)
+        self._fronts = mine(
+            columns_of(frame), self._targets(values), settings, self._generator(), dates
+        )
         places = {text: place for place, text in enumerate(spellings.values())}
         self._fronts.sort(key=lambda front: places[front.goal.label])
         if not self._fronts:
@@ -196,6 +180,7 @@ class RuleMiner(_RuleEstimator):
         return columns_of(column.to_frame(self._target_name))
 
 
+@dataclass(eq=False, repr=False)
 class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
     """A few weighted fuzzy rules. The one with the greatest weight × compatibility decides.
 
@@ -210,26 +195,16 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
     covers. `front_` lists sets of other sizes too, which are in `rule_sets_`.
     """
 
-    rule_set_: FuzzyRuleSet
+    max_rules: int | None = _FUZZY.max_rules
+    max_conditions: int | None = None
+    _: KW_ONLY
+    one_sided: bool = _FUZZY.one_sided
+    balanced: bool = False
+    method: str = _FUZZY.kind
+    options: dict[str, Any] | None = None
+    random_state: Any = None
 
-    def __init__(
-        self,
-        max_rules: int | None = _FUZZY.max_rules,
-        max_conditions: int | None = None,
-        *,
-        one_sided: bool = _FUZZY.one_sided,
-        balanced: bool = False,
-        method: str = _FUZZY.kind,
-        options: dict[str, Any] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.max_rules = max_rules
-        self.max_conditions = max_conditions
-        self.one_sided = one_sided
-        self.balanced = balanced
-        self.method = method
-        self.options = options
-        self.random_state = random_state
+    rule_set_: FuzzyRuleSet = field(init=False)
 
     def fit(self, X: Any, y: Any) -> Self:
         frame, dates = self._first_frame(X)
@@ -244,7 +219,7 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
         )
         names = tuple(spelled(label) for label in self.classes_.tolist())
         columns, blank = columns_of(frame), FuzzyRuleSet(_name_of(y, "the class"), names, ())
-        found = fit_fuzzy(columns, labels, blank, settings, self._rng(), self.balanced, dates)
+        found = fit_fuzzy(columns, labels, blank, settings, self._generator(), self.balanced, dates)
         self.rule_sets_, self.rule_set_ = found.rule_sets, found.chosen
         self.front_ = found.table()
         self.front_["accuracy"] = [one.accuracy(columns, labels) for one in found.rule_sets]

@@ -6,17 +6,34 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype, is_object_dtype
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_array, validate_data
 
 from evotab.errors import UserError
 from evotab.tables.encoding import as_categories
 
 
-def as_frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:
+class TableEstimator(BaseEstimator):
+    """Takes text and blanks. Each is a dataclass, whose fields are its parameters."""
+
+    random_state: Any
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _generator(self) -> np.random.Generator:
+        if isinstance(self.random_state, np.random.Generator):
+            return self.random_state
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+
+
+def as_frame(estimator: TableEstimator, X: Any, reset: bool) -> pd.DataFrame:
     """X as a frame like `Dataset.inputs`. Columns without names become x0, x1 and so on.
 
     With `reset`, as in `fit`, the estimator learns `n_features_in_` and `feature_names_in_`;
-    without, X is checked against them. The estimator's tags must allow NaN.
+    without, X is checked against them.
     """
     is_frame = isinstance(X, pd.DataFrame)
     if not is_frame or X.empty:
