@@ -7,6 +7,7 @@ import typer
 
 from evotab.cli.options import option
 from evotab.errors import UserError
+from evotab.tables.names import counted
 
 Texts = list[str] | None
 MOST_SUGGESTIONS = 1000
@@ -90,4 +91,4 @@ def optimize(
             print(shown.to_string(index=False, max_cols=COLUMNS_SHOWN))
     for note in suggestions.notes:
         print(note)
-    print(f"Wrote {len(table):,} row{'s' * (len(table) > 1)} to {out}")
+    print(f"Wrote {counted(len(table), 'row')} to {out}")

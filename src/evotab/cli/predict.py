@@ -31,7 +31,7 @@ def predict(
     from evotab.models.new_rows import as_typed, check_units, inputs_and_notes, with_habits
     from evotab.models.prediction import all_inputs, doubts, predictions, side_by_side
     from evotab.tables.cells import read_cells
-    from evotab.tables.names import rows_named
+    from evotab.tables.names import counted, rows_named
 
     found = find_models(folder, model, study)
     models = [one.model for one in found]
@@ -62,4 +62,4 @@ def predict(
             "Blanks, unseen categories or values outside the training range: "
             f'{rows_named(flagged)}. See the column "warnings".'
         )
-    print(f"Wrote {len(inputs):,} row{'s' * (len(inputs) > 1)} to {out}")
+    print(f"Wrote {counted(len(inputs), 'row')} to {out}")

@@ -10,7 +10,7 @@ from evotab.models.columns import Target
 from evotab.models.prediction import output_names, own_inputs, predicted_column
 from evotab.models.saved import SavedModel
 from evotab.tables.cells import Cells
-from evotab.tables.names import listed, quoted
+from evotab.tables.names import counted, listed, quoted
 
 
 def score_lines(
@@ -77,7 +77,7 @@ def _of_classes(
 
 def _line(target: Target, rows: int, metrics: Mapping[str, float]) -> str:
     values = (f"{LABELS[name]} {v:.4g}" for name, v in metrics.items() if np.isfinite(v))
-    return f"{target.name}, on {rows:,} row{'s' * (rows > 1)}: {', '.join(values)}"
+    return f"{target.name}, on {counted(rows, 'row')}: {', '.join(values)}"
 
 
 def _training_rows(model: SavedModel, inputs: pd.DataFrame) -> int:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from evotab.errors import UserError
+from evotab.tables.names import counted
 
 
 def track(
@@ -22,7 +23,7 @@ def track(
     # As in a run, where a relative MLFLOW_TRACKING_URI starts from this folder.
     with chdir(folder):
         count = Tracker(Path.cwd()).track()
-    print(f"Logged {count} stage{'s' * (count != 1)}." if count else "MLflow lacks nothing.")
+    print(f"Logged {counted(count, 'stage')}." if count else "MLflow lacks nothing.")
 
 
 def figures(

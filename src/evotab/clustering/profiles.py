@@ -5,8 +5,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from evotab.clustering.space import Space, principal_axes
-
-NAMES_IN_A_NOTE = 8
+from evotab.tables.names import listed
 
 
 def profile(frame: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
@@ -65,15 +64,15 @@ def treatment(frame: pd.DataFrame, space: Space) -> list[str]:
     used, encoder, notes = set(space.sources), space.encoder, []
     if text := [name for name in encoder.categories if name in used]:
         notes.append(
-            f"Text ({_listed(text)}) became 0/1 columns, weighted by how closely it goes with "
+            f"Text ({listed(text)}) became 0/1 columns, weighted by how closely it goes with "
             "other columns."
         )
     if idle := [name for name in encoder.columns if name not in used]:
         notes.append(
-            f"Left out, as constant or as categories that go with no other column: {_listed(idle)}."
+            f"Left out, as constant or as categories that go with no other column: {listed(idle)}."
         )
     if dropped := frame.columns.difference(encoder.columns, sort=False).tolist():
-        notes.append(f"The search chose to do without these columns: {_listed(dropped)}.")
+        notes.append(f"The search chose to do without these columns: {listed(dropped)}.")
     if blanks := int(frame[encoder.columns].isna().any(axis=1).sum()):
         how = "were placed by the columns that they have"
         if space.axes is not None:
@@ -83,8 +82,3 @@ def treatment(frame: pd.DataFrame, space: Space) -> list[str]:
         wide, narrow = space.axes.shape
         notes.append(f"The {wide:,} columns were reduced to {narrow} principal components.")
     return notes
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - NAMES_IN_A_NOTE
-    return ", ".join(names[:NAMES_IN_A_NOTE]) + (f" and {more:,} more" if more > 0 else "")

@@ -34,10 +34,6 @@ def map_data(chart: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def counted(clusters: int) -> str:
-    return "1 cluster" if clusters == 1 else f"{clusters} clusters"
-
-
 def draw_map(axes: Axes, chart: pd.DataFrame, column: str, size: float, numbered: bool) -> None:
     """chart: a method's map. With one axis alone, each cluster gets a histogram."""
     for cluster, rows in chart.groupby(column):

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from evotab.errors import UserError
 from evotab.tables.encoding import as_categories
+from evotab.tables.names import joined
 
 Column: TypeAlias = np.ndarray | pd.Categorical
 Columns = dict[str, Column]
@@ -42,10 +43,6 @@ def date(days: float) -> str:
     """Days since 1970 as 2024-01-31, with the time of day unless that is midnight."""
     moment = np.datetime64(round(days * 86_400_000), "ms")
     return str(moment).replace("T", " ").removesuffix(".000").removesuffix(" 00:00:00")
-
-
-def _joined(words: Sequence[str], joiner: str) -> str:
-    return f" {joiner} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 @dataclass(frozen=True)
@@ -90,8 +87,8 @@ class OneOf:
     def __str__(self) -> str:
         quoted = [f'"{category}"' for category in self.categories]
         if not self.negated:
-            return f"{self.column} is {_joined(quoted, 'or')}"
-        return f"{self.column} is {'neither' if quoted[1:] else 'not'} {_joined(quoted, 'nor')}"
+            return f"{self.column} is {joined(quoted, 'or')}"
+        return f"{self.column} is {'neither' if quoted[1:] else 'not'} {joined(quoted, 'nor')}"
 
 
 @dataclass(frozen=True)

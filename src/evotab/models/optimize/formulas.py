@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evotab.errors import UserError, suggestion
-from evotab.tables.names import matches
+from evotab.tables.names import Names
 
 Columns = Mapping[str, np.ndarray]
 """A (rows,) array for each column's name."""
@@ -51,7 +51,7 @@ class _Column:
 def meant(typed: str, names: Sequence[str]) -> str | None:
     """The name that was meant, whatever its case, outer spaces and quotes."""
     for spelling in (typed.strip(), typed.strip().strip("`\"'").strip()):
-        if len(found := matches(spelling, names)) == 1:
+        if len(found := Names(names).matches(spelling)) == 1:
             return found[0]
     return None
 

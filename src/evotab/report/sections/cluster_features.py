@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from evotab.clustering.settings import FeatureSearch
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Text
-from evotab.report.cluster_maps import counted
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, points, shorten
+from evotab.tables.names import counted
 
 MOST_BARS = 40
 
@@ -35,15 +35,14 @@ def blocks(results: StudyResults) -> Iterator[Block]:
 
 def _fronts(method: Method, front: pd.DataFrame, suffix: str) -> Chart:
     chosen = front[front["chosen"]].iloc[0]
-    label = f"Chosen: {counted(int(chosen['clusters']))}"
+    label = f"Chosen: {counted(int(chosen['clusters']), 'cluster')}"
 
     def draw(figure: Figure) -> None:
         for axes, quality in zip(figure.subplots(1, 2), ("cohesion", "separation"), strict=True):
             for index, (clusters, rows) in enumerate(front.groupby("clusters")):
                 best = rows.groupby("features")[quality].max()
-                axes.plot(
-                    best, linewidth=0.8, markersize=3, label=counted(clusters), **points(index)
-                )
+                name = counted(clusters, "cluster")
+                axes.plot(best, linewidth=0.8, markersize=3, label=name, **points(index))
             ring = {"facecolors": "none", "edgecolors": "black", "zorder": 3}
             axes.scatter(chosen["features"], chosen[quality], 110, label=label, **ring)
             axes.set(xlabel="Features", ylabel=f"{quality.capitalize()} (higher is better)")

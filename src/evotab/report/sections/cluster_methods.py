@@ -9,10 +9,11 @@ from matplotlib.ticker import MaxNLocator
 from evotab.clustering.settings import MockMethod
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.cluster_maps import counted, draw_maps, map_data, read_map, sampled
+from evotab.report.cluster_maps import draw_maps, map_data, read_map, sampled
 from evotab.report.panels import grid_aspect
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, line, shorten
+from evotab.tables.names import counted
 
 HEADINGS = {
     "clusters": "Clusters",
@@ -64,7 +65,7 @@ def _partitions(results: StudyResults, methods: list[Method]) -> Chart:
     maps = []
     for method in methods:
         chart, ari = read_map(results, method), method.score("ari", "all")
-        found = counted(int(results.table(method, "front")["clusters"].iloc[0]))
+        found = counted(int(results.table(method, "front")["clusters"].iloc[0]), "cluster")
         found += f", ARI {ari.values[0]:z.2f}" if ari else ""
         maps.append((f"{shorten(method.label)}\n{found}", chart, "cluster"))
     data = pd.concat(
@@ -72,7 +73,7 @@ def _partitions(results: StudyResults, methods: list[Method]) -> Chart:
         for method, (_, chart, _) in zip(methods, maps, strict=True)
     )
     if classes := len(results.dataset.classes):
-        maps.insert(0, (f"Reference\n{counted(classes)}", maps[0][1], "reference"))
+        maps.insert(0, (f"Reference\n{counted(classes, 'cluster')}", maps[0][1], "reference"))
     return Chart(
         "cluster-partitions",
         "Each method's partition",
@@ -93,7 +94,7 @@ def _fronts(front: pd.DataFrame, controls: pd.DataFrame, suffix: str) -> Chart:
             axes.step(control[x], control[y], where="post", color=GREY, linewidth=0.8, label=label)
         ordered, best = front.sort_values(x), front.iloc[0]
         axes.step(ordered[x], ordered[y], where="post", marker=".", label="The data's front")
-        chosen = f"Chosen: {counted(int(best['clusters']))}"
+        chosen = f"Chosen: {counted(int(best['clusters']), 'cluster')}"
         axes.scatter(best[x], best[y], 70, colour(1), marker="D", zorder=3, label=chosen)
         axes.set(xlabel="Connectivity (root of 0 to 1)", ylabel="Deviation (root of 0 to 1)")
         axes.legend()

@@ -9,12 +9,13 @@ from matplotlib.figure import Figure
 from evotab.clustering.settings import ParetoMethod
 from evotab.evaluation.record import Method, date_columns
 from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.cluster_maps import counted, draw_map, draw_maps, map_data, read_map, sampled
+from evotab.report.cluster_maps import draw_map, draw_maps, map_data, read_map, sampled
 from evotab.report.downloads import shown
 from evotab.report.panels import grid_aspect
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, points, shorten
 from evotab.tables.dates import iso_dates
+from evotab.tables.names import counted, joined
 
 PROFILED_COLUMNS, PROFILED_CLUSTERS, MAPPED_ALTERNATIVES = 15, 10, 5
 STABLE, UNSTABLE = 0.85, 0.6
@@ -44,11 +45,10 @@ def _headline(results: StudyResults, method: Method, summary: pd.DataFrame) -> s
         if stability < STABLE:
             said += " Some resamples did find clusters, so look at the next-best partitions."
         return said
-    sizes = [f"{size:,}" for size in summary["rows"]]
-    listed = f"{', '.join(sizes[:-1])} and {sizes[-1]}"
-    if len(sizes) > PROFILED_CLUSTERS:
-        listed = f"{summary['rows'].min():,} to {summary['rows'].max():,}"
-    said = f"The rows form {len(sizes)} clusters, of {listed} rows."
+    sizes = joined([f"{size:,}" for size in summary["rows"]])
+    if len(summary) > PROFILED_CLUSTERS:
+        sizes = f"{summary['rows'].min():,} to {summary['rows'].max():,}"
+    said = f"The rows form {len(summary)} clusters, of {sizes} rows."
     if np.isfinite(stability):
         verdict = "stable" if stability >= STABLE else "only fairly stable"
         if stability < UNSTABLE:
@@ -171,7 +171,10 @@ def _alternatives(
 ) -> Iterator[Block]:
     offered = front.dropna(subset="offered")
     names = ["Chosen", *(f"Alternative {place}" for place in range(1, len(offered)))]
-    titles = [f"{name}: {counted(k)}" for name, k in zip(names, offered["clusters"], strict=True)]
+    titles = [
+        f"{name}: {counted(k, 'cluster')}"
+        for name, k in zip(names, offered["clusters"], strict=True)
+    ]
     maps = [
         (title, chart, column) for title, column in zip(titles, offered["offered"], strict=True)
     ][: MAPPED_ALTERNATIVES + 1]

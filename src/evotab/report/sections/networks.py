@@ -16,6 +16,7 @@ from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.diagram import activation_name, draw_network
 from evotab.report.network_results import NetworkResults, network_results
 from evotab.report.results import StudyResults
+from evotab.tables.names import joined
 
 Around = tuple[str, str]
 """A sentence: what stands before the methods' names, and what after."""
@@ -85,8 +86,7 @@ def _recipes(networks: list[NetworkResults]) -> Iterator[str]:
             if said := step(one):
                 sharers[said].append(one.label)
         for (before, after), labels in sharers.items():
-            names = " and ".join(filter(None, (", ".join(labels[:-1]), labels[-1])))
-            yield f"{before}{names}{after}"
+            yield f"{before}{joined(labels)}{after}"
 
 
 def _design(one: NetworkResults) -> Around:
