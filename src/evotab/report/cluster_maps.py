@@ -55,10 +55,8 @@ def draw_map(axes: Axes, chart: pd.DataFrame, column: str, size: float, numbered
             place = (middle["x"], middle.get("y", 1))
             axes.text(*place, str(cluster), ha="center", va="center", path_effects=halo)
     for name in chart.attrs["dated"]:
-        axis, locator = (
-            axes.xaxis if name == "x" else axes.yaxis,
-            AutoDateLocator(minticks=2, maxticks=6),
-        )
+        axis = axes.xaxis if name == "x" else axes.yaxis
+        locator = AutoDateLocator(minticks=2, maxticks=6)
         axis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
 
 

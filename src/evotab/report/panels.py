@@ -13,9 +13,9 @@ def grid_shape(count: int, most_columns: int = 3) -> tuple[int, int]:
     return math.ceil(count / columns), columns
 
 
-def grid_aspect(count: int, most_columns: int = 3, panel: float = 0.9) -> float:
+def grid_aspect(count: int, panel: float = 0.9) -> float:
     """The figure's aspect at which each panel has about the aspect `panel`."""
-    rows, columns = grid_shape(count, most_columns)
+    rows, columns = grid_shape(count)
     return min(panel, 0.62) if count == 1 else panel * rows / columns
 
 

@@ -1,6 +1,6 @@
 """A study's finished stages, as the report's sections read them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -89,3 +89,13 @@ class StudyResults:
         table = table[~np.isinf(table.select_dtypes("number")).any(axis=1)]
         run = table[["repeat", "seed"]]
         return table[(run == run.iloc[0]).all(axis=1)].sort_values("row", kind="stable")
+
+
+def means_of(
+    methods: Sequence[Method], columns: Mapping[str, tuple[str, ...]], heading: str = "Method"
+) -> pd.DataFrame:
+    """A row a method. columns: by heading, a metric, its split and perhaps its target."""
+    return pd.DataFrame(
+        {heading: method.label, **{name: method.mean(*key) for name, key in columns.items()}}
+        for method in methods
+    )

@@ -214,13 +214,12 @@ def _scores(methods: list[Method]) -> Table:
             if name := names.get((score.metric, score.split)):
                 first = {"Method": method.label, "Class": score.target}
                 rows.setdefault((method.name, score.target), {**first})[name] = score.mean
-    data = pd.DataFrame(list(rows.values()))
+    data = pd.DataFrame(list(rows.values())).filter(["Method", "Class", *names.values()])
     caption = (
         "Means over the splits, each mined afresh. Hypervolume is the area under the front. "
         "Confidence, coverage and lift are those of each split's recommended rule."
     )
-    order = [name for name in ["Method", "Class", *names.values()] if name in data]
-    return Table("rule-scores", "Class rules over all splits", caption, data[order])
+    return Table("rule-scores", "Class rules over all splits", caption, data)
 
 
 def _progress_chart(methods: list[Method]) -> Chart:

@@ -10,11 +10,13 @@ from matplotlib.ticker import MaxNLocator
 from evotab.clustering.settings import FeatureSearch
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Text
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, points, shorten
 from evotab.tables.names import counted
 
 MOST_BARS = 40
+BARS = ((True, "Kept in the end", colour(0)), (False, "Left out", GREY))
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
@@ -47,7 +49,7 @@ def _fronts(method: Method, front: pd.DataFrame, suffix: str) -> Chart:
             axes.scatter(chosen["features"], chosen[quality], 110, label=label, **ring)
             axes.set(xlabel="Features", ylabel=f"{quality.capitalize()} (higher is better)")
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
+        legend(figure, 4)
 
     caption = (
         "The best that the search found for each number of clusters and of features. "
@@ -64,15 +66,12 @@ def _usage(method: Method, columns: pd.DataFrame, suffix: str) -> Chart:
 
     def draw(figure: Figure) -> None:
         axes, places = figure.add_subplot(), np.arange(len(bars))
-        for selected, label, fill in (
-            (True, "Kept in the end", colour(0)),
-            (False, "Left out", GREY),
-        ):
+        for selected, label, fill in BARS:
             if (own := (bars["selected"] == selected).to_numpy()).any():
                 axes.bar(places[own], 100 * bars["share"][own], color=fill, label=label)
         axes.set_xticks(places, [shorten(name, 16) for name in bars["column"]], rotation=90)
         axes.set_ylabel("Solutions that use it (%)")
-        figure.legend(loc="outside upper center", ncols=2)
+        legend(figure, 2)
 
     caption = "The share of the fronts' solutions that use each column."
     if len(bars) < len(columns):

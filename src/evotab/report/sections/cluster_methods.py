@@ -11,7 +11,7 @@ from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.cluster_maps import draw_maps, map_data, read_map, sampled
 from evotab.report.panels import grid_aspect
-from evotab.report.results import StudyResults
+from evotab.report.results import StudyResults, means_of
 from evotab.report.style import GREY, colour, line, shorten
 from evotab.tables.names import counted
 
@@ -46,13 +46,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
 
 
 def _scores(methods: list[Method]) -> Table:
-    table = pd.DataFrame(
-        {
-            "Method": method.label,
-            **{name: method.mean(key, "all") for key, name in HEADINGS.items()},
-        }
-        for method in methods
-    )
+    table = means_of(methods, {name: (metric, "all") for metric, name in HEADINGS.items()})
     caption = (
         "Means over the runs. The adjusted Rand index is 1 for the reference partition and about 0 "
         "for an unrelated one. The best on the front is picked with the reference, which no "

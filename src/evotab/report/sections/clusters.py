@@ -12,6 +12,7 @@ from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.cluster_maps import draw_map, draw_maps, map_data, read_map, sampled
 from evotab.report.downloads import shown
 from evotab.report.panels import grid_aspect
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, points, shorten
 from evotab.tables.dates import iso_dates
@@ -124,9 +125,8 @@ def _profiles(profile: pd.DataFrame, suffix: str) -> Iterator[Block]:
     differences = largest.pivot(index="column", columns="cluster", values="difference")
     order = differences.abs().mean(axis=1).sort_values(ascending=False, kind="stable").index
     differences = differences.loc[order[:PROFILED_COLUMNS]]
-    cells = largest.pivot(index="column", columns="cluster", values="typical").loc[
-        differences.index
-    ]
+    cells = largest.pivot(index="column", columns="cluster", values="typical")
+    cells = cells.loc[differences.index]
 
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot()
@@ -148,14 +148,8 @@ def _profiles(profile: pd.DataFrame, suffix: str) -> Iterator[Block]:
         )
     data = profile.drop(columns="typical").dropna(axis=1, how="all")
     aspect = max(0.28, 0.1 + 0.045 * len(cells))
-    yield Chart(
-        f"cluster-profiles{suffix}",
-        "What sets each cluster apart",
-        caption + limit,
-        data,
-        draw,
-        aspect,
-    )
+    title = "What sets each cluster apart"
+    yield Chart(f"cluster-profiles{suffix}", title, caption + limit, data, draw, aspect)
     numbers = data[data["column"].isin(cells.index) & (data["cluster"] <= PROFILED_CLUSTERS)]
     table = numbers.drop(columns="difference").rename(columns=str.capitalize)
     yield Table(
@@ -191,8 +185,7 @@ def _alternatives(
         right.set_xticks([k for k in (1, 2, 3, 5, 10, 20, 50, 100) if k <= front["clusters"].max()])
         right.xaxis.set_major_formatter("{x:g}")
         right.minorticks_off()
-        handles, labels = left.get_legend_handles_labels()
-        figure.legend(handles[::-1], labels[::-1], loc="outside upper center", ncols=3)
+        legend(figure, of=left.get_legend_handles_labels()[0][::-1])
 
     caption = (
         "Each point is a partition; the darker ones form the Pareto front of variance and "

@@ -11,7 +11,7 @@ from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.panels import thinned
 from evotab.report.plots import legend
-from evotab.report.results import StudyResults
+from evotab.report.results import StudyResults, means_of
 from evotab.report.style import GREY, line, points
 
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -56,10 +56,7 @@ def polynomial(coefficients: tuple[float, ...]) -> str:
 
 def _scores(methods: list[Method]) -> Table:
     sides = {"Hypervolume, tuning steps": "train", "Hypervolume, other steps": "test"}
-    data = pd.DataFrame(
-        {"Controller": one.label, **{name: one.mean("hypervolume", sides[name]) for name in sides}}
-        for one in methods
-    )
+    data = means_of(methods, {name: ("hypervolume", sides[name]) for name in sides}, "Controller")
     caption = (
         "The share of all allowed pairs of undershoot and time that a front dominates: means over "
         f"the runs. The other steps, {TEST_STEPS.tolist()}, lie between the tuning steps. A "

@@ -12,7 +12,7 @@ from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.panels import panels
 from evotab.report.plots import legend
-from evotab.report.results import StudyResults
+from evotab.report.results import StudyResults, means_of
 from evotab.report.rule_figures import rows_behind, rule_figures
 from evotab.report.rule_grid import rule_grid
 from evotab.report.style import colour, marked_line
@@ -183,10 +183,7 @@ def _summary(methods: list[Method]) -> Table:
         "Strict accuracy": ("strict_accuracy", "train"),
         "Held-out strict accuracy": ("strict_accuracy", "test"),
     }
-    data = pd.DataFrame(
-        {"Method": method.label, **{name: method.mean(*key) for name, key in columns.items()}}
-        for method in methods
-    )
+    data = means_of(methods, columns)
     caption = (
         "The recommended sets, averaged over the splits. Strict accuracy is the paper's: a tie "
         "between classes or an uncovered row counts as wrong."

@@ -14,7 +14,7 @@ from evotab.report.network_results import NetworkResults, network_results
 from evotab.report.panels import grid_aspect, panels, thinned
 from evotab.report.plots import POINTS_IN_LINE, axis_name, draw_by_row, legend
 from evotab.report.ranking import scored_targets
-from evotab.report.results import StudyResults
+from evotab.report.results import StudyResults, means_of
 from evotab.report.style import COLOURS, GREY, colour, points, shorten
 
 GRID = 200
@@ -99,13 +99,8 @@ def _test_rows(one: NetworkResults) -> Chart:
 def _regions(name: str, networks: list[NetworkResults]) -> Chart:
     results = networks[0].results
     dataset, split = results.dataset, results.first_split
-    scores = pd.DataFrame(
-        {
-            "method": one.label,
-            **{side: one.scored.mean("accuracy", side) for side in ("train", "test")},
-        }
-        for one in networks
-    )
+    accuracies = {side: ("accuracy", side) for side in ("train", "test")}
+    scores = means_of([one.scored for one in networks], accuracies, "method")
     across, up = np.linspace(*_limits(dataset.inputs), GRID).T
     plane = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     shown, note = thinned(dataset.inputs, POINTS)

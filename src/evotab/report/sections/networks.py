@@ -130,15 +130,11 @@ def _training(one: NetworkResults) -> Around | None:
 
 def _diagram(one: NetworkResults) -> Chart:
     network = one.network
-    data = pd.DataFrame(
-        (
-            number,
-            layer.units,
-            layer.activation,
-            network.mask[layer.matrix.start : layer.slopes.stop].sum(),
-        )
-        for number, layer in enumerate(network.layers, start=1)
-    ).set_axis(["layer", "units", "activation", "parameters"], axis=1)
+    rows = [
+        (n, each.units, each.activation, network.mask[each.matrix.start : each.slopes.stop].sum())
+        for n, each in enumerate(network.layers, start=1)
+    ]
+    data = pd.DataFrame(rows, columns=["layer", "units", "activation", "parameters"])
 
     def draw(figure: Figure) -> None:
         draw_network(figure.subplots(), network, one.encoder.names, _outputs(one.results))

@@ -15,7 +15,7 @@ from evotab.report.downloads import shown
 from evotab.report.panels import grid_shape, panels
 from evotab.report.plots import axis_name, draw_intervals
 from evotab.report.ranking import ranked, scored_targets
-from evotab.report.results import StudyResults
+from evotab.report.results import StudyResults, means_of
 from evotab.report.style import GREY, colour
 
 OF_NUMBERS = ("r2", "rmse", "mae", "mape", "bias")
@@ -110,10 +110,7 @@ def _score_table(results: StudyResults, target: str, split: str, suffix: str) ->
         if has_zero(dataset, target):
             metrics = tuple(metric for metric in metrics if metric != "mape")
             caption += " MAPE is left out, because it divides by the target, which has zeros."
-    data = pd.DataFrame(
-        {"Method": method.label, **{LABELS[m]: method.mean(m, split, target) for m in metrics}}
-        for method in ranked(results, target)
-    )
+    data = means_of(ranked(results, target), {LABELS[m]: (m, split, target) for m in metrics})
     rows = "held-out" if split == "test" else "training"
     return Table(f"scores-{split}{suffix}", f"{target}: scores on {rows} rows", caption, data)
 
