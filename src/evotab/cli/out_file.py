@@ -8,7 +8,7 @@ import pandas as pd
 
 from evotab.errors import UserError
 from evotab.files import checksum
-from evotab.tables.writing import SEPARATORS, write_table
+from evotab.tables.writing import checked_ending, write_table
 
 # The checksums of the tables that we wrote in a folder, one a line.
 LEDGER = ".evotab-written"
@@ -25,8 +25,7 @@ def settle_out(out: Path | None, default: Path, source: Path | None = None) -> P
         return next(path for path in names if _replaceable(path) and not is_source(path))
     if out.is_dir():
         raise UserError(f"--out {out} is a folder. Name a file, such as {out / default.name}.")
-    if out.suffix.lower() not in (*SEPARATORS, ".xlsx"):
-        raise UserError(f"Cannot write {out}: end its name in .csv, .tsv or .xlsx.")
+    checked_ending(out)
     if is_source(out):
         raise UserError(f"--out {out} is the file that is being read. Name another.")
     if not _replaceable(out):

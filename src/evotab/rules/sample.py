@@ -7,6 +7,7 @@ import pandas as pd
 
 from evotab.rules.conditions import Column, Columns, OneOf, take_rows
 from evotab.rules.settings import RuleSettings
+from evotab.tables.dataset import crossed
 
 SCREENING_BINS = 5
 # So many classes, the largest, get sets of categories that are made to suit them.
@@ -91,12 +92,6 @@ def _association(column: Column, labels: np.ndarray) -> np.ndarray:
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(labels)
     freedom = max(len(counts) - 1, 1)
     return (((counts - expected) ** 2 / expected).sum(axis=0) - freedom) / np.sqrt(freedom)
-
-
-def crossed(bins: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """Counts of (bin, class)."""
-    count, classes = bins.max() + 1, labels.max() + 1
-    return np.bincount(bins * classes + labels, weights, count * classes).reshape(count, classes)
 
 
 def commonest(text: pd.Categorical, most: int) -> np.ndarray:

@@ -7,6 +7,7 @@ rows of one group, or those of one moment.
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,12 @@ class Dealer:
     """(rows,) class numbers, whose shares each side keeps."""
     in_order: bool = False
     """Whether units are numbered by time, so that the latest are held out."""
+
+    @classmethod
+    def of(cls, inputs: pd.DataFrame, labels: np.ndarray | None) -> Self:
+        """Rows with equal inputs stay together, unless too few differ."""
+        units = equal_rows(inputs)
+        return cls(units if units.max() + 1 >= FEWEST_UNITS else np.arange(len(units)), labels)
 
     def hold_out(self, rows: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
         """About that share of the rows: at least one unit of several, and never a whole class."""
@@ -103,9 +110,7 @@ def inner_split(
     inputs: pd.DataFrame | np.ndarray, labels: np.ndarray | None, rng: np.random.Generator
 ) -> Split:
     """Every row as a training row, some of them for validation. labels: class numbers, if any."""
-    rows = np.arange(len(inputs))
-    units = equal_rows(pd.DataFrame(inputs))
-    dealer = Dealer(units if units.max() + 1 >= FEWEST_UNITS else rows, labels)
+    rows, dealer = np.arange(len(inputs)), Dealer.of(pd.DataFrame(inputs), labels)
     return Split(rows, rows[:0], dealer.hold_out(rows, Splitting().validation, rng))
 
 

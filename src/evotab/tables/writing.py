@@ -10,7 +10,7 @@ from pandas.api.types import is_numeric_dtype
 from evotab.errors import UserError
 from evotab.files import replacing
 
-SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", ".xlsx": None}
 SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
 BATCH_CELLS = 1_000_000
 # Text that a spreadsheet would compute. A signed number or a lone dash is harmless.
@@ -20,13 +20,16 @@ FORMULA = r"^[=@].|^[+-].*[(!|]"
 def write_table(frame: pd.DataFrame, path: Path | str) -> None:
     """Write CSV, tab-separated text or Excel by the path's ending, whole or not at all."""
     path = Path(path)
-    ending = path.suffix.lower()
-    if ending == ".xlsx":
-        _write_workbook(frame, path)
-    elif ending in SEPARATORS:
-        _write_text(frame, path, SEPARATORS[ending])
+    if separator := SEPARATORS[checked_ending(path)]:
+        _write_text(frame, path, separator)
     else:
+        _write_workbook(frame, path)
+
+
+def checked_ending(path: Path) -> str:
+    if (ending := path.suffix.lower()) not in SEPARATORS:
         raise UserError(f"Cannot write {path}: end its name in .csv, .tsv or .xlsx.")
+    return ending
 
 
 def _write_text(frame: pd.DataFrame, path: Path, separator: str) -> None:

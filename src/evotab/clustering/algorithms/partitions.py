@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from evotab.clustering.algorithms.neighbours import nearest
+from evotab.tables.dataset import crossed
 
 
 def renumber(labels: np.ndarray) -> np.ndarray:
@@ -62,16 +63,9 @@ def absorb_outliers(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
     return renumber(labels)
 
 
-def contingency(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """How many points each cluster of the first shares with each of the second."""
-    shape = (count(first), count(second))
-    cells = first.astype(np.int64) * shape[1] + second
-    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-
-
 def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
     """Hubert and Arabie's index: 1 for equal partitions, about 0 for unrelated ones."""
-    shared = contingency(first, second)
+    shared = crossed(first, second)
     sizes = (shared, shared.sum(axis=1), shared.sum(axis=0), shared.sum())
     return float(rand_from_pairs(*(np.sum(size * (size - 1.0)) for size in sizes)))
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from evotab.clustering.algorithms.partitions import contingency
 from evotab.clustering.pareto.fit import pareto_clusters
 from evotab.clustering.settings import ParetoSearch
+from evotab.tables.dataset import crossed
 
 SHARE = 0.8
 
@@ -19,6 +19,6 @@ def resampled_labels(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator
 
 def recovery(labels: np.ndarray, resampled: np.ndarray) -> np.ndarray:
     """(clusters,) Hennig's measure: each one's Jaccard overlap with its best match."""
-    shared = contingency(labels, resampled)
+    shared = crossed(labels, resampled)
     either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
     return (shared / np.maximum(either, 1)).max(axis=1)

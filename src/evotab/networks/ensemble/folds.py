@@ -5,7 +5,7 @@ import pandas as pd
 
 from evotab.tables.dataset import Dataset
 from evotab.tables.encoding import MOST_CATEGORIES
-from evotab.tables.splits import FEWEST_UNITS, Dealer, equal_rows
+from evotab.tables.splits import Dealer
 
 MOST_ROWS = 200_000
 MOST_VALUES = 12_000_000
@@ -24,9 +24,8 @@ def inner_folds(
     inputs: pd.DataFrame, labels: np.ndarray | None, count: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """At most that many folds, none empty. Rows with equal inputs stay together."""
-    rows, units = np.arange(len(inputs)), equal_rows(inputs)
-    dealer = Dealer(units if units.max() + 1 >= FEWEST_UNITS else rows, labels)
-    return [fold for fold in dealer.folds(rows, count, rng) if len(fold)]
+    folds = Dealer.of(inputs, labels).folds(np.arange(len(inputs)), count, rng)
+    return [fold for fold in folds if len(fold)]
 
 
 def member_folds(
