@@ -32,14 +32,10 @@ class Names:
                 by_piece[key].append(name)
         return by_piece | by_name
 
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def joined(words: Sequence[str], joiner: str = "and") -> str:
-    """As in "a, b and c"."""
-    return f" {joiner} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    def matches(self, typed: str) -> list[str]:
+        """The names that fit best."""
+        exact = [name for name in (typed, typed.strip()) if name in self._names]
+        return exact[:1] or self._by_key.get(folded(typed), [])
 
     def find(self, typed: str, source: str, what: str = "column", hint: str | None = None) -> str:
         found = self.matches(typed)
