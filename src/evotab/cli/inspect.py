@@ -40,13 +40,8 @@ def inspect(file: Path, reading: Reading) -> None:
         use = f"left out: {reason}" if reason else "has bad cells" if column.problem else "used"
         blanks = f"{column.values.isna().sum():,}"
         unit = cells.units.get(column.name)
-        row = (
-            column.name,
-            f"{column.kind} ({unit})" if unit else column.kind,
-            blanks,
-            _values(column),
-            use,
-        )
+        kind = f"{column.kind} ({unit})" if unit else column.kind
+        row = (column.name, kind, blanks, _values(column), use)
         table.add_row(*(_printable(text, console) for text in row))
     console.print(table)
     if len(columns) > MOST_COLUMNS_SHOWN:

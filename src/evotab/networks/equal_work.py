@@ -107,8 +107,5 @@ def _continued(first: Trained, second: Trained) -> Trained:
 
 def _merit(trained: Trained) -> np.ndarray:
     """(networks,): the validation loss or, on a table too small for one, the training loss."""
-    validation, fitting = (
-        trained.at_kept(trained.validation_losses),
-        trained.at_kept(trained.losses),
-    )
+    validation, fitting = map(trained.at_kept, (trained.validation_losses, trained.losses))
     return np.nan_to_num(np.where(np.isnan(validation), fitting, validation), nan=np.inf)

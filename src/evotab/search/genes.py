@@ -84,11 +84,9 @@ class BitGenes:
     mutation: float | None = None
     """The chance that a bit flips. Without it, one does in an average child."""
     mixing: Mixing = "uniform"
-    density: float = 0.5
-    """The share of bits that are set in a random individual."""
 
     def sample(self, count: int, rng: Generator) -> np.ndarray:
-        return rng.random((count, self.length)) < self.density
+        return rng.random((count, self.length)) < 0.5
 
     def crossover(self, mothers: np.ndarray, fathers: np.ndarray, rng: Generator) -> np.ndarray:
         return swap_genes(mothers, fathers, self.mixing, rng)

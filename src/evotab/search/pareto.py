@@ -38,10 +38,8 @@ def ranks(objectives: np.ndarray) -> np.ndarray:
     return moocore.pareto_rank(objectives).astype(np.intp)
 
 
-def crowding(objectives: np.ndarray, levels: np.ndarray | None = None) -> np.ndarray:
+def crowding(objectives: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """Deb's distance between each point's neighbours of the same rank; infinite at the ends."""
-    if levels is None:
-        levels = np.zeros(len(objectives), dtype=np.intp)
     columns = np.ascontiguousarray(objectives.T, dtype=float)
     return _crowding(columns, columns.argsort(axis=1, kind="stable"), levels)
 

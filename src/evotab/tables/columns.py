@@ -135,10 +135,8 @@ class ColumnReader:
             )
         else:
             codes = encoded.indices.to_numpy()
-            values, bad = (
-                days[codes],
-                (np.isnan(days) & ~numbers.is_blank(encoded.dictionary))[codes],
-            )
+            values = days[codes]
+            bad = (np.isnan(days) & ~numbers.is_blank(encoded.dictionary))[codes]
             complaint = "is not a date. Write it as 2024-01-31, or empty the cell."
         return Column(self.name, "date", values, self._problem(bad, complaint))
 

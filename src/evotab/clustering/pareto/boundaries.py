@@ -241,11 +241,8 @@ def _crossings(
         crossing[found] = link
         found += labels[tails[link]] != labels[heads[link]]
     for place in range(found):
-        tail, head, length = (
-            tails[crossing[place]],
-            heads[crossing[place]],
-            lengths[crossing[place]],
-        )
+        link = crossing[place]
+        tail, head, length = tails[link], heads[link], lengths[link]
         a, b = min(labels[tail], labels[head]), max(labels[tail], labels[head])
         level = max(max(sparsity[tail], sparsity[head]), length)
         excess = length - min(sparsity[tail], sparsity[head])

@@ -120,10 +120,8 @@ def _ward_kmeans(points: np.ndarray, most: int, rng: Generator) -> Iterator[np.n
         return
     tree = ward(cluster_means(points, cells))
     # Step i of the tree joins two nodes into node leaves + i.
-    children, parents = (
-        tree[:, :2].astype(np.int64).ravel(),
-        np.arange(leaves, 2 * leaves).repeat(2),
-    )
+    children = tree[:, :2].astype(np.int64).ravel()
+    parents = np.arange(leaves, 2 * leaves).repeat(2)
     for clusters in _cluster_counts(tree[::-1, 2], most, every=10, growth=1.25, gaps=4):
         links = 2 * max(leaves - clusters, 0)
         labels = components(2 * leaves, children[:links], parents[:links])[cells]

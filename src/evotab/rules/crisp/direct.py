@@ -1,6 +1,6 @@
 """Our search for crisp rules: NSGA-II on the conditions themselves, then Pareto local search."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -77,12 +77,7 @@ def _polish(problem: Problem, front: Front, sweeps: int, rng: Generator) -> Fron
         rules = rules[non_dominated(problem.objectives(rules))]
         stems = _unswept(rules[rng.permutation(len(rules))], problem.space.cap, swept)
     tried = (sweeps - left) * int(problem.space.sizes.sum())
-    return replace(
-        front,
-        genes=rules,
-        objectives=problem.objectives(rules),
-        evaluations=front.evaluations + tried,
-    )
+    return Front(rules, problem.objectives(rules), front.evaluations + tried)
 
 
 def _unswept(rules: np.ndarray, cap: int, swept: set[bytes]) -> np.ndarray:

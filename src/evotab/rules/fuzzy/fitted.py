@@ -132,10 +132,7 @@ class FuzzyRuleSet(Storable):
     def apply(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Each row's class, and the rule that decided it."""
         winners = self.winners(columns_of(frame))
-        added = {
-            f"{self.target} (predicted)": np.array(self.classes, dtype=object)[
-                self.labels(winners)
-            ],
-            f"{self.target} (rule)": np.array(self.sentences(), dtype=object)[winners],
-        }
+        classes = np.array(self.classes, dtype=object)[self.labels(winners)]
+        rules = np.array(self.sentences(), dtype=object)[winners]
+        added = {f"{self.target} (predicted)": classes, f"{self.target} (rule)": rules}
         return pd.DataFrame(added, index=frame.index)
