@@ -170,6 +170,15 @@ def test_aligned_columns_keep_the_spaces_within_quotes(saved):
     assert table.iloc[3].tolist() == ["lot  3", 3.5, 6]
 
 
+@pytest.mark.parametrize(
+    ("setting", "said"),
+    [({"decimal": ";"}, "read_table: decimal"), ({"blank": "x"}, 'Did you mean "blanks"')],
+)
+def test_a_bad_keyword_is_named(saved, setting, said):
+    with pytest.raises(UserError, match=said):
+        read_table(saved("a,b,c,d\n" + BODY), **setting)
+
+
 def test_a_named_encoding_is_obeyed(saved):
     path = saved("łąka,b,c,d\n" + BODY, "cp1250")
     assert read_table(path, encoding="cp1250").columns[0] == "łąka"

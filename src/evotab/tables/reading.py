@@ -20,7 +20,7 @@ def read_table(path: Path | str, sheet: str | None = None, **settings: Any) -> p
     A bad cell in a column of numbers raises `UserError`, which is a `ValueError`.
     Rows that were set aside and a guessed encoding are told to the logger `evotab`.
     """
-    cells = read_cells(path, Reading(sheet=sheet, **settings))
+    cells = read_cells(path, Reading.from_arguments({"sheet": sheet, **settings}, "read_table"))
     for note in cells.notes:
         logging.getLogger("evotab").warning(note)
     return pd.DataFrame({name: _plain(cells, name) for name in cells.names})
