@@ -7,7 +7,11 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
+from evotab.cli.run_folder import find_models
+from evotab.cli.scores import score_lines
 from evotab.errors import UserError
+from evotab.models.new_rows import frame_cells, read_inputs
+from evotab.models.prediction import predictions
 
 
 @pytest.fixture
@@ -33,6 +37,17 @@ def test_new_rows_get_every_target_with_honest_scores_and_intervals(predict, tri
     assert f"AUC {metrics.roc_auc_score(table.Grade == 'good', good):.4g}" in said
     assert "flatters" not in said
     assert "fitted on the inputs of 180 of these rows" in predict(trials(180, seed=0))[1]
+
+
+def test_the_printed_level_is_that_of_the_interval_columns(trial_run, trials):
+    found = find_models(trial_run, None, None)
+    model = next(one.model for one in found if not one.model.targets[0].classes)
+    model = model.model_copy(update={"level": 0.999})
+    cells = frame_cells(trials(20, seed=1), model.habits)
+    inputs = read_inputs(cells, model.inputs)
+    added = predictions(model, inputs)
+    assert "Yield (99.9% low)" in added
+    assert "The 99.9% intervals" in " ".join(score_lines(model, cells, inputs, added))
 
 
 def test_columns_match_by_name_and_the_others_stay_as_typed(predict):

@@ -41,9 +41,9 @@ def _of_numbers(
     yield _line(target, len(true), regression_metrics(true, predicted))
     if (true == 0).any():
         yield "MAPE is left out, because the target is zero in some rows."
-    if target.margin is not None:
+    if target.margin is not None and model.level is not None:
         covered = np.mean(np.abs(true - predicted) <= target.margin)
-        yield f"The {model.level:.0%} intervals hold {covered:.0%} of the true values."
+        yield f"The {100 * model.level:g}% intervals hold {covered:.0%} of the true values."
 
 
 def _of_classes(
