@@ -54,6 +54,30 @@ def test_a_class_of_another_study_can_be_a_limit_or_a_goal(optimize, trial_run):
     assert table.Temp[0] + 10 * table["NH3-N"][0] > 78 and table.Gas[0] == "空气"
 
 
+SKEWED = """\
+studies:
+  - name: faults
+    save_models: true
+    table: {file: faults.csv, targets: [Fail]}
+    splits: {folds: 2, repeats: 1}
+    model: {ensemble: {folds: 2, steps: 20, units: 128}}
+"""
+
+
+def test_a_limit_on_a_rare_class_follows_the_predicted_class(optimize, rerun, tmp_path):
+    rng = np.random.default_rng(0)
+    temp, ph = rng.uniform(20, 100, 400).round(1), rng.uniform(4, 9, 400).round(1)
+    fail = np.where(rng.random(400) < 0.4 * ((temp - 20) / 80) ** 6, "yes", "no")
+    pd.DataFrame({"Temp": temp, "pH": ph, "Fail": fail}).to_csv(
+        tmp_path / "faults.csv", index=False
+    )
+    run = rerun(tmp_path, SKEWED)
+    for goal, label in (("--maximize", "no"), ("--minimize", "yes")):
+        best = optimize(run, goal, "Temp", "--limit", f"Fail={label}")[0].iloc[0]
+        assert best["Fail (predicted)"] == label
+        assert best["Fail (probability of yes)"] < 0.15
+
+
 def test_a_mixture_keeps_its_total_unasked(optimize, blend_run):
     parts = ["cement", "fly ash", "slag"]
     table, said = optimize(blend_run, "--maximize", "Strength", "--count", 2)

@@ -86,7 +86,8 @@ def german_run(rerun, tmp_path_factory):
 def test_new_rows_keep_the_tables_decimal_mark_unless_they_show_their_own(
     predict, german_run, tmp_path
 ):
-    predict("Druck;Temp\n1.200;3\n1.350;4\n", run=german_run)
+    _, said = predict("Druck;Temp\n1.200;3\n1.350;4\n", run=german_run)
+    assert 'In "Druck", 1.200 was read as 1200' in said
     written = pd.read_csv(tmp_path / "out.csv")
     assert written["Druck"].tolist() == [1200, 1350]
     assert written["Dichte (predicted)"].tolist() == pytest.approx([4.2, 5.35])
@@ -96,7 +97,7 @@ def test_new_rows_keep_the_tables_decimal_mark_unless_they_show_their_own(
 
 def test_other_units_are_refused_by_name(predict, german_run):
     rows = "1200,3\n1300,4\n1400,5\n"
-    assert len(predict(f"Druck,Temp\nbar,℃\n{rows}", run=german_run)[0]) == 3
+    assert len(predict(f"Druck,Temp\n[bar],℃\n{rows}", run=german_run)[0]) == 3
     with pytest.raises(UserError, match='"Temp" is in °F, not °C'):
         predict(f"Druck,Temp\nbar,°F\n{rows}", run=german_run)
 

@@ -142,6 +142,7 @@ def test_text_reads_the_same_in_any_form(saved, form):
         ("utf-16", "место,температура,давление,выход"),
         ("ascii", "GIF89a,b,c,d"),
         ("utf-32", "温度,b,c,d"),
+        ("gbk", "T(℃),pH,COD,d"),
         ("cp1251", "место,температура,давление,выход"),
     ],
 )
@@ -331,6 +332,20 @@ def test_a_last_row_that_sums_up_nothing_is_data(saved, caplog, last):
     text = f"{HEADER}{BODY}{last}\n"
     assert_frame_equal(read_table(saved(text)), pd.read_csv(io.StringIO(text)))
     assert ("Row 14 was kept as data" in caplog.text) == last.startswith("Average")
+
+
+@pytest.mark.parametrize("first", ["Total,66,165", "SD,3.6,9.0"])
+def test_an_average_under_another_summary_is_set_aside_too(saved, first):
+    rows = "".join(f"g{row},{row},{row * 2.5}\n" for row in range(12))
+    assert len(read_table(saved(f"grade,x,y\n{rows}{first}\nAverage,5.5,13.75\n"))) == 12
+
+
+@pytest.mark.parametrize("label", ["2024-01-{:02}", "plot {}", "70"])
+def test_a_last_count_that_happens_to_be_the_sum_stays(saved, caplog, label):
+    counts = [0, 1, 0, 2, 0, 0, 1, 0, 2, 0, 1, 7]
+    rows = "".join(f"{label.format(row + 1)},{count}\n" for row, count in enumerate(counts))
+    assert read_table(saved(f"where,count\n{rows}"))["count"].tolist() == counts
+    assert "Row 13 was kept as data" in caplog.text
 
 
 def test_a_total_with_no_label_is_found_in_any_spelling(saved, workbook, caplog):

@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+BARE = ("-s", Path(__file__).parents[2] / "Snakefile", "--configfile", "config.yaml", "--cores", 1)
 posix = pytest.mark.skipif(os.name != "posix", reason="it sends signals to a process group")
 
 
@@ -100,15 +101,29 @@ def test_a_stage_whose_process_is_killed_is_named_and_runs_the_next_time(light):
 
 
 def test_bare_snakemake_goes_on_after_a_kill_and_no_worker_stays(light):
-    snakefile = Path(__file__).parents[2] / "Snakefile"
-    process = light.start("snakemake", "-s", snakefile, "--configfile", "config.yaml", "-c", 1)
+    light.edit("generations: 5", "generations: 100000")
+    process = light.start("snakemake", *BARE)
     wait_until_running(light, process, "iris/initialize")
     children = psutil.Process(process.pid).children()
+    worker = next(child for child in children if "evotab.stages" in child.cmdline())
     process.terminate()
     process.communicate()
+    assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
+    light.edit("generations: 100000", "generations: 5")
     light.snakemake()
     assert light.record("report")
-    assert not [c for c in children if c.is_running() and c.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_a_retry_that_succeeds_leaves_no_failure_behind(light, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("print('Welcome')")
+    paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    process = light.start("snakemake", *BARE, "--retries", 1, PYTHONPATH=paths)
+    wait_until_running(light, process, "iris/prepare")
+    children = psutil.Process(process.pid).children()
+    next(child for child in children if "evotab.stages" in child.cmdline()).kill()
+    assert "failed:" not in process.communicate()[0]
+    assert process.returncode == 0
+    assert not list(light.path.rglob("error.txt"))
 
 
 def test_a_failed_stage_shows_its_cause(light):

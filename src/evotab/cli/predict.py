@@ -28,10 +28,16 @@ def predict(
     from evotab.cli.out_file import settle_out, write_out
     from evotab.cli.run_folder import find_models
     from evotab.cli.scores import score_lines
-    from evotab.models.new_rows import as_typed, check_units, inputs_and_notes, with_habits
+    from evotab.models.new_rows import (
+        check_units,
+        inputs_and_notes,
+        with_habits,
+        with_numbers,
+        with_thousands_dots,
+    )
     from evotab.models.prediction import all_inputs, doubts, predictions, side_by_side
     from evotab.tables.cells import read_cells
-    from evotab.tables.names import counted, rows_named
+    from evotab.tables.names import counted, quoted, rows_named
 
     found = find_models(folder, model, study)
     models = [one.model for one in found]
@@ -46,11 +52,17 @@ def predict(
     added, warnings = [predictions(one, inputs) for one in models], doubts(columns, inputs)
     numeric = [column.name for column in columns if column.categories is None]
     numeric += [target.name for one in models for target in one.targets if not target.classes]
-    typed = as_typed(cells, numeric, for_workbook=out.suffix.lower() == ".xlsx")
+    numeric = [cells.find(name) for name in numeric if cells.has(name)]
+    dotted = with_thousands_dots(cells, numeric)
+    # A workbook needs numbers to compute with, and beside our decimal points 1.200 is not 1200.
+    text_to_workbook = cells.grid.stored is None and out.suffix.lower() == ".xlsx"
+    typed = with_numbers(cells, numeric if text_to_workbook else dotted)
     write_out(side_by_side(typed, *added, warnings), out)
 
     for note in [*cells.notes, *notes]:
         print(note)
+    if dotted and not decimal:
+        print(f'In {quoted(dotted)}, 1.200 was read as 1200. If it is 1.2, give --decimal "."')
     if taken := [name for part in added for name in part if name in cells.names]:
         print(f'The file\'s own "{taken[0]}" was kept, so the new column has a number after it.')
     for one, predicted in zip(found, added, strict=True):

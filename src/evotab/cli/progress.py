@@ -1,6 +1,5 @@
 """Running the workflow while telling a person how it goes, and how it ended."""
 
-import os
 import signal
 import sys
 import threading
@@ -17,6 +16,7 @@ from evotab.pipeline.folder import RESULTS, failures, settle_folder
 from evotab.pipeline.launch import WORKFLOW_LOG, run_workflow
 from evotab.pipeline.plan import Plan
 from evotab.pipeline.stages import ALL_STAGES
+from evotab.pipeline.workers import stop_at_once
 from evotab.stages.order import LOG
 from evotab.tracking.follower import follower
 
@@ -33,7 +33,7 @@ def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
     follower(workdir).start()
     progress = Progress(plan, results, console)
     progress.start()
-    signal.signal(signal.SIGINT, lambda *_: _stop_at_once(progress))
+    signal.signal(signal.SIGINT, lambda *_: _interrupt(progress))
     try:
         succeeded = run_workflow(config, workdir, cores)
     finally:
@@ -48,12 +48,12 @@ def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
     console.print(f"\nReport:   {results / 'report.html'}\nSettings: {config}")
 
 
-def _stop_at_once(progress: "Progress") -> None:
-    """A run may end at any moment, whereas an exception would break Snakemake's event loop."""
+def _interrupt(progress: "Progress") -> None:
+    """Not by an exception, which would break Snakemake's event loop with a traceback."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     progress.stop()
     progress.console.print(f"Stopped. {KEPT}")
-    os._exit(128 + signal.SIGINT)
+    stop_at_once(signal.SIGINT)
 
 
 def _what_failed(plan: Plan, results: Path, progress: "Progress") -> str:

@@ -1,5 +1,6 @@
 """Reading rows for a saved model, whatever the order and spelling of their columns."""
 
+import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
@@ -16,6 +17,8 @@ from evotab.tables.names import listed, quoted
 from evotab.tables.settings import Reading
 from evotab.tables.workbooks import typed_grid
 
+THOUSANDS = r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*"
+
 
 def with_habits(reading: Reading, habits: Habits) -> Reading:
     """So that -999 is a blank in new rows if it was one in the table."""
@@ -24,18 +27,36 @@ def with_habits(reading: Reading, habits: Habits) -> Reading:
 
 
 def check_units(cells: Cells, habits: Habits) -> None:
-    """Refuse a row of units that differs from the table's. ℃ and °C are the same."""
+    """Refuse a row of units that differs from the table's."""
     given = {name: cells.units.get(cells.find(name)) for name in habits.units if cells.has(name)}
     wrong = [
         f'"{name}" is in {unit}, not {habits.units[name]}'
         for name, unit in given.items()
-        if unit and normalize("NFKC", unit) != normalize("NFKC", habits.units[name])
+        if unit and _plain(unit) != _plain(habits.units[name])
     ]
     if wrong:
         raise UserError(
             f"{cells.source} has other units than the model's table: {listed(wrong)}. "
             "Convert the values, and write the units as the table did."
         )
+
+
+def _plain(unit: str) -> str:
+    """℃ is °C, and (mg / l) is mg/L. Other capitals count, since mPa is not MPa."""
+    return re.sub(r"[\s()\[\]]", "", normalize("NFKC", unit)).replace("L", "l")
+
+
+def with_thousands_dots(cells: Cells, numeric: Sequence[str]) -> list[str]:
+    """Those columns of a text file in which 1.200 is read as 1200, and nothing in them says so."""
+    if cells.grid.stored is not None or cells.decimal != ",":
+        return []
+    typed = cells.typed
+
+    def is_dotted(column: pd.Series) -> bool:
+        marked = column[column.str.contains("[.,]")]
+        return len(marked) > 0 and bool(marked.str.fullmatch(THOUSANDS).all())
+
+    return [name for name in numeric if is_dotted(typed[name])]
 
 
 def read_inputs(cells: Cells, columns: Sequence[Input]) -> pd.DataFrame:
@@ -65,16 +86,10 @@ def inputs_and_notes(cells: Cells, columns: Sequence[Input]) -> tuple[pd.DataFra
     return frame_of(read), notes
 
 
-def as_typed(cells: Cells, numeric: Sequence[str], for_workbook: bool) -> pd.DataFrame:
-    """The cells as typed, except where those columns of a text file must become numbers.
-
-    A workbook needs them to compute with, and beside our decimal points 1.200 would not be 1200.
-    """
+def with_numbers(cells: Cells, numeric: Sequence[str]) -> pd.DataFrame:
+    """The cells as typed, but as numbers in those columns."""
     typed = cells.typed
-    if cells.grid.stored is not None or not (for_workbook or cells.decimal == ","):
-        return typed
-    names = [cells.find(name) for name in numeric if cells.has(name)]
-    for name in [n for n in names if for_workbook or typed[n].str.contains(".", regex=False).any()]:
+    for name in numeric:
         column = cells.as_numbers(name)
         # A column with a note has a unit, which its numbers would lose.
         if column.kind == "number" and not column.note:

@@ -7,13 +7,22 @@ import threading
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import NoReturn
 
 from evotab.files import write_text
-from evotab.stages.order import CAUSE, PART, Call
+from evotab.stages.order import CAUSE, DONE, PART, Call
 
-# A worker ends when its standard input closes, which happens however the workflow ends.
+# An idle worker ends when its standard input closes, which happens however the workflow ends.
 WORKER = [sys.executable, "-P", "-u", "-X", "utf8", "-m", "evotab.stages"]
 Worker = subprocess.Popen[bytes]
+_started: list[Worker] = []
+
+
+def stop_at_once(signal_number: int, *_: object) -> NoReturn:
+    """End this process and its workers. A run may stop at any moment, and go on later."""
+    for worker in _started:
+        worker.kill()
+    os._exit(128 + signal_number)
 
 
 class Workers:
@@ -32,7 +41,8 @@ class Workers:
         # A worker that has died gives no answer, which is noticed below.
         with suppress(OSError):
             worker.stdin.write(f"{call.model_dump_json()}\n".encode())
-        if not worker.stdout.readline():
+        # A Python may print lines of its own as it starts.
+        if not any(line.endswith(DONE) for line in worker.stdout):
             raise _failure(worker, call)
         self.idle[call.threads].append(worker)
 
@@ -56,9 +66,11 @@ def _start(call: Call) -> Worker:
     environment = os.environ | {"TF_NUM_INTEROP_THREADS": str(call.threads)}
     with call.log.open("ab") as log:
         pipe = subprocess.PIPE
-        return subprocess.Popen(
+        worker = subprocess.Popen(
             WORKER, bufsize=0, stdin=pipe, stdout=pipe, stderr=log, env=environment
         )
+    _started.append(worker)
+    return worker
 
 
 def _failure(worker: Worker, call: Call) -> subprocess.CalledProcessError:

@@ -13,7 +13,7 @@ from evotab.errors import UserError
 from evotab.evaluation.record import RECORD
 from evotab.pipeline.folder import RESULTS, failures, settle_folder, unfinished
 from evotab.pipeline.plan import PlannedJob, make_plan, papers
-from evotab.pipeline.workers import Workers
+from evotab.pipeline.workers import Workers, stop_at_once
 from evotab.stages.order import ORDER, PART, Call
 from evotab.tracking.follower import follower
 
@@ -86,7 +86,7 @@ class Pipeline:
             # for every job that has finished.
             self.workflow.scheduler.job_rate_limiter = None
             # Snakemake's handler takes the scheduler's lock, and hangs if that is held just then.
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            signal.signal(signal.SIGTERM, stop_at_once)
 
     def finish(self) -> None:
         self.workers.close()

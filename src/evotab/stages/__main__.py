@@ -31,7 +31,7 @@ from evotab.errors import UserError
 from evotab.evaluation.record import Record
 from evotab.files import cannot_write, checksum, write_text
 from evotab.stages.job import Job, PartDone
-from evotab.stages.order import CAUSE, Call, Order
+from evotab.stages.order import CAUSE, DONE, Call, Order
 
 
 def carry_out(call: Call) -> None:
@@ -101,7 +101,7 @@ if __name__ == "__main__":
     with suppress(KeyboardInterrupt, BrokenPipeError):
         for line in sys.stdin:
             answer(Call.model_validate_json(line))
-            os.write(answers, b"done\n")
+            os.write(answers, DONE)
             # What survives is mostly the libraries, which later collections may then skip.
             gc.collect()
             gc.freeze()

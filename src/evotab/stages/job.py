@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from evotab.evaluation.record import RECORD, Record
 from evotab.files import replacing, write_text
 from evotab.seeds import derive_seed
-from evotab.stages.order import PART
+from evotab.stages.order import CAUSE, PART
 
 if TYPE_CHECKING:
     from evotab.tables.dataset import Dataset
@@ -89,7 +89,7 @@ class Job:
         self.written = [name for share in self._shares for name in share.written]
         manifest = self.folder / WRITTEN
         listed = manifest.read_text(encoding="utf-8").splitlines() if manifest.exists() else []
-        for name in {RECORD, *listed} - {*self.written}:
+        for name in {RECORD, CAUSE, *listed} - {*self.written}:
             (self.folder / name).unlink(missing_ok=True)
         write_text(manifest, "".join(f"{name}\n" for name in self.written))
 

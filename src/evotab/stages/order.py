@@ -12,6 +12,7 @@ ORDER = ".order.json"
 LOG = "stage.log"
 CAUSE = "error.txt"
 PART = ".part-"
+DONE = b"done\n"
 
 
 class Order(Stored):

@@ -20,7 +20,11 @@ from evotab.tables.settings import Reading
 # Not cp1250: its letters have the bytes of ², ³ and £, which are far commoner in tables.
 ALWAYS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # Their words are runs of high bytes, whereas a lone one is the ö of Höhe or the ° of °C.
-NOT_LATIN = ("cp1251", "gb18030", "big5", "cp932", "cp949")
+# Signs such as ℃ start with A1 to A3 in several of them, and so tell nothing against GBK.
+NOT_LATIN = {
+    rb"[\x80-\xff]{2}": ("gb18030",),
+    rb"[\x80-\xa0\xa4-\xff][\x80-\xff]": ("cp1251", "big5", "cp932", "cp949"),
+}
 # What is in no language, and would drown the few words that tell the encoding.
 FILLER = re.compile(
     rb"(?:\A|[\r\n])[\x01-~]{8,}(?=[\r\n]|\Z)"  # lines of ASCII
@@ -62,11 +66,11 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
 def _decode(path: Path, named: str | None) -> tuple[str, str | None]:
     """The text, and a note if its encoding is a guess."""
     content = path.read_bytes()
-    has_run = not content.isascii() and re.search(rb"[\x80-\xff]{2}", content)
+    runs = () if content.isascii() else [run for run in NOT_LATIN if re.search(run, content)]
     encoding = named or chardet.detect(
         FILLER.sub(b"", content, count=10_000),
         max_bytes=len(content) + 1,
-        include_encodings=ALWAYS + NOT_LATIN if has_run else ALWAYS,
+        include_encodings=[*ALWAYS, *(name for run in runs for name in NOT_LATIN[run])],
         compat_names=False,
         prefer_superset=True,
     ).get("encoding")

@@ -54,11 +54,12 @@ def find_footer(grid: Grid, head: Head, body: np.ndarray) -> Footer:
     for position, row in _upwards(grid, body[1:][-TAIL_ROWS:]):
         above = body[body < position]
         place, label = _label(row, anywhere=len(body) > FEWEST_ROWS)
-        if not is_value(label) and (_SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label)):
+        if _names_a_summary(label):
             if pc.sum(pc.equal(grid.columns[place], row[place])).as_py() > 1:
                 break
             plainly = place in head.numeric or bool(footer.summaries)
-            alone = not (plainly or unsure or position >= apart)
+            higher = _label(grid.rows(above[-1:])[above[-1]], anywhere=False)[1]
+            alone = not (plainly or unsure or position >= apart or _names_a_summary(higher))
             if alone and _GRADE.fullmatch(label) and not _is_average(grid, head, above, position):
                 footer.notes.append(
                     f'Row {position + 1} was kept as data: it is labelled "{row[place]}", '
@@ -70,14 +71,25 @@ def find_footer(grid: Grid, head: Head, body: np.ndarray) -> Footer:
         elif not unsure and is_word(label) and _is_remark(head, row, place, position >= apart):
             footer.remarks.append(position)
             continue
-        elif is_summary := _is_total(grid, head, above, position):
+        elif not (sums := _sums_in(grid, head, above, position)):
+            break
+        # Small counts add up to the last one by chance, though hardly in two columns at once.
+        elif is_summary := sums > 1 or sum(map(bool, row)) < head.width:
             unsure.append(position)
         else:
+            footer.notes.append(
+                f"Row {position + 1} was kept as data, though it holds the sum of a column. "
+                'If it is a total, label it "Total".'
+            )
             break
         if is_summary:
             footer.summaries.extend(unsure)
             unsure.clear()
     return footer
+
+
+def _names_a_summary(label: str) -> bool:
+    return not is_value(label) and bool(_SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label))
 
 
 def _upwards(grid: Grid, positions: np.ndarray) -> Iterator[tuple[int, list[str]]]:
@@ -115,20 +127,20 @@ def _is_average(grid: Grid, head: Head, above: np.ndarray, position: int) -> boo
     return sum(agree) >= len(agree) / 2
 
 
-def _is_total(grid: Grid, head: Head, above: np.ndarray, position: int) -> bool:
-    """Whether each number is its column's sum or mean, and some sum exceeds all of its terms.
+def _sums_in(grid: Grid, head: Head, above: np.ndarray, position: int) -> int:
+    """If each number is its column's sum or mean: how many are sums that exceed all their terms.
 
     Means alone prove nothing: the centre point of a designed experiment has them too.
     """
     if len(above) < FEWEST_ROWS - 1 or head.width < 2:
-        return False
-    stands_out = False
+        return 0
+    sums = 0
     for values, cell in _over_cells(grid, head, above, position):
         if _shows(cell, values.sum()):
-            stands_out |= abs(cell) > 2 * np.abs(values).max()
+            sums += bool(abs(cell) > 2 * np.abs(values).max())
         elif not _shows(cell, values.mean()):
-            return False
-    return stands_out
+            return 0
+    return sums
 
 
 def _over_cells(

@@ -1,8 +1,8 @@
 """Goals and limits, as typed on the command line."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Vocabulary:
     """Inputs and targets that hold numbers, and the probabilities of classes."""
     labels: Mapping[str, list[str]]
     """The categories of each text input, and the classes of each class target."""
+    shares: Mapping[str, float] = field(default_factory=dict)
+    """By probability column: the class's share, where a model judges each against its rarity."""
 
     def formula(self, text: str) -> Formula:
         formula = parse_formula(text, [*self.numbers, *self.labels])
@@ -112,11 +114,18 @@ def parse_limits(text: str, vocabulary: Vocabulary) -> list[Limit]:
     return limits
 
 
-def class_limit(text: str, choice: Choice, classes: Sequence[str]) -> Limit:
-    """A class is predicted where its probability is above that of every other."""
-    names = tuple(probability_column(choice.name, c) for c in classes if c != choice.label)
-    rival = Formula(text, names, lambda columns: np.max([columns[name] for name in names], axis=0))
-    own = column_formula(probability_column(choice.name, choice.label))
+def class_limit(text: str, choice: Choice, vocabulary: Vocabulary) -> Limit:
+    """A class is predicted where its probability, over its share, is above that of every other."""
+
+    def best_of(labels: list[str]) -> Formula:
+        names = tuple(probability_column(choice.name, label) for label in labels)
+        shares = {name: vocabulary.shares.get(name, 1.0) for name in names}
+        return Formula(
+            text, names, lambda columns: np.max([columns[n] / shares[n] for n in names], axis=0)
+        )
+
+    own = best_of([choice.label])
+    rival = best_of([label for label in vocabulary.labels[choice.name] if label != choice.label])
     return Limit(text, rival, "<", own) if choice.wanted else Limit(text, own, "<", rival)
 
 

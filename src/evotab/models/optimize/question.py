@@ -111,6 +111,12 @@ def _vocabulary(models: Sequence[SavedModel]) -> Vocabulary:
     numbers = [column.name for column in inputs if column.categories is None]
     return Vocabulary(
         numbers=[name for model in models for name in output_names(model)] + numbers,
+        shares={
+            name: share
+            for model in models
+            if model.targets[0].classes and model.fitted.class_shares is not None
+            for name, share in zip(output_names(model), model.fitted.class_shares, strict=True)
+        },
         labels={column.name: column.categories for column in inputs if column.categories}
         | {target.name: target.classes for target in targets if target.classes},
     )
@@ -172,7 +178,7 @@ def _add_limit(problem: Problem, text: str, vocabulary: Vocabulary, shown: str =
             raise UserError(f'No setting was found: the limits rule out every "{choice.name}".')
         problem.levers[choice.name] = lever.among(left)
     else:
-        problem.limits.append(class_limit(text, choice, vocabulary.labels[choice.name]))
+        problem.limits.append(class_limit(text, choice, vocabulary))
 
 
 def _take_equality(problem: Problem, limit: Limit) -> None:
