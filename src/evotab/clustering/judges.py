@@ -4,20 +4,23 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any, Self
+from typing import Annotated
 
 import numpy as np
 
+from evotab.storable import Storable, as_lists
+
 FILE = "judges.json"
-Layers = list[tuple[np.ndarray, np.ndarray]]
+Rounded = Annotated[np.ndarray, as_lists(float, lambda one: one.astype(float).round(4).tolist())]
+Layers = list[tuple[Rounded, Rounded]]
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class Judge(Storable):
     """An ensemble of small ReLU networks, from some measures to a share."""
 
-    low: np.ndarray
-    high: np.ndarray
+    low: Rounded
+    high: Rounded
     """(measures,) the range seen in training, outside which it would only be guessing."""
     members: list[Layers]
 
@@ -33,18 +36,6 @@ class Judge:
                 values = np.maximum(values @ inner + offset, 0)
             total += (values @ weights + bias)[:, 0]
         return total / len(self.members)
-
-    def to_dict(self) -> dict[str, Any]:
-        def plain(array: np.ndarray) -> list[Any]:
-            return array.astype(float).round(4).tolist()
-
-        members = [[[plain(w), plain(b)] for w, b in layers] for layers in self.members]
-        return {"low": plain(self.low), "high": plain(self.high), "members": members}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        members = [[(np.array(w), np.array(b)) for w, b in one] for one in stored["members"]]
-        return cls(np.array(stored["low"]), np.array(stored["high"]), members)
 
 
 @cache
