@@ -8,7 +8,7 @@ import pytest
 
 from evotab.errors import UserError
 from evotab.evaluation.quadratic import Quadratic
-from evotab.models.columns import Input, Target
+from evotab.models.columns import Habits, Input, Target
 from evotab.models.optimize.distances import DISTANCE, NEAREST
 from evotab.models.optimize.mixtures import find_mixtures
 from evotab.models.optimize.question import Question
@@ -125,7 +125,8 @@ def test_a_saved_quadratic_gives_the_optimum_of_a_box_behnken_design(tmp_path):
     real = real[(real == 0).sum(axis=1).isin([1, 3])].reset_index(drop=True)
     y = 80 - ((real - [0.3, -0.2, 0.5]) ** 2).sum(axis=1)
     dataset = Dataset(real, y.to_frame("y"), rows := np.arange(len(real)))
-    save_model(tmp_path / "m.json", Quadratic.fit(dataset, rows), dataset)
+    fitted = Quadratic.fit(dataset, rows)
+    save_model(tmp_path / "m.json", fitted, dataset, [Target(name="y")], 0.9, Habits())
     question, rng = Question(maximize=["y"]), np.random.default_rng(0)
     best = suggest([open_model(tmp_path / "m.json")], real, question, rng).table.iloc[0]
     assert best.iloc[:4].tolist() == pytest.approx([0.3, -0.2, 0.5, 80], abs=0.003)

@@ -45,7 +45,9 @@ def run(study, folder, stages=("prepare", *FITTING), **options):
         if settings := to_jsonable_python(STAGES[stage].settings(study)):
             job = Job(study.name, stage, study.seed, settings, folder, study.save_models, **options)
             outcome = import_module(f"evotab.stages.{stage}").run(job)
-            records[stage] = Record.model_construct(**dict(outcome))
+            about = {"study": study.name, "stage": stage, "provenance": {}, "files": {}}
+            records[stage] = Record(**dict(outcome), **about, parameters=settings)
+            records[stage].save(job.folder)
     return StudyResults(study, folder / study.name, records)
 
 

@@ -38,7 +38,9 @@ def run(folder, stage, threads=1, **settings):
         given = to_jsonable_python(STAGES[name].settings(study))
         job = Job(study.name, name, study.seed, given, folder, study.save_models, threads)
         outcome = import_module(f"evotab.stages.{name}").run(job)
-        records[name] = Record.model_construct(**dict(outcome), files=dict.fromkeys(job.written))
+        about = {"study": study.name, "stage": name, "provenance": {}, "parameters": given}
+        records[name] = Record(**dict(outcome), **about, files=dict.fromkeys(job.written, ""))
+        records[name].save(job.folder)
     results = StudyResults(study, folder / study.name, records)
     blocks = list(import_module(f"evotab.report.sections.{stage}").blocks(results))
     for chart in charts(blocks).values():

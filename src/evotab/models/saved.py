@@ -1,7 +1,6 @@
 """The model file: versioned JSON around any family's fitted record."""
 
 import json
-from collections.abc import Sequence
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -51,23 +50,16 @@ class SavedModel(Plain):
 
 
 def save_model(
-    path: Path,
-    fitted: Any,
-    dataset: "Dataset",
-    targets: Sequence[Target] | None = None,
-    level: float | None = None,
-    habits: Habits | None = None,
+    path: Path, fitted: Any, dataset: "Dataset", targets: list[Target], level: float, habits: Habits
 ) -> None:
-    """Save a record that was fitted on all of `dataset`. `targets` adds skill and intervals."""
+    """Save a record that was fitted on all of `dataset`."""
     families = {home: family for family, home in FAMILIES.items()}
-    if targets is None:
-        targets = [Target(name=name, classes=dataset.classes) for name in dataset.targets]
     model = SavedModel(
         family=families[f"{type(fitted).__module__}.{type(fitted).__name__}"],
         inputs=[Input.of(column) for _, column in dataset.inputs.items()],
-        targets=list(targets),
+        targets=targets,
         level=level,
-        habits=habits or Habits(),
+        habits=habits,
         rows=RealRows() if hasattr(fitted, "apply") else RealRows.of(dataset.inputs, dataset.rows),
         parameters=fitted.to_dict(),
     )

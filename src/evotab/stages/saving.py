@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evotab.evaluation.metrics import confusion, recalls, regression_metrics
-from evotab.evaluation.record import RECORD, units_of
+from evotab.evaluation.record import units_of
 from evotab.evaluation.scoring import Fit
 from evotab.models.columns import Habits, Target
 from evotab.models.saved import save_model
@@ -20,18 +20,11 @@ def saved_files(
     job: Job, name: str, fitted: Any, fits: Sequence[Fit] = (), level: float = LEVEL
 ) -> dict[str, str]:
     """Save `fitted`, and return its entry for `Method.files`. fits: those that were scored."""
-    path = job.output(f"{name}.model.json")
-    targets = judged_targets(job.dataset, fits, level)
-    save_model(path, fitted, job.dataset, targets, level, _habits(job))
+    path, prepare = job.output(f"{name}.model.json"), job.record_of("prepare")
+    found = {"decimal": prepare.facts.get("decimal"), "units": units_of(prepare)}
+    habits = Habits.model_validate(prepare.parameters["table"] | found)
+    save_model(path, fitted, job.dataset, judged_targets(job.dataset, fits, level), level, habits)
     return {"model": path.name}
-
-
-def _habits(job: Job) -> Habits | None:
-    if not (job.folder_of("prepare") / RECORD).is_file():
-        return None
-    record = job.record_of("prepare")
-    found = {"decimal": record.facts.get("decimal"), "units": units_of(record)}
-    return Habits.model_validate(record.parameters["table"] | found)
 
 
 def judged_targets(dataset: Dataset, fits: Sequence[Fit], level: float) -> list[Target]:
