@@ -4,6 +4,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from rich.console import Console
@@ -17,7 +18,6 @@ from evotab.pipeline.launch import WORKFLOW_LOG, run_workflow
 from evotab.pipeline.plan import Plan
 from evotab.pipeline.stages import ALL_STAGES
 from evotab.pipeline.workers import stop_at_once
-from evotab.stages.order import LOG
 from evotab.tracking.follower import follower
 
 SECONDS_BETWEEN_LOOKS = 0.25
@@ -118,5 +118,8 @@ class Progress(threading.Thread):
         return bool(current_record(self.results / folder, self.plan[folder].fingerprint))
 
     def _has_begun(self, folder: str) -> bool:
-        log = self.results / folder / LOG
-        return log.is_file() and log.stat().st_mtime >= self.began
+        logs = (self.results / folder).glob("*.log")
+        # Snakemake removes a job's old log as it starts.
+        with suppress(FileNotFoundError):
+            return any(log.stat().st_mtime >= self.began for log in logs)
+        return True

@@ -93,7 +93,8 @@ def make_plan(config: Config, workdir: Path) -> Plan:
                 own = {"seed": study.seed, "save_models": study.save_models and stage.divisible}
                 plain = _portable(settings, workdir)
                 made = order(study.name, name, after, tables, settings=plain, **own)
-                add(PlannedJob(made, study.jobs if stage.divisible else 1, size))
+                parts = max(study.jobs, stage.pieces if size > LARGE_TABLE_BYTES else 1)
+                add(PlannedJob(made, parts if stage.divisible else 1, size))
         if study.name not in variants:
             names = study.variants or [study.name]
             after = [f"{name}/{stage}" for name in names for stage in STAGES]

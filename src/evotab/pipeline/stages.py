@@ -18,6 +18,8 @@ class Stage:
     """Whether its work can be dealt over threads and jobs."""
     least_share: float = 0.0
     """Of the cores on a large table, for a stage that is about that share of the work."""
+    pieces: int = 1
+    """Jobs on a large table. Short ones that start last let the cores finish together."""
     memory_mb: int = 2000
     minutes: int = 120
     priority: int = 0
@@ -64,7 +66,7 @@ STAGES = {
     ),
     "structure": Stage("Searching structures", lambda s: s.structure, memory_mb=4000, priority=3),
     "rules": Stage("Mining rules", lambda s: s.rules, priority=1),
-    "clusters": Stage("Finding clusters", lambda s: s.clusters, priority=2),
+    "clusters": Stage("Finding clusters", lambda s: s.clusters, pieces=6, priority=2),
     "objectives": Stage("Comparing objectives", lambda s: s.objectives, ()),
     "control": Stage("Tuning controllers", lambda s: s.control, ()),
 }

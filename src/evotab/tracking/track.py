@@ -29,10 +29,9 @@ class Tracker:
 
     def track(self) -> int:
         """Log each finished stage that the store lacks, and say how many there were."""
-        planned = planned_jobs(self.results)
         records = {
             folder: record
-            for folder, fingerprint in planned.items()
+            for folder, fingerprint in planned_jobs(self.results).items()
             if folder not in self.seen and (record := current_record(folder, fingerprint))
         }
         if self.reached and not records:
