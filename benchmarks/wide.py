@@ -94,14 +94,18 @@ def command(folder: Path, shapes: list[str]) -> None:
 
 def cores(folder: Path, shapes: list[str]) -> None:
     # So that neither run compiles a kernel.
-    run(folder, table(30_000), "--effort", "quick")
-    runs = (run(folder, table(100_000), "--cores", count, look=False) for count in (1, 2))
-    (one, slow), (two, fast) = runs
-    # On one core the MLflow writer has the other to itself, which this leaves in.
-    print(f"       {slow.seconds:.0f} s on one core, {fast.seconds:.0f} s on two")
-    judge("100,000 rows, two cores over one", slow.seconds / fast.seconds, at_least=1.7)
-    same = (one / "results/metrics.csv").read_bytes() == (two / "results/metrics.csv").read_bytes()
-    judge("the same metrics.csv", same, at_least=1)
+    for classes in (0, 4):
+        run(folder, table(300, classes=classes), "--effort", "quick")
+    for name, frame in (
+        ("100,000 × 10", table(100_000)),
+        ("50,000 × 20, four classes", table(50_000, 19, classes=4)),
+    ):
+        (one, slow), (two, fast) = (run(folder, frame, "--cores", n, look=False) for n in (1, 2))
+        # On one core the MLflow writer has the other to itself, which this leaves in.
+        print(f"       {slow.seconds:.0f} s on one core, {fast.seconds:.0f} s on two")
+        judge(f"{name}, two cores over one", slow.seconds / fast.seconds, at_least=1.7)
+        metrics = {(out / "results/metrics.csv").read_bytes() for out in (one, two)}
+        judge("different metrics.csv files", len(metrics), at_most=1)
 
 
 def growth(folder: Path, shapes: list[str]) -> None:
