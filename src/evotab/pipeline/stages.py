@@ -65,8 +65,8 @@ STAGES = {
         priority=6,
     ),
     "structure": Stage("Searching structures", lambda s: s.structure, memory_mb=4000, priority=3),
-    "rules": Stage("Mining rules", lambda s: s.rules, priority=1),
-    "clusters": Stage("Finding clusters", lambda s: s.clusters, pieces=6, priority=2),
+    "rules": Stage("Mining rules", lambda s: s.rules, priority=2),
+    "clusters": Stage("Finding clusters", lambda s: s.clusters, pieces=6, priority=1),
     "objectives": Stage("Comparing objectives", lambda s: s.objectives, ()),
     "control": Stage("Tuning controllers", lambda s: s.control, ()),
 }

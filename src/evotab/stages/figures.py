@@ -1,6 +1,7 @@
 """Draw a study's figures and write its tables, from the files of its other stages."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from evotab.config.figures import Style
@@ -23,7 +24,8 @@ class FigureSettings(Settings):
 
 def run(job: Job) -> Outcome:
     settings = job.parse(FigureSettings)
-    items = draw_figures(settings, job.results, job.output, each=job.map)
+    share = partial(draw_figures, settings, job.results, job.output, parts=job.parts)
+    items = job.map(share, range(job.parts))[-1]
     return Outcome(
         facts={
             "items": items,
@@ -36,10 +38,11 @@ def draw_figures(
     settings: FigureSettings,
     results: Path,
     output: Callable[[str], Path],
+    part: int = 0,
+    parts: int = 1,
     only: str | None = None,
-    each: Callable[..., Iterable[None]] = map,
 ) -> list[Item]:
-    """each: like `map`, which a job replaces to share the drawing with others."""
+    """Each part draws some charts. The last also writes the tables, and lists all for the page."""
     study = StudyResults.open(settings.study, results, settings.sources)
     with styled(settings.style):
         blocks = [
@@ -48,5 +51,6 @@ def draw_figures(
             if only in (None, getattr(block, "name", ""))
         ]
         charts = [block for _, block in blocks if isinstance(block, Chart)]
-        list(each(lambda chart: draw(chart, settings.style, output), charts))
-    return [render(heading, block, output) for heading, block in blocks]
+        for chart in charts[part::parts]:
+            draw(chart, settings.style, output)
+    return [render(heading, block, output) for heading, block in blocks if part == parts - 1]
