@@ -4,6 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
+from evotab.cli.run import Family
 from evotab.config.loading import load_config
 from evotab.errors import UserError
 from evotab.pipeline.seal import settle_config
@@ -20,8 +21,8 @@ def studies(tmp_path):
 
     def studies(**typed):
         unset = dict.fromkeys(("task", "group", "time", "test_file"))
-        usual = dict.fromkeys(("targets", "ignore", "include", "only"), ())
-        given = unset | usual | {"effort": "normal", "seed": 0} | typed
+        usual = dict.fromkeys(("targets", "ignore", "include"), ())
+        given = unset | usual | {"families": list(Family), "effort": "normal", "seed": 0} | typed
         text = starter_config(Request(tmp_path / "试验 1.csv", Reading(), **given), tmp_path)
         (tmp_path / "config.yaml").write_text(text, "utf-8")
         return list(load_config([tmp_path / "config.yaml"]).studies.values())
@@ -52,7 +53,7 @@ def test_with_no_target_it_only_clusters(studies):
     (study,) = studies()
     assert (study.name, study.method_names()) == ("table", ["clusters"])
     with pytest.raises(UserError, match="--target"):
-        studies(only=["networks"])
+        studies(families=["networks"])
 
 
 def test_the_splits_follow_the_options(studies):

@@ -76,7 +76,7 @@ def run(
             group=group,
             time=time,
             test_file=test,
-            only=only or [],
+            families=only or list(Family),
             effort=effort or Effort.normal,
             seed=seed or 0,
         )

@@ -18,7 +18,6 @@ from evotab.tables.cells import Cells, read_cells
 from evotab.tables.settings import Reading
 from evotab.tables.targets import resolve_targets
 
-FAMILIES = ("networks", "rules", "clusters")
 # For each effort: up to so many cells, so many repeats of the folds. Larger tables get one.
 REPEATS = {"quick": {}, "normal": {5_000: 3, 50_000: 2}, "thorough": {200_000: 6}}
 # Numeric targets share a study while each keeps this share of its rows.
@@ -38,13 +37,13 @@ class Request:
     group: str | None
     time: str | None
     test_file: Path | None
-    only: Sequence[str]
+    families: Sequence[str]
     effort: str
     seed: int
 
 
 def starter_config(request: Request, workdir: Path) -> str:
-    if not request.targets and request.only and "clusters" not in request.only:
+    if not request.targets and "clusters" not in request.families:
         raise UserError("Networks and rules need a column to predict. Name it with --target.")
     cells = read_cells(request.file, request.reading)
     targets = resolve_targets(cells, request.targets)
@@ -52,7 +51,6 @@ def starter_config(request: Request, workdir: Path) -> str:
     classes = [t.name for t in targets if (request.task or t.task) == "classes"]
     numbers = [name for name in names if name not in classes]
     groups = [*_measured_together(cells, numbers), *([name] for name in classes)] or [[]]
-    wanted = request.only or FAMILIES
     studies = [
         {
             "name": _slug(request.file.stem) + (f"-{number + 1}" if len(groups) > 1 else ""),
@@ -60,7 +58,7 @@ def starter_config(request: Request, workdir: Path) -> str:
             "targets": own,
             "classes": any(name in classes for name in own),
             "ignore": [*map(cells.find, request.ignore), *(n for n in names if n not in own)],
-            "families": [f for f in wanted if (number == 0 if f == "clusters" else own)],
+            "families": [f for f in request.families if (number == 0 if f == "clusters" else own)],
         }
         for number, own in enumerate(groups)
     ]
