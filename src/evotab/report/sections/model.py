@@ -163,7 +163,7 @@ def _draw_curves(axes: Axes, curves: pd.DataFrame, outputs: list[str], real: pd.
         axes.plot(across, curve["response"], label=shorten(output, 16), **look)
     if is_text:
         labels = [shorten(label, 10) for label in curve["category"]]
-        crowded = sum(map(len, labels)) > 18
+        crowded = len(labels) * max(map(len, labels)) > 18
         axes.set_xticks(range(len(labels)), labels, rotation=90 if crowded else 0)
         axes.set_xlim(-0.5, len(labels) - 0.5)
     else:
