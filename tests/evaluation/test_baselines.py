@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
@@ -82,6 +83,13 @@ def test_a_rare_class_is_found_and_its_probability_keeps_to_its_real_rate(name):
     found, test = fitted(name, data, 600), np.arange(600, 1200)
     assert found.predictions[test, 0].mean() == pytest.approx(rare.mean(), rel=0.3)
     assert (found.classes(test)[rare[600:]] == 0).mean() > 0.6
+
+
+def test_boosting_ranks_a_class_of_three_in_a_thousand():
+    data = numbers(16_000)
+    rare = data.inputs["b"] + 0.7 * np.random.default_rng(1).normal(size=16_000) > 3.3
+    data = classes(list(np.where(rare, "rare", "usual")), balanced=True)
+    assert roc_auc_score(rare[8000:], fit("boosting", data, 8000)[8000:, 0]) > 0.9
 
 
 def test_rows_are_predicted_alike_in_small_batches(monkeypatch):

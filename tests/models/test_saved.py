@@ -1,4 +1,4 @@
-"""Files in format-1/ were saved by the first release. They must always predict what they did."""
+"""Files in format-1/ were saved by releases. They must always predict what they did."""
 
 import json
 from pathlib import Path

@@ -72,7 +72,10 @@ def test_the_printed_rules_applied_by_hand_give_the_predictions(name, method, op
         strict=True,
     )
     assert model.predict(new).tolist() == list(labels)
-    assert model.classes_[model.predict_proba(new).argmax(axis=1)].tolist() == list(labels)
+    # Only glass has classes so small that they get extra weight.
+    assert bool(model.rule_set_.priors) == ((name, method) == ("glass", "fuzzy-rules"))
+    as_weighted = model.predict_proba(new) / (model.rule_set_.priors or 1)
+    assert model.classes_[as_weighted.argmax(axis=1)].tolist() == list(labels)
     otherwise = f"If no rule applies, {y.name} is {model.default_class_}."
     assert model.apply(new)["rule"].tolist() == [rule or otherwise for rule in rules]
     decided = model.evaluate(new, y[1::2])["held_out_decided"]
@@ -126,7 +129,9 @@ def test_a_rare_class_is_not_given_up_for_accuracy(seed):
     assert recall_score(y[2000:], predicted, average=None).min() > 0.6
 
 
-@pytest.mark.parametrize(("rate", "balanced"), [(0.04, False), (0.04, True), (0.2, True)])
+@pytest.mark.parametrize(
+    ("rate", "balanced"), [(0.04, False), (0.11, False), (0.04, True), (0.2, True)]
+)
 def test_probabilities_keep_to_the_real_rates(rate, balanced):
     rng = np.random.default_rng(0)
     y, X = rng.random(6000) < rate, rng.normal(size=(6000, 5))

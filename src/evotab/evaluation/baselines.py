@@ -101,14 +101,15 @@ def _forest(size: Size, seed: int) -> Any:
 
 def _boosting(size: Size, seed: int) -> Any:
     kind = HistGradientBoostingClassifier if size.classes else HistGradientBoostingRegressor
+    # A rare class, or one among many, has so little curvature that unpenalised steps diverge.
+    unsteady = size.skewed or size.classes > MANY_CLASSES
     return kind(
         max_iter=size.rounds,
         learning_rate=min(0.3, 0.1 * USUAL_ROUNDS / size.rounds),
         max_leaf_nodes=size.leaves,
         # With the usual rows a leaf, a tree on a small table could not split at all.
         min_samples_leaf=int(np.clip(size.rows // 20, 1, USUAL_ROWS_A_LEAF)),
-        # Among many classes each has so little curvature that unpenalised steps diverge.
-        l2_regularization=max(1.0, size.classes / 25) if size.classes > MANY_CLASSES else 0.0,
+        l2_regularization=max(1.0, size.classes / 25) if unsteady else 0.0,
         early_stopping=False,
         random_state=seed,
     )

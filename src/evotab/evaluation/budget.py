@@ -33,13 +33,14 @@ class Size:
     classes: int
     encoded: int
     """The columns, with text counting its categories."""
+    skewed: bool = False
 
     @classmethod
     def of(cls, dataset: Dataset, split: Split) -> Self:
         text = dataset.inputs.select_dtypes(exclude="number").iloc[split.train]
         columns = dataset.inputs.shape[1]
         encoded = columns - text.shape[1] + len(Encoder.fit(text).names)
-        return cls(len(split.train), columns, len(dataset.classes), encoded)
+        return cls(len(split.train), columns, len(dataset.classes), encoded, dataset.balanced)
 
     @property
     def most_rows(self) -> int:

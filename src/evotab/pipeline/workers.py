@@ -26,7 +26,7 @@ def stop_at_once(signal_number: int, *_: object) -> NoReturn:
 
 
 class Workers:
-    """There are never more of them at work than jobs that Snakemake has started."""
+    """Snakemake decides how many are at work, by the jobs and threads that it hands out."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()

@@ -15,7 +15,7 @@ from evotab.rules.fuzzy.selection import select_rules
 from evotab.rules.fuzzy.terms import Terms, make_terms, with_boundaries
 from evotab.rules.sample import Sample, take_sample
 from evotab.rules.settings import FuzzyMethod, FuzzyRules, FuzzySelection
-from evotab.tables.dataset import SKEW, class_weights, is_skewed, rate_factors
+from evotab.tables.dataset import SKEW, class_weights, rate_factors
 from evotab.tables.names import quoted
 
 # However rare, a class weighs at least this much of an equal share.
@@ -98,7 +98,7 @@ def fit_fuzzy(
     rule_sets = [_completed(blank, rules, sample, importance) for rules in worded]
     recommended = kept.index(found.recommended)
     chosen = _calibrated(rule_sets[recommended], sample, importance)
-    if balanced or is_skewed(labels):
+    if not np.allclose(importance, sample.weights):
         factors = rate_factors(chosen.probabilities(sample.columns), sample.labels, sample.weights)
         chosen = replace(chosen, priors=tuple(factors.tolist()))
     rule_sets[recommended] = chosen
