@@ -32,8 +32,8 @@ def check(
 
     results = folder / "results"
     accepted, numbers = results / "expected.csv", ["mean", "tolerance"]
-    planned = {folder.parent.name for folder in planned_jobs(results)}
-    metrics = read_metrics(_metrics_file(results, study or []), ["mean", "std"])
+    planned = planned_jobs(results)
+    metrics = read_metrics(_metrics_file(results, planned, study or []), ["mean", "std"])
     for warning in staleness(results):
         print(warning, file=sys.stderr)
     if not accepted.is_file() and not update:
@@ -52,7 +52,7 @@ def check(
         write_table(accept(metrics, expected, chosen), accepted)
         print(f"Accepted the figures of {', '.join(sorted(chosen))}.")
         return
-    rows = compare(metrics, expected, planned)
+    rows = compare(metrics, expected, {job.parent.name for job in planned})
     rows = rows[rows["study"].isin(chosen)]
     _show(rows)
     failing = (*FAILING, "new", "not run") if complete else FAILING
@@ -60,11 +60,10 @@ def check(
         raise typer.Exit(1)
 
 
-def _metrics_file(results: Path, studies: list[str]) -> Path:
+def _metrics_file(results: Path, planned: dict[Path, str], studies: list[str]) -> Path:
     """That of the whole run or, if one paper's report has all these studies, that paper's."""
-    from evotab.evaluation.record import current_record, planned_jobs
+    from evotab.evaluation.record import current_record
 
-    planned = planned_jobs(results)
     for folder in planned.keys() & results.glob("papers/*/report") if studies else ():
         record = current_record(folder, planned[folder])
         if record and set(studies) <= set(record.facts["summary"]):

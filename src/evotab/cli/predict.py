@@ -30,10 +30,10 @@ def predict(
     from evotab.cli.scores import score_lines
     from evotab.models.new_rows import (
         check_units,
+        dotted_columns,
         inputs_and_notes,
         with_habits,
         with_numbers,
-        with_thousands_dots,
     )
     from evotab.models.prediction import all_inputs, doubts, predictions, side_by_side
     from evotab.tables.cells import read_cells
@@ -53,7 +53,7 @@ def predict(
     numeric = [column.name for column in columns if column.categories is None]
     numeric += [target.name for one in models for target in one.targets if not target.classes]
     numeric = [cells.find(name) for name in numeric if cells.has(name)]
-    dotted = with_thousands_dots(cells, numeric)
+    dotted = dotted_columns(cells, numeric)
     # A workbook needs numbers to compute with, and beside our decimal points 1.200 is not 1200.
     text_to_workbook = cells.grid.stored is None and out.suffix.lower() == ".xlsx"
     typed = with_numbers(cells, numeric if text_to_workbook else dotted)

@@ -46,17 +46,16 @@ def _plain(unit: str) -> str:
     return re.sub(r"[\s()\[\]]", "", normalize("NFKC", unit)).replace("L", "l")
 
 
-def with_thousands_dots(cells: Cells, numeric: Sequence[str]) -> list[str]:
+def dotted_columns(cells: Cells, numeric: Sequence[str]) -> list[str]:
     """Those columns of a text file in which 1.200 is read as 1200, and nothing in them says so."""
     if cells.grid.stored is not None or cells.decimal != ",":
         return []
-    typed = cells.typed
 
     def is_dotted(column: pd.Series) -> bool:
         marked = column[column.str.contains("[.,]")]
         return len(marked) > 0 and bool(marked.str.fullmatch(THOUSANDS).all())
 
-    return [name for name in numeric if is_dotted(typed[name])]
+    return [name for name in numeric if is_dotted(cells.typed[name])]
 
 
 def read_inputs(cells: Cells, columns: Sequence[Input]) -> pd.DataFrame:
@@ -88,7 +87,7 @@ def inputs_and_notes(cells: Cells, columns: Sequence[Input]) -> tuple[pd.DataFra
 
 def with_numbers(cells: Cells, numeric: Sequence[str]) -> pd.DataFrame:
     """The cells as typed, but as numbers in those columns."""
-    typed = cells.typed
+    typed = cells.typed.copy(deep=False)
     for name in numeric:
         column = cells.as_numbers(name)
         # A column with a note has a unit, which its numbers would lose.

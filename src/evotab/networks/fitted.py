@@ -1,7 +1,7 @@
 """Fitted networks with their scaling: all that prediction needs, as plain data."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
@@ -82,6 +82,10 @@ class FittedNetworks(Storable):
             predictions *= self.class_shares
         predictions /= predictions.sum(axis=1, keepdims=True)
         return predictions
+
+    def as_weighted(self) -> Self:
+        """With probabilities under the class weights of its fit, whose greatest `choose` names."""
+        return replace(self, class_shares=None)
 
     def choose(self, probabilities: np.ndarray) -> np.ndarray:
         """(rows,) class numbers, from what `predict` gave.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from evotab.files import write_text
-from evotab.stages.order import CAUSE, DONE, PART, Call
+from evotab.stages.order import CAUSE, DONE, Call, part_files
 
 # An idle worker ends when its standard input closes, which happens however the workflow ends.
 WORKER = [sys.executable, "-P", "-u", "-X", "utf8", "-m", "evotab.stages"]
@@ -49,12 +49,13 @@ class Workers:
     def run_side_by_side(self, call: Call) -> None:
         """With a worker in place of each thread, for work that holds Python's lock."""
         whole = call.model_copy(update={"threads": 1, "parts": call.threads})
-        parts = range(whole.parts) if whole.parts > 1 else ()
+        files = part_files(whole.parts)
+        parts = [whole.model_copy(update={"part": part}) for part in range(len(files))]
         with ThreadPoolExecutor(whole.parts) as pool:
-            list(pool.map(self.run, [whole.model_copy(update={"part": part}) for part in parts]))
+            list(pool.map(self.run, parts))
         self.run(whole)
-        for part in parts:
-            (call.folder / f"{PART}{part}").unlink()
+        for name in files:
+            (call.folder / name).unlink()
 
     def close(self) -> None:
         while self.idle:

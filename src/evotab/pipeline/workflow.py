@@ -14,7 +14,7 @@ from evotab.evaluation.record import RECORD
 from evotab.pipeline.folder import RESULTS, failures, settle_folder, unfinished
 from evotab.pipeline.plan import PlannedJob, make_plan, papers
 from evotab.pipeline.workers import Workers, stop_at_once
-from evotab.stages.order import ORDER, PART, Call
+from evotab.stages.order import ORDER, Call, part_files
 from evotab.tracking.follower import follower
 
 
@@ -61,8 +61,7 @@ class Pipeline:
         return [*records, self.change.name] if job.folder in self.outdated else records
 
     def sources_and_parts(self, job: PlannedJob) -> list[str]:
-        parts = range(job.parts) if job.parts > 1 else ()
-        return [*self.sources(job), *(_file(job.folder, f"{PART}{part}") for part in parts)]
+        return [*self.sources(job), *(_file(job.folder, name) for name in part_files(job.parts))]
 
     def sources_and_order(self, job: PlannedJob) -> list[str]:
         """For an output that has no record of its own."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ def run(job: Job) -> Outcome:
         _check(method, dataset)
     probe = draw_rows(dataset.inputs, PROBED_ROWS, job.rng("probe"))
     tasks = [task for method in methods for task in _tasks(job, method, probe)]
-    done: Iterator[Any] = iter(job.map(lambda task: task(), tasks))
+    done: Iterator[Any] = iter(job.map(call, tasks))
     records = []
     for method in methods:
         runs, resampled = list(islice(done, method.runs)), list(islice(done, _resamples(method)))

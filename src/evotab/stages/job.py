@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from evotab.evaluation.record import RECORD, Record
 from evotab.files import replacing, write_text
 from evotab.seeds import derive_seed
-from evotab.stages.order import CAUSE, PART
+from evotab.stages.order import CAUSE, part_files
 
 if TYPE_CHECKING:
     from evotab.tables.dataset import Dataset
@@ -125,7 +125,7 @@ class Job:
             return self._on_threads(work, items)
         if self.part is not None:
             share = Share(self._on_threads(work, items[self.part :: self.parts]), self.written)
-            with replacing(self._part_file(self.part)) as draft:
+            with replacing(self.folder / part_files(self.parts)[self.part]) as draft:
                 draft.write_bytes(pickle.dumps(share))
             raise PartDone
         shares = [share.results for share in self._shares]
@@ -133,14 +133,10 @@ class Job:
 
     @cached_property
     def _shares(self) -> list[Share]:
-        parts = range(self.parts) if self.parts > 1 else ()
-        return [pickle.loads(self._part_file(part).read_bytes()) for part in parts]
+        return [pickle.loads((self.folder / name).read_bytes()) for name in part_files(self.parts)]
 
     def _on_threads(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         if self.threads == 1:
             return [work(item) for item in items]
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, items))
-
-    def _part_file(self, part: int) -> Path:
-        return self.folder / f"{PART}{part}"

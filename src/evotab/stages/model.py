@@ -1,7 +1,6 @@
 """The default network: scored on the shared splits, refitted on all rows, saved and explained."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,8 +42,8 @@ def run(job: Job) -> Outcome:
         if not len(split.test):
             return fitted
         # Importance weighs balanced classes alike, so it needs probabilities that do so too.
-        as_fitted = replace(fitted, class_shares=None)
-        importance = permutation_importance(as_fitted, dataset, split, settings.shuffles, rng)
+        weighted = fitted.as_weighted()
+        importance = permutation_importance(weighted, dataset, split, settings.shuffles, rng)
         return fit_of(fitted, dataset, split), importance
 
     fitted, *scored = job.map(work, [job.whole, *job.splits])

@@ -15,6 +15,11 @@ PART = ".part-"
 DONE = b"done\n"
 
 
+def part_files(parts: int) -> list[str]:
+    """Where each part leaves its share of a stage's work. Work that is not dealt out has none."""
+    return [f"{PART}{part}" for part in range(parts)] if parts > 1 else []
+
+
 class Order(Stored):
     """All that a job's results depend on. It travels as a file, so users' text meets no shell."""
 

@@ -55,7 +55,7 @@ class Cells:
         """By name, of the columns that have one in a row of units."""
         return self.layout.units
 
-    @property
+    @cached_property
     def typed(self) -> pd.DataFrame:
         """The cells untouched: text, or what a workbook or Parquet file stores."""
         places, body = list(self.layout.places.values()), self.layout.body

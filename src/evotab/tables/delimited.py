@@ -66,14 +66,7 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
 def _decode(path: Path, named: str | None) -> tuple[str, str | None]:
     """The text, and a note if its encoding is a guess."""
     content = path.read_bytes()
-    runs = () if content.isascii() else [run for run in NOT_LATIN if re.search(run, content)]
-    encoding = named or chardet.detect(
-        FILLER.sub(b"", content, count=10_000),
-        max_bytes=len(content) + 1,
-        include_encodings=[*ALWAYS, *(name for run in runs for name in NOT_LATIN[run])],
-        compat_names=False,
-        prefer_superset=True,
-    ).get("encoding")
+    encoding = named or _likeliest_encoding(content)
     if not encoding:
         raise UserError(f"{_not_a_table(path)} If it is text, name its `encoding` (--encoding).")
     try:
@@ -91,6 +84,17 @@ def _decode(path: Path, named: str | None) -> tuple[str, str | None]:
         f"{path.name} is not UTF-8, and was read as {encoding}, which gives {shown}. If that is "
         "garbled, set `encoding` (--encoding), such as cp1250 for Central European text."
     )
+
+
+def _likeliest_encoding(content: bytes) -> str | None:
+    runs = () if content.isascii() else [run for run in NOT_LATIN if re.search(run, content)]
+    return chardet.detect(
+        FILLER.sub(b"", content, count=10_000),
+        max_bytes=len(content) + 1,
+        include_encodings=[*ALWAYS, *(name for run in runs for name in NOT_LATIN[run])],
+        compat_names=False,
+        prefer_superset=True,
+    ).get("encoding")
 
 
 def _not_a_table(path: Path) -> UserError:

@@ -107,10 +107,7 @@ def _regions(name: str, networks: list[NetworkResults]) -> Chart:
     tested, several = np.isin(shown.index, split.test), len(networks) > 1
 
     def panel(axes: Axes, one: NetworkResults) -> None:
-        chances = one.example.predict(pd.DataFrame(plane, columns=shown.columns))
-        if one.example.class_shares is not None:
-            chances /= one.example.class_shares
-            chances /= chances.sum(axis=1, keepdims=True)
+        chances = one.example.as_weighted().predict(pd.DataFrame(plane, columns=shown.columns))
         for code, label in enumerate(dataset.classes):
             lead = chances[:, code] - np.delete(chances, code, axis=1).max(axis=1)
             if lead.max() > 0:
