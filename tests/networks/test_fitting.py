@@ -39,7 +39,7 @@ def numbers(rows=80, inputs=2, outputs=1, offset=0.0, scale=1.0):
     y = np.sin(2 * x[:, :1] + np.arange(outputs)) + rng(1).normal(0, 0.03, (rows, outputs))
     frames = pd.DataFrame(x).add_prefix("x"), pd.DataFrame(offset + scale * y).add_prefix("y")
     dataset = Dataset(*frames, np.arange(rows))
-    return dataset, inner_split(dataset.inputs, None, rng())
+    return dataset, inner_split(dataset, dataset.rows, rng())
 
 
 def r2(fitted, dataset):
@@ -200,7 +200,7 @@ def test_a_sample_of_skewed_classes_keeps_the_rare_one():
     labels = pd.DataFrame({"y": np.where(np.arange(5000) < 10, "rare", "usual")})
     inputs = pd.DataFrame({"x": rng().normal(size=5000)})
     dataset = Dataset(inputs, labels, np.arange(5000), ["rare", "usual"], balanced=True)
-    problem = Problem.pose(method(), dataset, inner_split(inputs, dataset.y, rng()))
+    problem = Problem.pose(method(), dataset, inner_split(dataset, dataset.rows, rng()))
     rows = problem.rows(np.arange(5000), 200)
     assert rows.targets.sum(axis=0).tolist() == [10, 190]
     assert rows.shares @ rows.targets == pytest.approx([0.5, 0.5])

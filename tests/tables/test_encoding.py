@@ -13,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from evotab.tables.encoding import Encoder, Scaler
 from evotab.tables.frames import as_frame
-from evotab.tables.splits import inner_split
 
 
 @pytest.mark.parametrize(
@@ -93,13 +92,3 @@ def test_infinity_is_refused_by_name(other):
 def test_dates_held_as_objects_count_as_days():
     table = pd.DataFrame({"day": pd.to_datetime(["1970-01-03", None]).date})
     np.testing.assert_array_equal(as_frame(EncodedRidge(), table, reset=True).day, [2, np.nan])
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_an_inner_split_keeps_twins_together_and_every_class_in_fitting(seed):
-    inputs = np.repeat(np.arange(20.0), 2)[:, None]
-    labels = np.repeat([0] * 17 + [1, 1, 2], 2)
-    split = inner_split(inputs, labels, np.random.default_rng(seed))
-    assert len(split.validation) == 6
-    assert not set(inputs[split.fitting, 0]) & set(inputs[split.validation, 0])
-    assert set(labels[split.fitting]) == {0, 1, 2}

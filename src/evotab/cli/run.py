@@ -38,6 +38,9 @@ def run(
     group: Annotated[str | None, option("Keep rows that share this together.", "COL")] = None,
     time: Annotated[str | None, option("Test on later rows: a column, or `rows`.", "COL")] = None,
     test: Annotated[Path | None, option("A second table, to test on.", "FILE")] = None,
+    bounds: Annotated[
+        list[str] | None, option("A target's possible values: Yield=0:100.", "COL=LOW:HIGH")
+    ] = None,
     only: Annotated[list[Family] | None, option("Run only this family. Repeatable.")] = None,
     effort: Annotated[Effort | None, option("[default: normal]")] = None,
     seed: Annotated[int | None, option("[default: 0]", "N", min=0)] = None,
@@ -76,6 +79,7 @@ def run(
             group=group,
             time=time,
             test_file=test,
+            bounds=bounds or [],
             families=only or list(Family),
             effort=effort or Effort.normal,
             seed=seed or 0,

@@ -25,6 +25,7 @@ from evotab.evaluation.quadratic import Quadratic
 from evotab.evaluation.scoring import Fit
 from evotab.evaluation.settings import Baseline
 from evotab.networks.weighting import class_shares
+from evotab.tables.bounds import bounded
 from evotab.tables.dataset import Dataset
 from evotab.tables.encoding import Encoder, Scaler
 from evotab.tables.splits import Dealer, Split
@@ -68,7 +69,8 @@ def fit_baseline(name: Baseline, dataset: Dataset, split: Split, rng: np.random.
         if not dataset.classes:
             scaler = Scaler.fit(dataset.y[train])
             columns = [of_all_rows(fitted(y, name).predict) for y in scaler.transform(dataset.y).T]
-            return Fit(split, scaler.inverse(np.column_stack(columns)))
+            predictions = scaler.inverse(np.column_stack(columns))
+            return Fit(split, bounded(predictions, dataset.bounds_from(split.train)))
         model = fitted(dataset.y, name if np.ptp(dataset.y[train]) else "guess")
         # Every fit is held until all are scored, and there may be hundreds of classes.
         probabilities = np.zeros((len(dataset), len(dataset.classes)), dtype=np.float32)

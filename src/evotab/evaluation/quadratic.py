@@ -4,7 +4,7 @@ Numbers get linear terms, squares and products of pairs. Categories shift the su
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import Self
 
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evotab.storable import Floats, Storable
+from evotab.tables.bounds import Bounds, bounded
 from evotab.tables.dataset import Dataset
 from evotab.tables.encoding import Encoder
 from evotab.tables.splits import Split
@@ -72,6 +73,7 @@ class Quadratic(Design, Storable):
 
     coefficients: Floats
     """(terms, targets), of the coded inputs."""
+    bounds: list[Bounds] = field(default_factory=list)
 
     @classmethod
     def fit(cls, dataset: Dataset, train: np.ndarray) -> Self:
@@ -82,11 +84,11 @@ class Quadratic(Design, Storable):
         centre, mean = matrix.mean(axis=0), y.mean(axis=0)
         coefficients = np.linalg.lstsq(matrix - centre, y - mean, rcond=1e-9)[0]
         coefficients[0] += mean - centre @ coefficients
-        return cls(design.encoder, design.terms, coefficients)
+        return cls(design.encoder, design.terms, coefficients, dataset.bounds_from(train))
 
     def predict(self, inputs: pd.DataFrame) -> np.ndarray:
         """(rows, targets)"""
-        return self.matrix(inputs) @ self.coefficients
+        return bounded(self.matrix(inputs) @ self.coefficients, self.bounds)
 
 
 def why_skipped(dataset: Dataset) -> str | None:

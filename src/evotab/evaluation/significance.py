@@ -8,7 +8,7 @@ from scipy import special
 
 from evotab.evaluation.quadratic import Design
 from evotab.tables.dataset import Dataset
-from evotab.tables.splits import equal_rows
+from evotab.tables.replicates import equal_rows
 
 
 @dataclass(frozen=True)

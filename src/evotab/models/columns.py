@@ -60,6 +60,8 @@ class Target(Plain):
     """R², or balanced accuracy rescaled likewise: 0 is no better than a guess, 1 is perfect."""
     margin: float | None = None
     """Half the width of the prediction interval."""
+    seen: tuple[float, float] | None = None
+    """The least and the greatest measured value."""
 
 
 class Habits(Plain):

@@ -1,6 +1,7 @@
 """The networks as scikit-learn estimators."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -13,17 +14,18 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 from evotab.errors import UserError, suggestion
 from evotab.networks import fitting
 from evotab.networks.ensemble.fit import fit_ensemble
-from evotab.networks.ensemble.folds import inner_folds
 from evotab.networks.ensemble.settings import EFFORTS, EnsembleSettings
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.intervals import check_coverage, half_widths
-from evotab.networks.settings import MARQUARDT, NetworkMethod, Training
+from evotab.networks.settings import NetworkMethod, Training
 from evotab.networks.weighting import is_swamped
 from evotab.search.settings import Search
 from evotab.settings import Settings
+from evotab.tables.bounds import Bounds, bounds_fault, in_words
 from evotab.tables.dataset import Dataset
 from evotab.tables.frames import TableEstimator, as_frame
-from evotab.tables.splits import Split, inner_split
+from evotab.tables.groups import groups_for_fit
+from evotab.tables.splits import Dealer, Split, inner_split
 
 INTERVAL_FOLDS = 5
 
@@ -35,7 +37,7 @@ class _NetworkEstimator(TableEstimator):
     search: str | Search | None = None
     population: int | None = None
     generations: int | None = None
-    train: str | Training | None = MARQUARDT
+    train: str | Training | None = "auto"
     recipe: dict[str, Any] | None = None
     effort: str | EnsembleSettings = "normal"
     random_state: Any = None
@@ -52,7 +54,7 @@ class _NetworkEstimator(TableEstimator):
             given["search"] = search | sizes
         elif sizes:
             raise UserError('`population` and `generations` need `search`, such as "ga".')
-        if self.train != MARQUARDT:
+        if self.train != "auto":
             given["train"] = (
                 {"optimiser": self.train} if isinstance(self.train, str) else self.train
             )
@@ -68,26 +70,35 @@ class _NetworkEstimator(TableEstimator):
         return EFFORTS[name]
 
     def _generator(self) -> np.random.Generator:
-        if isinstance(self.random_state, int):
-            return np.random.default_rng(self.random_state)
+        if isinstance(self.random_state, Integral):
+            return np.random.default_rng(int(self.random_state))
         return super()._generator()
 
-    def _fit_rows(
-        self, dataset: Dataset, rows: np.ndarray, rng: np.random.Generator
-    ) -> tuple[FittedNetworks, int]:
-        """The networks, and how many individuals their search evaluated."""
+    def _grouped(self, dataset: Dataset, groups: Any, splits: bool = False) -> Dataset:
+        """splits: whether rows will be held out, whatever the method does."""
         if len(dataset.inputs) != len(dataset.targets):
             raise UserError(
                 f"X has {len(dataset.inputs):,} rows and y has {len(dataset.targets):,}: "
                 "inconsistent numbers of samples."
             )
+        method, self.groups_ = self._method(), dataset.rows
+        self.notes_: list[str] = []
+        if method and not (method.validates or splits or groups is not None):
+            return dataset
+        labels = dataset.y if dataset.classes else None
+        found, self.notes_ = groups_for_fit(dataset.inputs, labels, groups)
+        self.groups_ = found.units
+        return replace(dataset, groups=found)
+
+    def _fit_rows(
+        self, dataset: Dataset, rows: np.ndarray, rng: np.random.Generator
+    ) -> tuple[FittedNetworks, int]:
+        """The networks, and how many individuals their search evaluated."""
         method, split = self._method(), Split(rows, rows[:0], rows[:0])
         if method is None:
             return fit_ensemble(dataset, split, self._ensemble(), rng), 0
         if method.validates:
-            labels = dataset.y[rows] if dataset.classes else None
-            held = inner_split(dataset.inputs.iloc[rows], labels, rng).validation
-            split = Split(rows, rows[:0], rows[held])
+            split = inner_split(dataset, rows, rng)
         networks, start = fitting.fit(method, dataset, split, rng)
         return networks, start.evaluations
 
@@ -114,34 +125,53 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     search : "ga", "pso" or their settings, to search for the starting weights.
     population, generations : of that search.
     train : an optimiser's name or `Training` settings. With None, the search's best is the network.
+        "auto" trains one network by Levenberg-Marquardt, but does not ask for one.
     recipe : any other settings of a study's network, such as {"activation": "prelu"}.
     effort : "quick", "normal", "thorough" or `EnsembleSettings`, for the ensemble.
     interval : a share such as 0.9, to prepare `predict_interval`. It costs five more fits.
+    bounds : the least and the greatest possible value, such as (0, 100) or (0, None), or a pair for
+        each target. "auto" takes 0 and 100 where y crowds against them, and None lifts both.
     random_state : fixes the result.
 
     Attributes
     ----------
     networks_ : the `FittedNetworks`.
     n_evaluations_ : how many individuals the search evaluated.
+    groups_ : (rows,) numbers that are equal for rows that were held out together.
+    bounds_ : a pair for each target.
+    notes_ : sentences on the groups and bounds that were found.
     half_widths_ : (targets,) of the intervals, or None.
     """
 
     interval: float | None = None
+    bounds: Any = "auto"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """y: (rows,) or (rows, targets)."""
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """y: (rows,) or (rows, targets). groups: (rows,) labels, such as each row's specimen."""
         inputs, rng = self._inputs(X, y), self._generator()
         if self.interval is not None:
             check_coverage(self.interval)
+        names = y.columns if isinstance(y, pd.DataFrame) else [getattr(y, "name", None)]
         y = check_array(y, dtype=float, ensure_2d=False, input_name="y")
-        dataset = Dataset(inputs, pd.DataFrame(y), np.arange(len(y)))
+        targets = pd.DataFrame(y).rename(columns=str)
+        if all(isinstance(name, str) for name in names) and len(set(names)) == targets.shape[1]:
+            targets = targets.set_axis(names, axis=1)
+        given = self._given_bounds(list(targets))
+        dataset = Dataset(inputs, targets, np.arange(len(y)), given_bounds=given)
+        dataset = self._grouped(dataset, groups, self.interval is not None)
         self._target_shape = y.shape[1:]
         self.networks_, self.n_evaluations_ = self._fit_rows(dataset, dataset.rows, rng)
+        self.bounds_ = self.networks_.bounds
+        self.notes_ += [
+            f'Predictions of "{name}" are kept {in_words(bounds)}.'
+            for name, bounds in zip(targets, self.bounds_, strict=True)
+            if bounds != (None, None)
+        ]
         self.half_widths_ = None
         if self.interval is not None:
             self.half_widths_ = half_widths(self._residuals(dataset, rng), self.interval)
@@ -158,11 +188,27 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
             raise UserError("For intervals, fit a `NetworkRegressor(interval=0.9)`.")
         return predicted - self.half_widths_, predicted + self.half_widths_
 
+    def _given_bounds(self, targets: list[str]) -> dict[str, Bounds]:
+        if isinstance(self.bounds, str) and self.bounds == "auto":
+            return {}
+        try:
+            pairs = np.array((None, None) if self.bounds is None else self.bounds, dtype=float)
+            pairs = np.broadcast_to(pairs.reshape(-1, 2), (len(targets), 2))
+        except (TypeError, ValueError):
+            raise UserError(
+                f'`bounds` is "auto", None, (low, high) or a pair a target, not {self.bounds!r}.'
+            ) from None
+        ends = [[end if np.isfinite(end) else None for end in pair] for pair in pairs.tolist()]
+        given = {name: (low, high) for name, (low, high) in zip(targets, ends, strict=True)}
+        for fault in filter(None, map(bounds_fault, given.values())):
+            raise UserError(f"`bounds`: {fault}")
+        return given
+
     def _residuals(self, dataset: Dataset, rng: np.random.Generator) -> np.ndarray:
         if len(dataset) < 2:
             raise UserError("An interval needs more than 1 sample.")
         residuals = []
-        for fold in inner_folds(dataset.inputs, None, INTERVAL_FOLDS, rng):
+        for fold in Dealer.of(dataset).folds(dataset.rows, INTERVAL_FOLDS, rng):
             networks, _ = self._fit_rows(dataset, np.delete(dataset.rows, fold), rng)
             residuals.append(dataset.y[fold] - networks.predict(dataset.inputs.iloc[fold]))
         return np.concatenate(residuals)
@@ -172,7 +218,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
 class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
     """Predicts a class, with calibrated probabilities. X may hold text and blanks.
 
-    It has the parameters and attributes of `NetworkRegressor`, less the intervals, and:
+    It has the parameters and attributes of `NetworkRegressor`, less intervals and bounds, and:
 
     Parameters
     ----------
@@ -182,8 +228,8 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
 
     balanced: bool | str = "auto"
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """y: (rows,) of labels."""
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """y: (rows,) of labels. groups: (rows,) labels, such as each row's specimen."""
         inputs = self._inputs(X, y)
         if not (isinstance(y, np.ndarray) and y.ndim == 1):
             y = column_or_1d(y, warn=True)
@@ -201,6 +247,7 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
         names = [str(number) for number in range(len(self.classes_))]
         targets = pd.DataFrame(np.array(names, dtype=object)[labels], dtype=object)
         dataset = Dataset(inputs, targets, np.arange(len(y)), names, self.balanced_)
+        dataset = self._grouped(dataset, groups)
         self.networks_, self.n_evaluations_ = self._fit_rows(
             dataset, dataset.rows, self._generator()
         )

@@ -15,6 +15,7 @@ from evotab.errors import UserError
 from evotab.files import replacing
 from evotab.networks.description import Network
 from evotab.networks.fitted import SMALLEST_SCORE, FittedNetworks
+from evotab.tables.bounds import ends
 
 ops = keras.ops
 
@@ -40,7 +41,11 @@ def to_keras(fitted: FittedNetworks) -> Any:
             parts.append(outputs * shares)
     total = ops.sum(ops.stack(parts, axis=1), axis=1)
     if fitted.scaler is not None:
-        return keras.Model(raw, total * fitted.scaler.scale + fitted.scaler.centre)
+        total = total * fitted.scaler.scale + fitted.scaler.centre
+        for keep, end in zip((ops.maximum, ops.minimum), ends(fitted.bounds), strict=True):
+            # A Keras file is JSON, which has no infinity.
+            total = keep(total, np.nan_to_num(end)) if np.isfinite(end).any() else total
+        return keras.Model(raw, total)
     if fitted.logits:
         total = ops.softmax(total)
     elif fitted.gives_scores:

@@ -1,6 +1,6 @@
 """Fitted networks with their scaling: all that prediction needs, as plain data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from evotab.networks import kernel
 from evotab.networks.description import Network
 from evotab.networks.warp import Warp
 from evotab.storable import Floats, Storable, as_lists
+from evotab.tables.bounds import Bounds, bounded
 from evotab.tables.encoding import Encoder, Scaler
 
 VALUES_AT_ONCE = 2_000_000
@@ -48,6 +49,8 @@ class FittedNetworks(Storable):
     """Whether the networks' outputs add up to logits, so that one softmax follows their sum."""
     class_shares: Floats | None = None
     """(classes,): multiplies the probabilities of networks that weighed all classes alike."""
+    bounds: list[Bounds] = field(default_factory=list)
+    """Of each numeric target."""
 
     def shares(self, group: Group) -> np.ndarray:
         """(networks, outputs) for that group."""
@@ -73,7 +76,7 @@ class FittedNetworks(Storable):
                 weighted = group.outputs(encoded) * self.shares(group)[:, None, :]
                 predictions[start : start + step] += weighted.sum(axis=0)
         if self.scaler is not None:
-            return self.scaler.inverse(predictions)
+            return bounded(self.scaler.inverse(predictions), self.bounds)
         if self.logits:
             predictions = np.exp(predictions - predictions.max(axis=1, keepdims=True))
         elif self.gives_scores:

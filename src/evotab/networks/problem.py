@@ -108,5 +108,7 @@ class Problem:
 
     def fitted(self, weights: np.ndarray) -> FittedNetworks:
         """weights: (size,)."""
-        fitted = FittedNetworks(self.encoder, self.scaler, [Group(self.network, weights[None])])
+        groups = [Group(self.network, weights[None])]
+        bounds = self.dataset.bounds_from(self.split.train)
+        fitted = FittedNetworks(self.encoder, self.scaler, groups, bounds=bounds)
         return at_real_rates(fitted, self.dataset, self.split.train)

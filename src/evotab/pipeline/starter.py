@@ -14,6 +14,7 @@ from jinja2 import Environment, StrictUndefined
 from evotab.errors import UserError
 from evotab.networks.ensemble.settings import EFFORTS
 from evotab.pipeline.sources import portable
+from evotab.tables.bounds import Bounds
 from evotab.tables.cells import Cells, read_cells
 from evotab.tables.settings import Reading
 from evotab.tables.targets import resolve_targets
@@ -40,6 +41,7 @@ class Request:
     families: Sequence[str]
     effort: str
     seed: int
+    bounds: Sequence[str] = ()
 
 
 def starter_config(request: Request, workdir: Path) -> str:
@@ -51,12 +53,14 @@ def starter_config(request: Request, workdir: Path) -> str:
     classes = [t.name for t in targets if (request.task or t.task) == "classes"]
     numbers = [name for name in names if name not in classes]
     groups = [*_measured_together(cells, numbers), *([name] for name in classes)] or [[]]
+    bounds = dict(_bounds(cells, typed, numbers) for typed in request.bounds)
     studies = [
         {
             "name": _slug(request.file.stem) + (f"-{number + 1}" if len(groups) > 1 else ""),
             "title": f"{request.file.name}{': ' if own else ''}{', '.join(own)}",
             "targets": own,
             "classes": any(name in classes for name in own),
+            "bounds": {name: bounds[name] for name in own if name in bounds},
             "ignore": [*map(cells.find, request.ignore), *(n for n in names if n not in own)],
             "families": [f for f in request.families if (number == 0 if f == "clusters" else own)],
         }
@@ -80,6 +84,21 @@ def starter_config(request: Request, workdir: Path) -> str:
         effort=request.effort,
         ensemble=EFFORTS[request.effort].model_dump(),
     )
+
+
+def _bounds(cells: Cells, typed: str, numbers: list[str]) -> tuple[str, Bounds]:
+    name, _, ends = typed.rpartition("=")
+    try:
+        low, high = (float(end) if end.strip() else None for end in ends.split(":"))
+        if not name or not np.isfinite([low or 0, high or 0]).all():
+            raise ValueError
+    except ValueError:
+        raise UserError(
+            f'--bounds takes COL=LOW:HIGH, not "{typed}". Leave an end empty for no bound there.'
+        ) from None
+    if cells.find(name) not in numbers:
+        raise UserError(f'--bounds is for a numeric target, and "{name}" is none.')
+    return cells.find(name), (low, high)
 
 
 def _slug(stem: str) -> str:

@@ -43,6 +43,11 @@ def judged_targets(dataset: Dataset, fits: Sequence[Fit], level: float) -> list[
     margins = half_widths(true - predicted, level, rows)
     r2 = [regression_metrics(*pair)["r2"] for pair in zip(true.T, predicted.T, strict=True)]
     return [
-        Target(name=name, skill=skill if np.isfinite(skill) else None, margin=margin)
-        for name, skill, margin in zip(dataset.targets, r2, margins, strict=True)
+        Target(
+            name=name,
+            skill=skill if np.isfinite(skill) else None,
+            margin=margin,
+            seen=(values.min(), values.max()),
+        )
+        for (name, values), skill, margin in zip(dataset.targets.items(), r2, margins, strict=True)
     ]

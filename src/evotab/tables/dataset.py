@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from evotab.files import replacing, write_text
+from evotab.tables.bounds import Bounds, infer_bounds
+from evotab.tables.groups import Groups
 
-FILES = ("dataset.parquet", "dataset.json")
+FILES = ("dataset.parquet", "dataset.json", "groups.npz")
 # One class with more than this many times the rows of another makes the classes skewed.
 SKEW = 10
 FITTING_ROUNDS = 20
@@ -60,6 +62,12 @@ class Dataset:
     classes: list[str] = field(default_factory=list)
     balanced: bool = False
     """Whether the classes are skewed, so that methods fit and choose by a balanced measure."""
+    groups: Groups | None = None
+    """Without them, every row is independent."""
+    given_bounds: dict[str, Bounds] = field(default_factory=dict)
+    """By target, where the user has set or lifted them."""
+    target_units: dict[str, str] = field(default_factory=dict)
+    """By target, from a row of units."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -73,13 +81,34 @@ class Dataset:
             return np.array([places.get(label, -1) for label in labels], dtype=np.int64)
         return np.array(self.targets, dtype=float, order="C")
 
+    @cached_property
+    def units(self) -> np.ndarray:
+        """(rows,) numbers from 0, equal for rows that are not independent of each other."""
+        return self.groups.units if self.groups else np.arange(len(self))
+
+    @cached_property
+    def bounds(self) -> list[Bounds]:
+        """Of each numeric target, for a model of all rows."""
+        return self.bounds_from(np.arange(len(self)))
+
+    def bounds_from(self, train: np.ndarray) -> list[Bounds]:
+        """Of each numeric target: as the user gave them, or as those rows show them."""
+        return [
+            self.given_bounds.get(name)
+            or infer_bounds(f"{name} {self.target_units.get(name, '')}", self.y[train, place])
+            for place, name in enumerate([] if self.classes else self.targets)
+        ]
+
     def save(self, folder: Path) -> None:
         """Write the files that `FILES` names."""
         table = pd.concat([self.inputs, self.targets], axis=1).set_axis(self.rows)
         with replacing(folder / FILES[0]) as draft:
             table.to_parquet(draft, index=True)
-        roles = {"targets": list(self.targets), "classes": self.classes, "balanced": self.balanced}
+        fields = ("classes", "balanced", "given_bounds", "target_units")
+        roles = {"targets": list(self.targets)} | {name: getattr(self, name) for name in fields}
         write_text(folder / FILES[1], json.dumps(roles))
+        with replacing(folder / FILES[2]) as draft:
+            np.savez_compressed(draft, **vars(self.groups or Groups.none(len(self))))
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -88,4 +117,7 @@ class Dataset:
         rows = table.index.to_numpy()
         table = table.reset_index(drop=True)
         targets = roles.pop("targets")
+        if (folder / FILES[2]).is_file():
+            with np.load(folder / FILES[2]) as kept:
+                roles["groups"] = Groups(kept["units"], kept["replicates"], bool(kept["designed"]))
         return cls(table.drop(columns=targets), table[targets], rows, **roles)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from evotab.errors import UserError
 from evotab.tables import doubts, roles
+from evotab.tables.assumptions import identifiers_in, with_bounds, with_groups
 from evotab.tables.cells import Cells, read_cells
 from evotab.tables.columns import Column, frame_of
 from evotab.tables.dataset import Dataset, is_skewed
@@ -65,7 +66,8 @@ def prepare(table: Table, splitting: Splitting) -> Prepared:
             f"Scores on fewer than {FEWEST_ROWS} would mean nothing."
         )
     columns = {name: targets.get(name) or cells.column(name) for name in cells.names}
-    facts = _assign_roles(cells, columns, targets, kept, table, splitting)
+    identifiers = identifiers_in(cells, kept, table, splitting, list(targets))
+    facts = _assign_roles(cells, columns, targets, kept, table, splitting, list(identifiers))
     inputs = {fact.name: columns[fact.name] for fact in facts if fact.role == "input"}
     frame = frame_of(inputs | targets)
     frame, rows = frame if kept.all() else frame[kept], cells.rows[kept]
@@ -93,6 +95,9 @@ def prepare(table: Table, splitting: Splitting) -> Prepared:
         # The test table's classes have no say in how methods are fitted.
         dataset = replace(both, balanced=dataset.balanced)
         key = None if key is None else np.append(key, key.max() + 1 + np.arange(len(test)))
+    dataset, grouped = with_groups(dataset, len(rows), splitting, key, identifiers)
+    dataset, bounded = with_bounds(dataset, cells, table)
+    notes += [*bounded, *grouped]
     if dataset.balanced:
         notes.append(
             "Every class weighs the same in fitting and choosing. "
@@ -141,6 +146,7 @@ def _assign_roles(
     kept: np.ndarray,
     table: Table,
     splitting: Splitting,
+    identifiers: list[str],
 ) -> list[ColumnFacts]:
     ignored, included = (set(map(cells.find, names)) for names in (table.ignore, table.include))
     if both := ignored & (included | set(targets)):
@@ -156,6 +162,8 @@ def _assign_roles(
             role = "input"
         elif name in key_roles:
             role = key_roles[name]
+        elif name in identifiers:
+            role, reason = "group", roles.IDENTIFIER
         else:
             reason = "as asked" if name in ignored else _reason(column, kept)
             role = "left out" if reason else "input"
@@ -234,10 +242,6 @@ def _input_notes(dataset: Dataset, facts: list[ColumnFacts]) -> list[str]:
         + ("" if reason in ("as asked", roles.EMPTY) else f" {PUT_BACK}")
         for reason, names in by_reason.items()
     ]
-    if roles.IDENTIFIER in by_reason:
-        notes.append(
-            "If rows that share an identifier belong together, name it as `group` (--group)."
-        )
     blanks = dataset.inputs.isna().sum()
     if blanks.any():
         counts = listed(f'"{name}" ({count:,})' for name, count in blanks[blanks > 0].items())

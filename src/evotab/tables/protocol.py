@@ -6,8 +6,9 @@ import numpy as np
 
 from evotab.errors import UserError
 from evotab.tables.dataset import Dataset
+from evotab.tables.replicates import equal_rows
 from evotab.tables.settings import Splitting
-from evotab.tables.splits import FEWEST_UNITS, Dealer, Split, equal_rows
+from evotab.tables.splits import Dealer, Split
 
 FOLDS, HOLDOUT, REPEATS = 5, 0.2, 3
 # One holdout is precise enough above so many rows, and repeats are cheap up to so many cells.
@@ -29,10 +30,11 @@ def make_protocol(
     key: np.ndarray | None = None,
     test_rows: int = 0,
 ) -> Protocol:
-    """key: (rows,) each row's group, or its rank in time. The last `test_rows` are a test table."""
+    """key: (rows,) each row's rank in time. The last `test_rows` are a test table."""
     rows = np.arange(len(dataset))
-    twins = equal_rows(dataset.inputs)
-    dealer, notes = _dealer(dataset, settings, twins, key)
+    dealer, notes = Dealer.of(dataset), []
+    if settings.time:
+        dealer = Dealer(rows if key is None else key, in_order=True)
     if test_rows:
         tests = [[rows[-test_rows:]]]
         description = f"a separate test table of {test_rows:,} rows"
@@ -50,44 +52,12 @@ def make_protocol(
             validation = dealer.hold_out(train, settings.validation, rng)
             splits.append(Split(train, test, validation, len(splits), repeat))
     if test_rows or settings.time:
+        twins = equal_rows(dataset.inputs)
         seen = sum(np.isin(twins[split.test], twins[split.train]).sum() for split in splits)
         if seen:
             notes.append(f"Test rows with the same inputs as a training row: {seen:,}.")
     whole = Split(rows, rows[:0], dealer.hold_out(rows, settings.validation, rng), len(splits))
     return Protocol([*splits, whole], description, notes)
-
-
-def _dealer(
-    dataset: Dataset, settings: Splitting, twins: np.ndarray, key: np.ndarray | None
-) -> tuple[Dealer, list[str]]:
-    rows = np.arange(len(dataset))
-    if settings.time:
-        return Dealer(rows if key is None else key, in_order=True), []
-    labels = dataset.y if dataset.classes else None
-    units = rows if key is None else key
-    repeated = len(rows) - (twins.max() + 1)
-    if not repeated or not settings.equal_rows_together or dataset.targets.empty:
-        return Dealer(units, labels), []
-    joined = twins if key is None else _joined(twins, key)
-    if joined.max() + 1 < min(FEWEST_UNITS, units.max() + 1):
-        note = (
-            "The same inputs recur so widely that equal rows cannot stay on one side of a split. "
-            "The test scores hold for inputs that training has seen."
-        )
-        return Dealer(units, labels), [note]
-    note = f"Rows that repeat another's inputs: {repeated:,}. They stay on one side of each split."
-    return Dealer(joined, labels), [note]
-
-
-def _joined(twins: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Units in which both equal rows and the rows of a group stay together."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    size = len(twins)
-    links = coo_array((np.ones(size), (twins, size + groups)), shape=(2 * size, 2 * size))
-    components = connected_components(links, directed=False)[1]
-    return np.unique(components[twins], return_inverse=True)[1]
 
 
 def _test_rows(
@@ -112,6 +82,9 @@ def _test_rows(
         blocks = dealer.later_blocks(rows, settings.folds or FOLDS)
         rule = f"{len(blocks)} blocks of the later rows, {order}, each trained on all before it"
         return [blocks], rule
+    if dataset.groups and dataset.groups.designed and not (share or settings.folds):
+        unit = "run" if units == len(rows) else "setting"
+        return [dealer.each_unit(rows)], f"leaving out one {unit} of the design at a time"
     repeats = settings.repeats or (REPEATS if dataset.inputs.size <= MOST_CELLS_FOR_REPEATS else 1)
     if share:
         tests = [[dealer.hold_out(rows, share, rng)] for _ in range(repeats)]
@@ -121,5 +94,6 @@ def _test_rows(
         tests = [dealer.folds(rows, folds, rng) for _ in range(repeats)]
         rule = f"{folds}-fold cross-validation"
     rule += ", stratified by class" if dataset.classes else ""
-    rule += f', grouped by "{column}"' if column else ""
+    if units < len(rows):
+        rule += f', grouped by "{column}"' if column else f", over {units:,} groups of rows"
     return tests, rule + (f", repeated {repeats} times" if repeats > 1 else "")

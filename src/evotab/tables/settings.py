@@ -74,6 +74,9 @@ class Table(Reading):
     """Columns to use as inputs, although they look like run numbers, identifiers or dates."""
     balanced: bool | None = None
     """Whether all classes weigh alike. Without it: when one has over 10 times another's rows."""
+    bounds: dict[str, tuple[float | None, float | None]] = {}
+    """By numeric target, its least and greatest possible value, such as {Yield: [0, 100]}. null is
+    no bound. A target that is not listed gets 0 or 100 if its values crowd against that."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -86,7 +89,8 @@ class Splitting(Settings):
     """How rows are held out. Validation rows are taken from the training rows by the same rule."""
 
     folds: int | None = Field(None, ge=2, le=1_000)
-    """Folds of cross-validation. Without it 5, or one holdout of 20% above 20,000 rows."""
+    """Folds of cross-validation. Without it 5, or one holdout of 20% above 20,000 rows, or one
+    fold for each run of a designed experiment."""
     repeats: int | None = Field(None, ge=1, le=1_000)
     """How often the rows are dealt anew. Without it 3 up to 5,000 cells, and 1 above.
 
@@ -105,7 +109,8 @@ class Splitting(Settings):
     validation: float = Field(0.2, gt=0, le=0.5)
     """The share of the training rows that a method may hold back, as for early stopping."""
     equal_rows_together: bool = True
-    """Keep rows with equal inputs on one side, so that no test row has a twin in training."""
+    """Find replicates and recurring identifiers, and keep the rows of each on one side. With
+    false, all rows count as independent, but for those of a `group`."""
 
     @model_validator(mode="after")
     def _is_one_protocol(self) -> Self:

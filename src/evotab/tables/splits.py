@@ -1,7 +1,7 @@
 """Training, validation and test rows.
 
-Rows are never dealt one by one but in *units* that stay together: rows with equal inputs, the
-rows of one group, or those of one moment.
+Rows are never dealt one by one but in *units* that stay together: the rows of one of the
+table's groups, or those of one moment.
 """
 
 from dataclasses import dataclass
@@ -13,11 +13,10 @@ import numpy as np
 import pandas as pd
 
 from evotab.files import replacing
+from evotab.tables.dataset import Dataset
 from evotab.tables.settings import Splitting
 
 FILE = "splits.npz"
-# With fewer distinct inputs, holding some out would test only on settings never seen.
-FEWEST_UNITS = 5
 _FITTING, _VALIDATION, _TEST = 1, 2, 3
 
 
@@ -50,10 +49,8 @@ class Dealer:
     """Whether units are numbered by time, so that the latest are held out."""
 
     @classmethod
-    def of(cls, inputs: pd.DataFrame, labels: np.ndarray | None) -> Self:
-        """Rows with equal inputs stay together, unless too few differ."""
-        units = equal_rows(inputs)
-        return cls(units if units.max() + 1 >= FEWEST_UNITS else np.arange(len(units)), labels)
+    def of(cls, dataset: Dataset) -> Self:
+        return cls(dataset.units, dataset.y if dataset.classes else None)
 
     def hold_out(self, rows: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
         """About that share of the rows: at least one unit of several, and never a whole class."""
@@ -69,7 +66,7 @@ class Dealer:
         return rows[np.isin(unit_of, held)]
 
     def folds(self, rows: np.ndarray, count: int, rng: np.random.Generator) -> list[np.ndarray]:
-        """Deal each unit to the fold with the fewest rows of its class."""
+        """Deal each unit to the fold with the fewest rows of its class. No fold is empty."""
         unit_of, sizes, strata = self._units_of(rows)
         shuffled = rng.permutation(len(sizes))
         fold_of = np.empty(len(sizes), dtype=int)
@@ -82,7 +79,11 @@ class Dealer:
                 fold_of[unit] = fold
                 of_class[fold] += size
                 totals[fold] += size
-        return [rows[fold_of[unit_of] == fold] for fold in range(count)]
+        return [rows[fold_of[unit_of] == fold] for fold in range(min(count, len(sizes)))]
+
+    def each_unit(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Folds that leave one unit out at a time."""
+        return [rows[self.units[rows] == unit] for unit in np.unique(self.units[rows])]
 
     def later_blocks(self, rows: np.ndarray, count: int) -> list[np.ndarray]:
         """The later half of the units, cut into blocks in their order."""
@@ -101,17 +102,9 @@ class Dealer:
         return unit_of, sizes, strata
 
 
-def equal_rows(inputs: pd.DataFrame) -> np.ndarray:
-    """(rows,) a number that rows with equal inputs share."""
-    return pd.factorize(pd.util.hash_pandas_object(inputs, index=False))[0]
-
-
-def inner_split(
-    inputs: pd.DataFrame | np.ndarray, labels: np.ndarray | None, rng: np.random.Generator
-) -> Split:
-    """Every row as a training row, some of them for validation. labels: class numbers, if any."""
-    rows, dealer = np.arange(len(inputs)), Dealer.of(pd.DataFrame(inputs), labels)
-    return Split(rows, rows[:0], dealer.hold_out(rows, Splitting().validation, rng))
+def inner_split(dataset: Dataset, rows: np.ndarray, rng: np.random.Generator) -> Split:
+    """Those rows as training rows, some of them for validation."""
+    return Split(rows, rows[:0], Dealer.of(dataset).hold_out(rows, Splitting().validation, rng))
 
 
 def save_splits(splits: list[Split], folder: Path) -> None:

@@ -22,6 +22,7 @@ from evotab.networks.records import Rows
 from evotab.networks.weighting import sample
 from evotab.tables.dataset import Dataset, class_weights
 from evotab.tables.encoding import Encoder
+from evotab.tables.splits import Dealer
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -94,15 +95,14 @@ def test_the_blend_recovers_true_logits_from_an_overconfident_and_a_useless_memb
     assert offsets == pytest.approx([1, 0, -1], abs=0.12)
 
 
-def test_folds_begin_with_the_validation_rows_and_keep_equal_rows_together():
+def test_folds_begin_with_the_validation_rows_and_keep_groups_together():
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"x": np.arange(100.0) // 2})
-    folds = member_folds(frame, None, np.arange(100) >= 80, 5, rng)
+    folds = member_folds(Dealer(np.arange(100) // 2), np.arange(100) >= 81, 5, rng)
     assert folds[0].tolist() == list(range(80, 100))
     assert sorted(np.concatenate(folds)) == list(range(100))
     assert all(len(set(fold // 2)) * 2 == len(fold) for fold in folds)
-    large = pd.DataFrame({"x": np.arange(LARGE + 1.0)})
-    assert len(member_folds(large, None, np.zeros(len(large), dtype=bool), 5, rng)) == 1
+    large = Dealer(np.arange(LARGE + 1))
+    assert len(member_folds(large, np.zeros(LARGE + 1, dtype=bool), 5, rng)) == 1
 
 
 def test_a_sample_keeps_a_rare_class_and_its_weight():

@@ -38,5 +38,5 @@ def test_a_designed_experiment_gives_the_true_surface(design, truth):
 def test_repeating_every_run_does_not_make_noise_look_predictable():
     rng = np.random.default_rng(0)
     x, y = (np.tile(rng.normal(size=(12, n)), (3, 1)).astype("f4") for n in (5, 1))
-    task = Task(Rows(x, y), None, [np.arange(36)], QUICK)
+    task = Task(Rows(x, y), None, [np.arange(36)], QUICK, np.arange(36) % 12)
     assert np.std(surface_member(task, rng).held_out - y) > 0.5 * y.std()

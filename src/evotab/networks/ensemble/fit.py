@@ -20,7 +20,7 @@ from evotab.networks.records import Rows
 from evotab.networks.weighting import sample_positions
 from evotab.tables.dataset import Dataset, class_weights
 from evotab.tables.encoding import Encoder, Scaler
-from evotab.tables.splits import Split
+from evotab.tables.splits import Dealer, Split
 
 LEAST_SHARE = 0.005
 """A member that counts for less is dropped, which makes prediction faster."""
@@ -36,21 +36,23 @@ def fit_ensemble(
     frame, y = dataset.inputs.iloc[positions], dataset.y[positions]
     encoder = Encoder.fit(frame)
     inputs = encoder.transform(frame, np.float32)
-    labels, validation = y if dataset.classes else None, np.isin(positions, split.validation)
-    folds = member_folds(frame, labels, validation, settings.folds, rng)
+    # The rows of a lone group are all that it can hold out.
+    units = dataset.units[positions] if np.ptp(dataset.units[positions]) else positions
+    dealer = Dealer(units, y if dataset.classes else None)
+    folds = member_folds(dealer, np.isin(positions, split.validation), settings.folds, rng)
     warp = choose_warp(inputs)
     with threadpool_limits(1):
         if dataset.classes:
             one_hot = np.eye(len(dataset.classes), dtype=np.float32)[y]
             rows = Rows(inputs, one_hot, class_weights(y) if dataset.balanced else None)
-            groups = _for_classes(Task(rows, warp, folds, settings), rng)
+            groups = _for_classes(Task(rows, warp, folds, settings, dealer.units), rng)
             fitted = FittedNetworks(encoder, None, groups, logits=True)
             return at_real_rates(fitted, dataset, split.train)
         scaler, groups = Scaler.fit(y), []
         for target, own in zip(scaler.transform(y).T, np.eye(y.shape[1]), strict=True):
-            task = Task(Rows(inputs, target[:, None].astype("f4")), warp, folds, settings)
-            groups += _for_numbers(task, own, rng)
-        return FittedNetworks(encoder, scaler, groups)
+            rows = Rows(inputs, target[:, None].astype("f4"))
+            groups += _for_numbers(Task(rows, warp, folds, settings, dealer.units), own, rng)
+        return FittedNetworks(encoder, scaler, groups, bounds=dataset.bounds_from(split.train))
 
 
 def ensemble_notes(dataset: Dataset, rows: int) -> list[str]:

@@ -7,13 +7,12 @@ members to learn curvature, so here it is built in, and the evidence says how mu
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from evotab.networks.description import Network
 from evotab.networks.ensemble.task import Member, Task
 from evotab.networks.ensemble.wide import GENTLE, Draw, solved_member
 from evotab.networks.fitted import Group
-from evotab.tables.splits import equal_rows
+from evotab.tables.splits import Dealer
 
 MOST_ROWS, MOST_INPUTS = 60, 10
 SLOPE = 0.1
@@ -37,22 +36,11 @@ def surface_member(task: Task, rng: np.random.Generator) -> Member:
         a, b = axes[np.array(np.triu_indices(task.inputs, 1))]
         quarters = np.eye(len(a)) / 4
         hidden.append(_squares(np.vstack([a + b, a - b]), np.hstack([quarters, -quarters])))
-    points = _points(task.rows.inputs)
+    # A design can't spare a whole fold.
+    points = Dealer(task.units).each_unit(np.arange(len(task.rows)))
     member = solved_member(replace(task, warp=None, folds=points), alike, hidden)
     by_row = member.held_out[np.argsort(np.concatenate(points))]
     return replace(member, held_out=by_row[np.concatenate(task.folds)])
-
-
-def _points(inputs: np.ndarray) -> list[np.ndarray]:
-    """The rows to hold out in turn: one point of the design, since it can't spare a whole fold.
-
-    Nor can it spare its centre, without which the curvature is unknown. So a point that is
-    repeated more than most is held out a row at a time.
-    """
-    labels = equal_rows(pd.DataFrame(inputs))
-    points = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    usual = np.median([len(rows) for rows in points])
-    return [part for rows in points for part in (rows[:, None] if len(rows) > usual else [rows])]
 
 
 def _squares(directions: np.ndarray, mixing: np.ndarray) -> Group:

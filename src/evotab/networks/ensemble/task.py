@@ -22,6 +22,8 @@ class Task:
     folds: list[np.ndarray]
     """Rows to hold out in turn. A large table has only one such fold."""
     settings: EnsembleSettings
+    units: np.ndarray
+    """(rows,) equal for rows that are not independent."""
 
     @property
     def inputs(self) -> int:

@@ -13,6 +13,7 @@ SECTIONS = {
     "evolution": "Did evolution help?",
     "predictions": "Held-out predictions",
     "classes": "Held-out predictions",
+    "intervals": "Held-out predictions",
     "model": "What drives the target",
     "quadratic": "The quadratic response surface",
     "networks": "The networks",

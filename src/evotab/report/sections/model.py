@@ -36,8 +36,6 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         f"{loss} when its values are shuffled (shuffles a split: {facts['shuffles']}).",
         role="method",
     )
-    if not dataset.classes:
-        yield from _intervals(facts["margins"], settings.level)
     shown = responses["target"].unique()
     if len(shown) < dataset.targets.shape[1]:
         yield Text(f"Figures are drawn for the first {len(shown)} targets. The table has all.")
@@ -61,21 +59,6 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         caption=f"The rise in held-out {loss} with the input shuffled: its mean and standard "
         "deviation over the splits.",
         data=importance.set_axis(["Target", "Input", f"Rise in {loss}", "Deviation"], axis=1),
-    )
-
-
-def _intervals(margins: dict[str, float], level: float) -> Iterator[Block]:
-    yield Text(
-        f"A {100 * level:g}% prediction interval is the prediction plus or minus that quantile of "
-        "the absolute held-out residuals.",
-        role="method",
-    )
-    yield Table(
-        name="intervals",
-        title=f"{100 * level:g}% prediction intervals of the default network",
-        caption="In each target's own units. They hold on average over rows like those of the "
-        "table, and are too narrow outside its range.",
-        data=pd.DataFrame({"Target": list(margins), "Prediction ±": list(margins.values())}),
     )
 
 

@@ -1,0 +1,63 @@
+"""The values that a numeric target cannot pass."""
+
+import re
+
+import numpy as np
+from scipy.special import ndtr
+
+Bounds = tuple[float | None, float | None]
+"""The least and the greatest possible value. None is no bound."""
+
+NEAREST = 0.2
+"""In standard deviations: how near to a bound some value must come."""
+MISSING = 0.01
+"""The least share of values that a normal distribution would put beyond it."""
+_PERCENTAGE = re.compile(
+    r"[%％率]|percent|pct\b|yield|conversion|purity|recovery|efficiency|selectivity|removal", re.I
+)
+# 0 °C and 100% of these are points on a scale, and no limits.
+_UNBOUNDED = re.compile(r"°\s*[cf]|[℃℉]|\btemp|celsius|温度|elongation|strain|伸长|延伸", re.I)
+
+
+def infer_bounds(name: str, values: np.ndarray) -> Bounds:
+    """0 and 100, where values crowd against them. name: with its unit."""
+    if _UNBOUNDED.search(name):
+        return None, None
+    percentage = values.min() >= 0 and (_PERCENTAGE.search(name) or np.mean(values >= 98) >= 0.1)
+    low = 0.0 if _crowd_down_to_zero(values) else None
+    return low, 100.0 if percentage and _crowd_down_to_zero(100 - values) else None
+
+
+def _crowd_down_to_zero(values: np.ndarray) -> bool:
+    """They come near, and are so spread that some would have passed if they could."""
+    if values.min() < 0 or values.min() == values.max():
+        return False
+    values = values / values.max()
+    beyond = ndtr(-values.mean() / values.std())
+    near = values.min() <= NEAREST * values.std()
+    return bool(np.sum(values == 0) >= 3 or (near and beyond >= max(MISSING, 1 / len(values))))
+
+
+def bounds_fault(bounds: Bounds) -> str | None:
+    low, high = bounds
+    if low is not None and high is not None and low >= high:
+        return f"the low one comes first, and {low:g} is not below {high:g}."
+    return None
+
+
+def ends(bounds: list[Bounds]) -> tuple[np.ndarray, np.ndarray]:
+    """The lows and the highs, each (targets,), infinite where there is none."""
+    lows, highs = np.array(bounds, dtype=float).reshape(-1, 2).T
+    return np.where(np.isnan(lows), -np.inf, lows), np.where(np.isnan(highs), np.inf, highs)
+
+
+def bounded(predictions: np.ndarray, bounds: list[Bounds]) -> np.ndarray:
+    """predictions: (rows, targets). A model may have no bounds at all."""
+    return predictions.clip(*ends(bounds)) if bounds else predictions
+
+
+def in_words(bounds: Bounds) -> str:
+    low, high = bounds
+    if low is not None and high is not None:
+        return f"between {low:g} and {high:g}"
+    return f"at or above {low:g}" if low is not None else f"at or below {high:g}"
