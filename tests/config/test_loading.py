@@ -80,6 +80,23 @@ def test_what_looks_like_a_date_is_text(load):
     assert load(f"{BASE}    title: 2024-13-45").studies["base"].title == "2024-13-45"
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["studies: " + "[" * 5_000 + "]" * 5_000, "studies:\n" + "- " * 5_000 + "x", "{a: " * 5_000],
+    ids=["lists", "dashes", "mappings"],
+)
+def test_deep_nesting_is_refused(load, text):
+    with pytest.raises(UserError, match=r"my\.yaml is nested over 50 levels deep"):
+        load(text)
+
+
+def test_nesting_by_aliases_gets_a_short_message(load):
+    lists = "".join(f"      - &a{n + 1} [*a{n}]\n" for n in range(3_000))
+    with pytest.raises(UserError) as error:
+        load(f"studies:\n  - name: a\n    baselines:\n      - &a0 [x]\n{lists}    title: *a3000\n")
+    assert len(str(error.value)) < 400
+
+
 def test_a_file_cannot_include_itself(load):
     with pytest.raises(UserError, match="includes itself"):
         load("studies: [my.yaml]")

@@ -1,6 +1,7 @@
 """A YAML file, and messages that point to a place in it."""
 
 import re
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +10,14 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, SafeConstructor, YAMLError
+from ruamel.yaml.composer import MaxDepthExceededError
 
 from evotab.errors import UserError, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
 Steps = Sequence[str | int]
+
+MOST_LEVELS = 50
 
 
 @dataclass(frozen=True)
@@ -65,11 +69,17 @@ DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.const
 def read_yaml(file: Path) -> Any:
     """YAML 1.2, in which `no` is a word and a key may not repeat."""
     try:
-        yaml = YAML(typ="safe")
+        # The compiled parser knows no limit of depth, and ends the process when its stack is full.
+        yaml = YAML(typ="safe", pure=True)
+        yaml.max_depth = MOST_LEVELS
         yaml.Constructor = DatesAsText
         return yaml.load(file)
     except OSError as error:
         raise UserError(f"Cannot read {file}: {error.strerror}.") from None
+    except (MaxDepthExceededError, RecursionError):
+        raise UserError(
+            f"{file} is nested over {MOST_LEVELS} levels deep, so it is no config."
+        ) from None
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{file}, line {mark.line + 1}" if mark else str(file)
@@ -99,6 +109,9 @@ def _steps_to(fault: ErrorDetails, node: Any) -> Steps:
 
 def _in_words(fault: ErrorDetails) -> str:
     context, given = fault.get("ctx", {}), fault["input"]
+    # By aliases, a few lines of YAML can stand for a list of any depth or length.
+    shown = reprlib.repr(given)
+    given = shown if isinstance(given, list | dict) else given
     match fault["type"]:
         case "literal_error" | "union_tag_invalid":
             typed = str(context.get("tag", given))
@@ -113,9 +126,9 @@ def _in_words(fault: ErrorDetails) -> str:
         case "tuple_type":
             return f"it must be a list, such as [{given}]."
         case "model_type" | "model_attributes_type":
-            return f"it must be `key: value` pairs, not {given!r}."
+            return f"it must be `key: value` pairs, not {shown}."
         case "value_error":
             return str(context["error"])
         case "unknown_key":
             return fault["msg"]
-    return f"{fault['msg'].replace('Input', 'it', 1)}, not {given!r}."
+    return f"{fault['msg'].replace('Input', 'it', 1)}, not {shown}."

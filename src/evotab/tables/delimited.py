@@ -13,22 +13,21 @@ from pyarrow import csv
 
 from evotab.errors import UserError
 from evotab.tables.grid import Grid
-from evotab.tables.limits import check_size
+from evotab.tables.limits import MOST_BYTES, check_size
 from evotab.tables.names import quoted
 from evotab.tables.settings import Reading
 
-# Not cp1250: its letters have the bytes of ², ³ and £, which are far commoner in tables.
-ALWAYS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# Their words are runs of high bytes, whereas a lone one is the ö of Höhe or the ° of °C.
-# Signs such as ℃ start with A1 to A3 in several of them, and so tell nothing against GBK.
-NOT_LATIN = {
-    rb"[\x80-\xff]{2}": ("gb18030",),
-    rb"[\x80-\xa0\xa4-\xff][\x80-\xff]": ("cp1251", "big5", "cp932", "cp949"),
-}
-# What is in no language, and would drown the few words that tell the encoding.
-FILLER = re.compile(
-    rb"(?:\A|[\r\n])[\x01-~]{8,}(?=[\r\n]|\Z)"  # lines of ASCII
-    rb"|(?<![\x80-\xff])[\t-?]{8,}"  # runs of figures
+# A table has too few words to tell more code pages apart: each further one garbles these two.
+ENCODINGS = (
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "gb18030",
 )
 SEPARATORS = [",", ";", "\t", "|", " ", "，"]
 # A file of one column has no separator, so it gets one that never occurs.
@@ -66,7 +65,12 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
 def _decode(path: Path, named: str | None) -> tuple[str, str | None]:
     """The text, and a note if its encoding is a guess."""
     content = path.read_bytes()
-    encoding = named or _likeliest_encoding(content)
+    encoding = (
+        named
+        or chardet.detect(
+            content, max_bytes=MOST_BYTES, include_encodings=ENCODINGS, compat_names=False
+        )["encoding"]
+    )
     if not encoding:
         raise UserError(f"{_not_a_table(path)} If it is text, name its `encoding` (--encoding).")
     try:
@@ -82,19 +86,9 @@ def _decode(path: Path, named: str | None) -> tuple[str, str | None]:
     shown = quoted(dict.fromkeys(islice(words, 3)))
     return text, (
         f"{path.name} is not UTF-8, and was read as {encoding}, which gives {shown}. If that is "
-        "garbled, set `encoding` (--encoding), such as cp1250 for Central European text."
+        "garbled, set `encoding` (--encoding), such as cp1250 (Central European), cp1251 "
+        "(Cyrillic), big5, cp932 (Japanese), cp949 (Korean), gbk or cp1252 (Western European)."
     )
-
-
-def _likeliest_encoding(content: bytes) -> str | None:
-    runs = () if content.isascii() else [run for run in NOT_LATIN if re.search(run, content)]
-    return chardet.detect(
-        FILLER.sub(b"", content, count=10_000),
-        max_bytes=len(content) + 1,
-        include_encodings=[*ALWAYS, *(name for run in runs for name in NOT_LATIN[run])],
-        compat_names=False,
-        prefer_superset=True,
-    ).get("encoding")
 
 
 def _not_a_table(path: Path) -> UserError:
