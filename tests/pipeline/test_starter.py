@@ -57,6 +57,7 @@ def test_with_no_target_it_only_clusters(studies):
 
 
 def test_the_splits_follow_the_options(studies):
+    assert studies(targets=["grade"], test_sheet="check")[0].splits.test_sheet == "check"
     assert studies(targets=["grade"], time="rows")[0].splits.time is True
     assert studies(targets=["grade"], group=AWKWARD[3])[0].splits.group == AWKWARD[3]
 

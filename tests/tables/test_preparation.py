@@ -90,6 +90,21 @@ def test_no_target_is_ever_guessed(run):
         ("Notes", ["redo", "redo", "spilt", *[None] * 57]),
         ("batch", [5] * 60),
         ("PtType", [2] * 50 + [0] * 10),
+        ("Mix No.", np.arange(1, 61)),
+        ("Versuch", np.arange(101, 161)),
+        ("试验号", np.random.default_rng(0).permutation(500)[:60]),
+        ("Unnamed: 0", np.random.default_rng(0).permutation(500)[:60]),
+        ("Total", [100, 100.00000000000003, 99.99999999999999] * 20),
+        ("Sum", [1, 1, 0.99999994, 1.0000001] * 15),
+        ("Rest", [0, 1.42109e-14, -7.10543e-15] * 20),
+        ("y_predict", trials().a),
+        ("Predicted Y (MPa)", trials().a),
+        ("y预测值", trials().a),
+        ("y (90% low)", trials().y - 2),
+        ("GA-BP prediction", trials().a + trials().b),
+        ("FITS1", trials().a + trials().b),
+        ("y_calc", trials().a + trials().b),
+        ("Residual", trials().y - trials().a - trials().b),
     ],
 )
 def test_what_is_left_out_is_said_and_can_be_put_back(run, name, values):
@@ -106,6 +121,23 @@ def test_what_is_left_out_is_said_and_can_be_put_back(run, name, values):
         ("temperature", np.arange(60) * 5 + 100),
         ("ID", np.tile([12.5, 15.5, 20], 20)),
         ("level", np.tile([1, 2, 3], 20)),
+        ("Temperature", np.arange(20, 80)),
+        ("Day", np.arange(1, 61)),
+        ("Run (min)", np.arange(1, 61)),
+        ("Body mass index", np.random.default_rng(0).permutation(60) + 15),
+        ("Inlet NO", np.random.default_rng(0).permutation(500)[:60]),
+        ("Reynolds No.", np.arange(60) * 100 + 2000),
+        ("Test", np.random.default_rng(0).permutation(100)[:60]),
+        ("信号", np.random.default_rng(0).permutation(500)[:60]),
+        ("Pipe ID (mm)", np.arange(60) * 2 + 10),
+        ("Diffusivity", np.linspace(1.1e-14, 9e-14, 60)),
+        ("Wavelength", 1550 + np.arange(60) * 1e-5),
+        ("Total", [99.9, 100, 100, 100.1] * 15),
+        ("Predicted rain", 500 + 40 * trials().a),
+        ("Residual sugar", trials().a),
+        ("Estimated age", trials().a + trials().b),
+        ("y before", trials().a + trials().b),
+        ("Model", np.tile(["A", "B", "C"], 20)),
         ("alloy", np.tile(["A", "B", "C"], 20)),
     ],
 )
@@ -114,7 +146,39 @@ def test_measurements_stay(run, name, values):
 
 
 def test_a_count_is_the_input_when_there_is_no_other(run):
-    assert list(run(trials(x=range(60)), ignore=["a", "b"])[0].dataset.inputs) == ["x"]
+    assert list(run(trials(x1=range(60)))[0].dataset.inputs) == ["a", "b"]
+    assert list(run(trials(x1=range(60)), ignore=["a", "b"])[0].dataset.inputs) == ["x1"]
+
+
+def test_predicted_classes_are_left_out(run):
+    table = trials(Prediction=lambda t: np.where(t.a + t.b > 0, "u", "v"))
+    job, _ = run(table.assign(y=np.where(table.y > 0, "u", "v")))
+    assert list(job.dataset.inputs) == ["a", "b"]
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(None, None, -1), slice(10)])
+def test_training_rows_are_no_test_table(run, tmp_path, rows):
+    table = trials(a=lambda t: t.a / 3, site=["u", "v"] * 30)
+    table[rows].to_excel(tmp_path / "copy.xlsx", index=False)
+    with pytest.raises(UserError, match=r"are training rows.*--test-sheet"):
+        run(table, {"test_file": str(tmp_path / "copy.xlsx")})
+
+
+def test_twins_that_few_levels_make_certain_can_be_tested_on(run, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).integers(2, size=(80, 3)), columns=list("aby"))
+    table[60:].to_csv(tmp_path / "test.csv", index=False)
+    job, _ = run(table[:60], {"test_file": str(tmp_path / "test.csv")})
+    assert len(job.splits[0].test) == 20
+
+
+def test_the_same_workbook_needs_its_test_sheet(run, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "both.xlsx") as book:
+        trials()[:45].to_excel(book, sheet_name="fit", index=False)
+        trials()[45:].to_excel(book, sheet_name="check", index=False)
+    with pytest.raises(UserError, match="--test-sheet"):
+        run(path, {"test_file": str(path)})
+    job, _ = run(path, {"test_file": str(path), "test_sheet": "check"})
+    np.testing.assert_allclose(job.dataset.y[job.splits[0].test, 0], trials().y[45:])
 
 
 def test_a_bad_cell_matters_only_in_a_column_that_is_used(run):
@@ -138,7 +202,7 @@ def test_tasks_are_assumed_and_can_be_overruled(run, tmp_path):
 
 
 def test_a_blank_among_numbered_classes_is_no_class(run):
-    job, _ = run(trials(y=["NA", "none", "1.0", *np.tile([0, 1, 1], 19)]))
+    job, _ = run(trials(y=["NA", "null", "1.0", *np.tile([0, 1, 1], 19)]))
     assert (job.dataset.classes, len(job.dataset)) == (["0", "1"], 58)
 
 

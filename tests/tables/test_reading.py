@@ -5,7 +5,6 @@ import io
 from pathlib import Path
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -24,32 +23,6 @@ BODY = "".join(
     for i in range(12)
 )
 CLEAN = pd.read_csv(io.StringIO(HEADER + BODY))
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, encoding="utf-8", name="table.csv"):
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return save
-
-
-@pytest.fixture
-def workbook(tmp_path):
-    def save(merges=(), **sheets):
-        book = openpyxl.Workbook()
-        book.remove(book.active)
-        for name, rows in sheets.items():
-            sheet = book.create_sheet(name)
-            for row in rows:
-                sheet.append(row)
-        for cells in merges:
-            sheet.merge_cells(cells)
-        book.save(tmp_path / "book.xlsx")
-        return tmp_path / "book.xlsx"
-
-    return save
 
 
 def one_column(saved, cells, separator="\t", **options):
@@ -195,7 +168,7 @@ def test_other_formats(tmp_path, ending):
     if ending == "parquet":
         CLEAN.astype({"site": "category"}).set_axis(np.arange(12) ** 2).to_parquet(path)
     else:
-        CLEAN.to_excel(path, index=False)
+        CLEAN.to_excel(path, index=False, engine="odf" if ending == "ods" else None)
     assert_frame_equal(read_table(path), CLEAN)
 
 
@@ -431,6 +404,82 @@ def test_numbers_never_silently_become_categories(saved, cells):
 def test_words_in_the_first_row_of_data_do_not_join_the_header(saved):
     with pytest.raises(UserError, match='row 2, column "depth"'):
         read_table(saved(HEADER + "west,lost,spilt,3\n" + BODY))
+
+
+@pytest.mark.parametrize(
+    "first",
+    ["blank,ND,ND,", "control,n.d.,<LOD,BDL", "空白,未检出,未检出,未检出", "ref,lost,spilt,"],
+)
+def test_a_first_sample_without_results_is_data(saved, first):
+    cells = read_cells(saved(f"{HEADER}{first}\n{BODY}"))
+    assert (cells.names, len(cells.rows)) == (list(CLEAN), 13)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["304", "304L", "316", "316L"], ["4140", "4140H", "A36"], ["316", "316L", "316Ti", "321"]],
+)
+def test_grades_are_categories(saved, cells):
+    assert one_column(saved, cells * 3).tolist() == cells * 3
+
+
+def test_a_columns_name_tells_grades_from_litres(saved):
+    table = read_table(saved("Steel grade,Tank\n" + "304L,5L\n316L,10L\n" * 3))
+    assert table.iloc[1].tolist() == ["316L", 10]
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "said"),
+    [
+        (["304", "316L", "430", "904L"], ",", '"316L" could be a code'),
+        (["5 mW", "7 MW", "9 mW"], ",", '"7 MW" is not in mW'),
+        (["1.5MPa", "2mPa", "3MPa"], ",", '"2mPa" is not in MPa'),
+        (["5 mΩ", "7 MΩ", "9 mΩ"], ",", '"7 MΩ" is not in mΩ'),
+        (["5 nM", "7 nm", "9 nM"], ",", '"7 nm" is not in nM'),
+        (["5 mA", "7 µA", "9 mA"], ",", '"7 µA" is not in mA'),
+        (["1.200", "2.100", "3.500"], ";", '"1.200" could have a decimal mark'),
+        (["850", "1.200", "990"], "\t", '"1.200" could have a decimal mark'),
+        (["850 €", "1.200 €", "990 €"], ",", '"1.200 €" could have a decimal mark'),
+        (["850", "1,200", "990"], ";", '"1,200" could have a decimal mark'),
+        (["1.512", "1,250", "2.2"], ",", '"1,250" could have a decimal mark'),
+        (["41.5", "45,250", "52"], "\t", '"45,250" could have a decimal mark'),
+        (["1,512", "1.250", "2,2"], ";", '"1.250" could have a decimal mark'),
+        (["5", "None", "10", "20"], ",", '"None" could mean 0 or no value'),
+        (["5 mg", "无", "10 mg", "20 mg"], ",", '"无" could mean 0 or no value'),
+    ],
+)
+def test_a_cell_with_two_readings_is_asked_about(saved, cells, separator, said):
+    with pytest.raises(UserError, match=f'row 3, column "value": {said}|row 2, .*{said}'):
+        one_column(saved, cells * 2, separator)
+
+
+def test_a_typed_mark_among_a_workbooks_numbers_is_asked_about(workbook):
+    with pytest.raises(UserError, match='row 3, column "a": "1,250"'):
+        read_table(workbook(runs=[["a", "b"], [1.5, "0.5"], ["1,250", "2.5"], [2.2, "3.5"]]))
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "values"),
+    [
+        (["5 ml", "7 mL", "9ml"], ",", [5, 7, 9]),
+        (["5 MPa", "7 Mpa", "9MPA"], ",", [5, 7, 9]),
+        (["5 Min", "7 min"], ",", [5, 7]),
+        (["0", "5L", "10L"], ",", [0, 5, 10]),
+        (["850.5", "1,250", "990.25"], ",", [850.5, 1250, 990.25]),
+        (["12", "1,250", "3,400"], ",", [12, 1250, 3400]),
+        (["1.125", "2", "3.375"], ",", [1.125, 2, 3.375]),
+        (["1.200", "0.5", "850"], ";", [1.2, 0.5, 850]),
+        (["125.375", "130", "127.625"], "\t", [125.375, 130, 127.625]),
+    ],
+)
+def test_cells_with_one_sensible_reading_are_not(saved, cells, separator, values):
+    assert one_column(saved, cells, separator).tolist() == values
+
+
+def test_an_answer_settles_the_cell(saved):
+    assert one_column(saved, ["850", "1.200"], ";", decimal=",").tolist() == [850, 1200]
+    assert one_column(saved, ["850", "1.200"], ";", decimal=".").tolist() == [850, 1.2]
+    assert one_column(saved, ["5", "none", "7"], blanks="none").isna().sum() == 1
 
 
 def test_an_error_in_a_workbook_is_not_a_blank(workbook):

@@ -9,7 +9,7 @@ import typer
 
 from evotab.cli.check import check
 from evotab.cli.optimize import optimize
-from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, reading
+from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, Sideways, reading
 from evotab.cli.predict import predict
 from evotab.cli.run import run
 from evotab.cli.tracking import figures, track
@@ -26,17 +26,18 @@ app = typer.Typer(
 
 
 def inspect(
-    file: Annotated[Path, typer.Argument(help="A table: delimited text, a workbook or Parquet.")],
+    file: Annotated[Path, typer.Argument(help="Delimited text, a workbook, Parquet or .mat.")],
     sheet: Sheet = None,
     header: Header = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
     blank: Blank = None,
+    sideways: Sideways = None,
 ) -> None:
     """Show how a table is read: rows, columns, kinds and blanks."""
     from evotab.cli.inspect import inspect
 
-    inspect(file, reading(sheet, header, encoding, decimal, blank))
+    inspect(file, reading(sheet, header, encoding, decimal, blank, sideways))
 
 
 for command in (inspect, run, predict, optimize, check, track, figures):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, option, reading
+from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, Sideways, option, reading
 
 
 def predict(
@@ -23,6 +23,7 @@ def predict(
     encoding: Encoding = None,
     decimal: Decimal = None,
     blank: Blank = None,
+    sideways: Sideways = None,
 ) -> None:
     """Add a saved model's predictions to the rows of a table."""
     from evotab.cli.out_file import settle_out, write_out
@@ -44,8 +45,9 @@ def predict(
     ending = ".xlsx" if file.suffix.lower() in (".xlsx", ".xls", ".ods") else ".csv"
     out = settle_out(out, folder / f"{file.stem}-predicted{ending}", source=file)
     columns, habits = all_inputs(models), models[0].habits
-    settings = with_habits(reading(sheet, header, encoding, decimal, blank), habits)
-    cells = read_cells(file, settings, [column.name for column in columns], habits.decimal)
+    settings = with_habits(reading(sheet, header, encoding, decimal, blank, sideways), habits)
+    names = [column.name for column in columns]
+    cells = read_cells(file, settings, names, habits.decimal, new_rows=True)
     for saved in models:
         check_units(cells, saved.habits)
     inputs, notes = inputs_and_notes(cells, columns)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, option, reading
+from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, Sideways, option, reading
 from evotab.errors import UserError
 
 
@@ -38,6 +38,7 @@ def run(
     group: Annotated[str | None, option("Keep rows that share this together.", "COL")] = None,
     time: Annotated[str | None, option("Test on later rows: a column, or `rows`.", "COL")] = None,
     test: Annotated[Path | None, option("A second table, to test on.", "FILE")] = None,
+    test_sheet: Annotated[str | None, option("The sheet to test on.", "NAME")] = None,
     bounds: Annotated[
         list[str] | None, option("A target's possible values: Yield=0:100.", "COL=LOW:HIGH")
     ] = None,
@@ -51,6 +52,7 @@ def run(
     encoding: Encoding = None,
     decimal: Decimal = None,
     blank: Blank = None,
+    sideways: Sideways = None,
 ) -> None:
     """Model a table: networks beside the usual baselines, rules, clusters and a report."""
     from evotab.cli.progress import run_with_progress
@@ -71,7 +73,7 @@ def run(
         workdir = (out or Path(f"evotab-{file.stem}")).resolve()
         request = Request(
             file=file,
-            reading=reading(sheet, header, encoding, decimal, blank),
+            reading=reading(sheet, header, encoding, decimal, blank, sideways),
             targets=target or [],
             ignore=ignore or [],
             include=include or [],
@@ -79,6 +81,7 @@ def run(
             group=group,
             time=time,
             test_file=test,
+            test_sheet=test_sheet,
             bounds=bounds or [],
             families=only or list(Family),
             effort=effort or Effort.normal,

@@ -14,8 +14,8 @@ from evotab.tables.cells import Cells
 from evotab.tables.columns import frame_of
 from evotab.tables.layout import Layout
 from evotab.tables.names import listed, quoted
+from evotab.tables.parquet import typed_grid
 from evotab.tables.settings import Reading
-from evotab.tables.workbooks import typed_grid
 
 THOUSANDS = r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*"
 

@@ -42,12 +42,13 @@ class Request:
     effort: str
     seed: int
     bounds: Sequence[str] = ()
+    test_sheet: str | None = None
 
 
 def starter_config(request: Request, workdir: Path) -> str:
     if not request.targets and "clusters" not in request.families:
         raise UserError("Networks and rules need a column to predict. Name it with --target.")
-    cells = read_cells(request.file, request.reading)
+    cells = read_cells(request.file, request.reading, targets=request.targets)
     targets = resolve_targets(cells, request.targets)
     names = [target.name for target in targets]
     classes = [t.name for t in targets if (request.task or t.task) == "classes"]
@@ -80,7 +81,7 @@ def starter_config(request: Request, workdir: Path) -> str:
         include=[cells.find(name) for name in request.include],
         group=request.group and cells.find(request.group),
         time=time,
-        repeats=None if time or request.test_file else repeats,
+        repeats=None if time or request.test_file or request.test_sheet else repeats,
         effort=request.effort,
         ensemble=EFFORTS[request.effort].model_dump(),
     )

@@ -17,6 +17,7 @@ from evotab.tables.layout import Layout, find_layout
 from evotab.tables.names import Names
 from evotab.tables.numbers import decimal_mark, where
 from evotab.tables.settings import Reading
+from evotab.tables.sideways import upright
 
 # The file's decimal mark is told from so many cells.
 SAMPLE_CELLS = 50_000
@@ -83,7 +84,7 @@ class Cells:
         if self.usual_decimal == ",":
             return ","
         if self.grid.separator == ";":
-            return "," if where(cells, r"\d,\d").any() else "."
+            return "," if where(cells, r"\d,\d").any() else self.usual_decimal
         return None
 
     def has(self, typed: str) -> bool:
@@ -158,7 +159,10 @@ class Cells:
             cells = cells.cast(pa.string())
             cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), blanks), None, cells)
         is_number, exact = self._is_number[place], name in self._texts
-        return ColumnReader(self.source, name, cells, is_number, self.rows, self.reading, exact)
+        semicolons = self.grid.separator == ";"
+        return ColumnReader(
+            self.source, name, cells, is_number, self.rows, self.reading, exact, semicolons
+        )
 
 
 def read_cells(
@@ -166,8 +170,17 @@ def read_cells(
     reading: Reading | None = None,
     names: Sequence[str] = (),
     usual_decimal: str | None = None,
+    new_rows: bool = False,
+    targets: Sequence[str] = (),
 ) -> Cells:
-    """names: columns that the file should have, which help to find the header of a short one."""
+    """names: columns that the file should have, which help to find the header of a short one.
+
+    new_rows: whether the rows are to be predicted, so that one in doubt is better kept.
+    targets: further names, which help only to tell which way the table lies.
+    """
     reading = reading or Reading()
-    grid = read_grid(Path(path), reading)
-    return Cells(grid, find_layout(grid, reading.header, names), reading, usual_decimal)
+    wanted = [*names, *targets]
+    # A header's number is that of a row, so it says which way the table lies.
+    sideways = False if reading.header is not None and not reading.sideways else reading.sideways
+    grid = upright(read_grid(Path(path), reading, names), sideways, wanted)
+    return Cells(grid, find_layout(grid, reading.header, names, new_rows), reading, usual_decimal)

@@ -1,5 +1,6 @@
 """One column's cells as numbers, dates or labels."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from evotab.errors import UserError
 from evotab.tables import numbers
 from evotab.tables.dates import look_like_dates, parse_dates
 from evotab.tables.labels import parse_labels
-from evotab.tables.names import listed, rows_named
+from evotab.tables.names import listed, rows_named, words
 from evotab.tables.settings import Reading
 
 Kind = Literal["number", "text", "date"]
@@ -22,6 +23,13 @@ Kind = Literal["number", "text", "date"]
 DATE_SAMPLE = 200
 # So few different cells such as <30 and >50, with no plain number, are the names of ranges.
 MOST_RANGES = 10
+_WHICH_MARK = (
+    "could have a decimal mark or a thousands mark. "
+    'Correct the cell, or set `decimal` (--decimal) to "," or ".".'
+)
+# The L of 304L is no litre.
+_LETTERED = r"^\d+[A-Za-z]$"
+_GRADE_NAME = re.compile(r"\b(grade|steel|alloy|material|type|model|class|code)$|[牌型钢]号|钢种")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +76,8 @@ class ColumnReader:
     reading: Reading
     exact: bool
     """Whether spellings of one label stay apart."""
+    semicolons: bool
+    """Whether they separate the cells, as they do where a point marks thousands."""
 
     @cached_property
     def text(self) -> pa.Array:
@@ -90,14 +100,14 @@ class ColumnReader:
         decimal: the file's mark, for a column that does not settle its own.
         """
         if (values := self._bare_numbers(decimal)) is not None:
-            column = Column(self.name, "number", values)
+            column = Column(self.name, "number", values, self._mark_problem(values, decimal))
         elif not forced and self._are_words():
             column = self.labels()
         else:
             column = self._dates() or self._written_numbers(decimal, forced)
-        if column.kind == "number" and not forced and self._are_codes(column.array):
+        if column.kind == "number" and not forced and (code := self._code(column.array)):
             note = (
-                f'"{self.name}" holds codes such as 007. '
+                f'"{self.name}" holds codes such as {code}. '
                 "If they are amounts, list it under `numbers` in the config."
             )
             return replace(self.labels(), note=note)
@@ -115,11 +125,28 @@ class ColumnReader:
         spellings = self.text.unique()
         return not numbers.where(spellings, r"\pN").any() and not numbers.is_blank(spellings).all()
 
-    def _are_codes(self, values: np.ndarray) -> bool:
-        """Whole numbers with leading zeros, or with more digits than a float holds."""
+    def _code(self, values: np.ndarray) -> str | None:
+        """A cell that shows whole numbers to be codes: 007, 304L, or more digits than a float's."""
         if (np.floor(values) < values).any() or self.is_number.all():
-            return False
-        return bool((numbers.where(self.text, r"^(0\d+|\d{17,})$") & ~self.is_number).any())
+            return None
+        spellings = self.text.filter(~self.is_number).unique()
+        codes = spellings.filter(numbers.where(spellings, r"^(0\d+|\d{17,}|\d+[A-Z])$")).to_pylist()
+        if padded := [code for code in codes if code.isdigit()]:
+            return padded[0]
+        if not codes:
+            return None
+        # A unit would not come and go on one number, again and again.
+        twins = pc.is_in(pa.array([code[:-1] for code in codes]), self.text).to_numpy(False)
+        recur = pc.sum(pc.is_in(self.text, pa.array(codes))).as_py() > 1
+        grades = (twins.mean() >= 0.5 and recur) or _GRADE_NAME.search(words(self.name))
+        return codes[0] if grades else None
+
+    def _mark_problem(self, values: np.ndarray, decimal: str | None) -> str | None:
+        if self.reading.decimal or self.is_number.all():
+            return None
+        typed = pc.if_else(self.is_number, "", self.text)
+        doubtful = numbers.doubtful_marks(typed, values, self.semicolons and decimal is None)
+        return self._problem(doubtful, _WHICH_MARK)
 
     def _dates(self) -> Column | None:
         sample = self.text.filter(self.cells.is_valid())[:DATE_SAMPLE]
@@ -156,30 +183,54 @@ class ColumnReader:
         if not forced and bad.any() and self._are_labels(meant, bad & ~meant, none_read):
             return self.labels()
         if read.undecided:
-            bad &= meant
-            complaint = (
-                "could have a decimal comma or a thousands comma. "
-                'Set `decimal` (--decimal) to "," or ".".'
-            )
+            problem = self._problem(bad & meant, _WHICH_MARK)
         else:
-            complaint = (
-                "cannot be read as a number like the rest. Correct or empty the cell, "
-                "or list it under `blanks` (--blank)."
+            problem = (
+                self._letter_problem(values, read.unit)
+                or self._problem(bad, self._complaint(read, bad, forced))
+                or self._mark_problem(values, decimal)
             )
-            if not forced:
-                complaint += (
-                    " Or leave the column out with `ignore` (--ignore), or list it under `text` "
-                    "in the config if it holds categories."
-                )
         note = f'"{self.name}" was read without its "{read.unit}" sign.' if read.unit else None
-        return Column(self.name, "number", values, self._problem(bad, complaint), note)
+        return Column(self.name, "number", values, problem, note)
 
-    def _are_labels(self, meant: np.ndarray, words: np.ndarray, none_read: bool) -> bool:
-        """meant, words: (rows,) the cells that were meant as numbers, and the other bad ones."""
-        different_meant, different_words = (
-            pc.count_distinct(self.text.filter(side)).as_py() for side in (meant, words)
+    def _letter_problem(self, values: np.ndarray, unit: str) -> str | None:
+        """A letter that only some whole numbers have may be no unit. Zero needs none."""
+        if (
+            len(unit) != 1
+            or (values % 1 > 0).any()
+            or not numbers.where(self.text, r"^[1-9]\d*$").any()
+        ):
+            return None
+        return self._problem(
+            numbers.where(self.text, _LETTERED),
+            "could be a code, or a number with a unit. Write the unit in every cell or in none, "
+            "or list the column under `text` in the config.",
         )
-        if meant.sum() <= words.sum() and different_meant <= max(different_words, 2):
+
+    def _complaint(self, read: numbers.Numbers, bad: np.ndarray, forced: bool) -> str:
+        """About the first bad cell."""
+        first = self.text.filter(bad)[:1]
+        if read.other_unit[read.bad][:1].any():
+            return f"is not in {read.unit}, as other cells are. Convert the column to one unit."
+        if numbers.where(first, numbers.NONE).any():
+            return "could mean 0 or no value. Write 0, or list it under `blanks` (--blank)."
+        complaint = (
+            "cannot be read as a number like the rest. Correct or empty the cell, "
+            "or list it under `blanks` (--blank)."
+        )
+        if not forced:
+            complaint += (
+                " Or leave the column out with `ignore` (--ignore), or list it under `text` "
+                "in the config if it holds categories."
+            )
+        return complaint
+
+    def _are_labels(self, meant: np.ndarray, others: np.ndarray, none_read: bool) -> bool:
+        """meant, others: (rows,) the cells that were meant as numbers, and the other bad ones."""
+        different_meant, different_words = (
+            pc.count_distinct(self.text.filter(side)).as_py() for side in (meant, others)
+        )
+        if meant.sum() <= others.sum() and different_meant <= max(different_words, 2):
             return True
         ranges = none_read and different_meant + different_words <= MOST_RANGES
         return ranges and not numbers.where(self.text, r"[(±]").any()

@@ -93,7 +93,8 @@ def _decode(path: Path, named: str | None) -> tuple[str, str | None]:
 
 def _not_a_table(path: Path) -> UserError:
     return UserError(
-        f"{path.name} is not delimited text, a workbook or Parquet. Save it as .csv or .xlsx."
+        f"{path.name} is not delimited text, a workbook, Parquet or a MATLAB file. "
+        "Save it as .csv or .xlsx."
     )
 
 

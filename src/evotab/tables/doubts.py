@@ -74,6 +74,21 @@ def _gives_classes(column: pd.Series, labels: np.ndarray) -> bool:
     return bool(changes.sum() == classes - 1 and not (changes & tied).any())
 
 
+def copied_rows(training: pd.DataFrame, test: pd.DataFrame) -> int:
+    """How many test rows are training rows, targets and all, if that is far beyond chance."""
+    both = pd.concat([training, test])
+    # A copy in another format may have lost the last digits.
+    numbers = both.select_dtypes("number")
+    both[numbers.columns] = ((numbers - numbers.mean()) / numbers.std()).astype(np.float32)
+    rows = pd.util.hash_pandas_object(both, index=False)
+    old, new = rows.iloc[: len(training)], rows.iloc[len(training) :]
+    copies = new.isin(old)
+    # Where inputs have few values, new rows have twins as often as the training rows have.
+    by_chance = old.duplicated(keep=False).mean()
+    same = np.array_equal(np.sort(old), np.sort(new))
+    return int(copies.sum()) if same or copies.mean() > (1 + by_chance) / 2 else 0
+
+
 def follows_order(dataset: Dataset, dates: Mapping[str, np.ndarray]) -> list[str]:
     """dates: (rows,) for each column of dates. They are tried before the order of the rows."""
     orders = {

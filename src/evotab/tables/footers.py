@@ -15,12 +15,15 @@ from evotab.tables.numbers import bare_numbers, parse_numbers
 
 TAIL_ROWS = 30
 
+SUMMARY_WORDS = (
+    r"(?:sub-?)?totals?|sum|means?|averages?|avg|(?:zwischen)?summe|gesamt|mittelwert|durchschnitt"
+    r"|moyenne|promedio|итого|среднее|合 ?计|合計|总 ?计|總計|总和|小计|小計|汇总|平均[值数]?|均值"
+    r"|합계|소계|평균"
+)
 _SUMMARY = re.compile(
-    r"(grand |sub|overall )?(totals?|sum|means?|averages?|avg|median|st\.? ?dev|std\.? dev"
-    r"|standard deviation|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|итого|среднее)"
+    rf"(grand |overall )?({SUMMARY_WORDS}|median|st\.? ?dev|std\.? dev|standard deviation"
+    r"|标准偏?差|均值 ?\d|主次顺序|因素主次|主次因素|[最较]?[优佳](水平|组合|方案))"
     r"( values?|\W+(sd|se|sem|std)| ?\(.*\))?\W*"
-    r"|(合 ?计|合計|总 ?计|總計|总和|小计|汇总|平均[值数]?|均值|标准偏?差|합계|평균"
-    r"|均值 ?\d|主次顺序|因素主次|主次因素|[最较]?[优佳](水平|组合|方案))\W*"
 )
 # These could also be a name or a category, so they count only in a column of numbers or beside
 # one of the above. K1 to K5 and R are the range analysis under an orthogonal design.
@@ -44,7 +47,7 @@ class Footer:
     notes: list[str] = field(default_factory=list)
 
 
-def find_footer(grid: Grid, head: Head, body: np.ndarray) -> Footer:
+def find_footer(grid: Grid, head: Head, body: np.ndarray, new_rows: bool) -> Footer:
     """body: the positions of the rows under the header that are not empty."""
     footer = Footer()
     gaps = body[1:][np.diff(body) > 1]
@@ -54,12 +57,12 @@ def find_footer(grid: Grid, head: Head, body: np.ndarray) -> Footer:
     for position, row in _upwards(grid, body[1:][-TAIL_ROWS:]):
         above = body[body < position]
         place, label = _label(row, anywhere=len(body) > FEWEST_ROWS)
-        if _names_a_summary(label):
+        if names_a_summary(label):
             if pc.sum(pc.equal(grid.columns[place], row[place])).as_py() > 1:
                 break
             plainly = place in head.numeric or bool(footer.summaries)
             higher = _label(grid.rows(above[-1:])[above[-1]], anywhere=False)[1]
-            alone = not (plainly or unsure or position >= apart or _names_a_summary(higher))
+            alone = not (plainly or unsure or position >= apart or names_a_summary(higher))
             if alone and _GRADE.fullmatch(label) and not _is_average(grid, head, above, position):
                 footer.notes.append(
                     f'Row {position + 1} was kept as data: it is labelled "{row[place]}", '
@@ -68,7 +71,7 @@ def find_footer(grid: Grid, head: Head, body: np.ndarray) -> Footer:
                 break
             unsure.append(position)
             is_summary = plainly or bool(_SUMMARY.fullmatch(label))
-        elif not unsure and is_word(label) and _is_remark(head, row, place, position >= apart):
+        elif not unsure and _is_remark(head, row, place, position >= apart):
             footer.remarks.append(position)
             continue
         elif not (sums := _sums_in(grid, head, above, position)):
@@ -85,10 +88,22 @@ def find_footer(grid: Grid, head: Head, body: np.ndarray) -> Footer:
         if is_summary:
             footer.summaries.extend(unsure)
             unsure.clear()
+    few = len(body) - len(footer.summaries) < FEWEST_ROWS - 1
+    if (new_rows or few) and _could_be_cases(grid, head, footer.summaries):
+        footer.summaries.clear()
     return footer
 
 
-def _names_a_summary(label: str) -> bool:
+def _could_be_cases(grid: Grid, head: Head, positions: list[int]) -> bool:
+    """Full rows named Min, Mean or Max may be cases to predict, so their labels prove nothing."""
+    for row in grid.rows(np.array(positions, dtype=int)).values():
+        label = _label(row, anywhere=False)[1]
+        if head.values(row) < len(head.numeric) or not names_a_summary(label) or "total" in label:
+            return False
+    return True
+
+
+def names_a_summary(label: str) -> bool:
     return not is_value(label) and bool(_SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label))
 
 
@@ -107,9 +122,11 @@ def _label(row: list[str], anywhere: bool) -> tuple[int, str]:
 
 
 def _is_remark(head: Head, row: list[str], place: int, set_apart: bool) -> bool:
-    """place: that of the row's first cell, which is a word."""
-    label = folded(row[place])
-    if sum(map(bool, row)) == 1:
+    """place: that of the row's first cell."""
+    label, lone = folded(row[place]), sum(map(bool, row)) == 1
+    if not is_word(label):
+        return lone and set_apart and head.width > 2
+    if lone:
         # A short name among others is a row whose values are yet to come.
         named = place not in head.numeric and re.fullmatch(r"[\w-]{1,12}", label, re.ASCII)
         return head.width > 1 and (set_apart or head.spaced or not named)
@@ -121,10 +138,10 @@ def _is_remark(head: Head, row: list[str], place: int, set_apart: bool) -> bool:
 def _is_average(grid: Grid, head: Head, above: np.ndarray, position: int) -> bool:
     """Half of the numbers will do, since some may be sums or weighted means."""
     agree = [
-        _shows(cell, values.mean()) or _shows(cell, values.sum())
+        shows(cell, values.mean()) or shows(cell, values.sum())
         for values, cell in _over_cells(grid, head, above, position)
     ]
-    return sum(agree) >= len(agree) / 2
+    return bool(np.sum(agree) >= len(agree) / 2)
 
 
 def _sums_in(grid: Grid, head: Head, above: np.ndarray, position: int) -> int:
@@ -136,9 +153,9 @@ def _sums_in(grid: Grid, head: Head, above: np.ndarray, position: int) -> int:
         return 0
     sums = 0
     for values, cell in _over_cells(grid, head, above, position):
-        if _shows(cell, values.sum()):
+        if shows(cell, values.sum()):
             sums += bool(abs(cell) > 2 * np.abs(values).max())
-        elif not _shows(cell, values.mean()):
+        elif not shows(cell, values.mean()):
             return 0
     return sums
 
@@ -149,15 +166,23 @@ def _over_cells(
     """For each number of a row: the numbers above it, and itself."""
     for place in head.numeric:
         if grid.filled[place, position]:
-            cells = grid.columns[place].take(np.append(above, position))
-            values = bare_numbers(cells, "," if "," in cells[-1].as_py() else ".")
-            if values is None:
-                values = parse_numbers(grid.text(place, np.append(above, position)), ".").values
+            values = column_numbers(grid, place, np.append(above, position))
             known = values[~np.isnan(values)]
             if len(known) > 1 and not np.isnan(values[-1]):
                 yield known[:-1], known[-1]
 
 
-def _shows(cell: float, exact: float) -> bool:
+def column_numbers(grid: Grid, place: int, positions: np.ndarray) -> np.ndarray:
+    """(rows,) NaN for a cell that is no number."""
+    values = bare_numbers(grid.columns[place].take(positions), ".")
+    if values is None:
+        mark = "," if grid.separator == ";" else "."
+        return parse_numbers(grid.text(place, positions), mark).values
+    return values
+
+
+def shows(cell: np.ndarray | float, exact: np.ndarray | float) -> np.ndarray:
     """Whether a cell could be that number after rounding, of itself or of its terms."""
-    return abs(cell - exact) <= 1e-3 * abs(exact) or any(round(exact, n) == cell for n in range(7))
+    error = np.abs(cell - exact)
+    rounded = [(np.round(cell, n) == cell) & (error < 0.501 / 10**n) for n in range(7)]
+    return np.any(rounded, axis=0) | (error <= 1e-3 * np.abs(exact))

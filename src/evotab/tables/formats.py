@@ -1,16 +1,18 @@
 """Telling a file's format, and handing the file to that format's reader."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from evotab.errors import UserError, suggestion
 from evotab.tables.delimited import read_delimited
 from evotab.tables.grid import Grid
 from evotab.tables.limits import MOST_BYTES
+from evotab.tables.parquet import read_parquet
 from evotab.tables.settings import Reading
-from evotab.tables.workbooks import read_parquet, read_workbook
+from evotab.tables.workbooks import read_workbook
 
 
-def read_grid(path: Path, reading: Reading) -> Grid:
+def read_grid(path: Path, reading: Reading, wanted: Sequence[str]) -> Grid:
     """By what the file holds, since programs save text as .xls and workbooks as .csv."""
     try:
         if path.stat().st_size > MOST_BYTES:
@@ -20,6 +22,13 @@ def read_grid(path: Path, reading: Reading) -> Grid:
             )
         with path.open("rb") as file:
             start = file.read(4)
+            is_matlab = start + file.read(5) in (b"MATLAB 5.", b"MATLAB 7.")
+        # The oldest format has no signature, but unlike text it starts with a small number.
+        if is_matlab or (path.suffix.lower() == ".mat" and 0 in start):
+            # Imported late, because SciPy takes longer than reading most files.
+            from evotab.tables.matlab import read_matlab
+
+            return read_matlab(path, reading, wanted)
         if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             return read_workbook(path, reading.sheet)
         if reading.sheet:

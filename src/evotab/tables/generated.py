@@ -9,8 +9,8 @@ import pyarrow as pa
 from evotab.tables.cells import Cells
 from evotab.tables.layout import find_layout
 from evotab.tables.limits import check_size
+from evotab.tables.parquet import typed_grid
 from evotab.tables.settings import Generated, Table
-from evotab.tables.workbooks import typed_grid
 
 # A normal cluster: its size, its centre and its deviation along each axis.
 Blob = tuple[int, tuple[float, float], tuple[float, float]]

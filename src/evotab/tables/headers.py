@@ -19,12 +19,16 @@ from evotab.tables.numbers import BLANKS, UNIT
 _NUMBER = r"[<>≤≥~≈(]?\s*[-+−]?[$€£¥]?\s*[.,]?\d[\d\W]*(e[-+]?\d+)?|[-+]?inf(inity)?|#\S+[!?]"
 _VALUE = re.compile(f"{_NUMBER}|{DATE}")
 _UNIT = re.compile(rf"[(\[].*[)\]]|units?|单位|[-—–/:=]+|{UNIT}", re.IGNORECASE)
+# What laboratories write for a measurement that gave no number. Nd is neodymium.
+_NO_RESULT = re.compile(r"n\.? ?d\.?|b\.?d\.?l\.?|<? ?lo[dq]|trace|not \w+ed|未检出|未测")
 WORD, BLANK, VALUE = -1, 0, 1
 
 
 def _kind(cell: str) -> int:
     key = folded(cell)
-    return VALUE if _VALUE.fullmatch(key) else BLANK if key in BLANKS else WORD
+    if _VALUE.fullmatch(key):
+        return VALUE
+    return BLANK if key in BLANKS or (cell != "Nd" and _NO_RESULT.fullmatch(key)) else WORD
 
 
 def is_value(cell: str) -> bool:
@@ -142,8 +146,18 @@ def _holds_names(head: Head, position: int) -> bool:
         if _is_units(row):
             return False
         is_data = words == 1 or head.values(row) or head.recurring(position)
-        return not (head.words(above) and is_data)
+        return not (head.words(above) and (is_data or _is_unmeasured(head, row, above)))
     return True
+
+
+def _is_unmeasured(head: Head, row: list[str], above: list[str]) -> bool:
+    """A sample with words for results: the row above tells the columns apart, and it does not."""
+
+    def tells_apart(cells: list[str]) -> bool:
+        return len({cells[place] for place in head.numeric} - {""}) == len(head.numeric)
+
+    labelled = sum(map(is_word, row)) > head.words(row)
+    return labelled and tells_apart(above) and not tells_apart(row)
 
 
 def _numbers_are_names(head: Head, position: int) -> bool:

@@ -12,6 +12,7 @@ from evotab.tables.footers import find_footer
 from evotab.tables.grid import Grid
 from evotab.tables.headers import Head, Header, find_header, is_word
 from evotab.tables.names import quoted, rows_named
+from evotab.tables.subtotals import find_subtotals
 
 # The header is looked for in so many rows, or fewer if they hold over so many cells.
 HEAD_ROWS, HEAD_CELLS = 400, 20_000
@@ -33,7 +34,9 @@ class Layout:
     """By name, from a row of units."""
 
 
-def find_layout(grid: Grid, header_row: int | None, expected: Sequence[str]) -> Layout:
+def find_layout(
+    grid: Grid, header_row: int | None, expected: Sequence[str], new_rows: bool = False
+) -> Layout:
     if not grid.raw:
         raise UserError(f"{grid.source} is empty.")
     filled = grid.filled
@@ -44,7 +47,7 @@ def find_layout(grid: Grid, header_row: int | None, expected: Sequence[str]) -> 
     elif not len(body):
         raise UserError(f"{grid.source} is empty.")
     else:
-        header, body, notes = _trim(grid, body, header_row, expected)
+        header, body, notes = _trim(grid, body, header_row, expected, new_rows)
     if not len(body):
         raise UserError(f"{grid.source} has column names but no rows of data.")
     parts = header.parts or [[] for _ in grid.columns]
@@ -71,7 +74,7 @@ def _units(grid: Grid, header: Header, places: dict[str, int]) -> dict[str, str]
 
 
 def _trim(
-    grid: Grid, rows: np.ndarray, header_row: int | None, expected: Sequence[str]
+    grid: Grid, rows: np.ndarray, header_row: int | None, expected: Sequence[str], new_rows: bool
 ) -> tuple[Header, np.ndarray, list[str]]:
     """Take the header and whatever else is not data from the rows that are not empty."""
     if header_row and header_row - 1 not in rows:
@@ -85,14 +88,18 @@ def _trim(
     repeats = _repeated_header(grid, head, header, body)
     lone = body[grid.filled.sum(axis=0)[body] == 1] if head.width > 1 else body[:0]
     comments = lone[pc.starts_with(grid.text(0, lone), "# ").to_numpy(False)]
+    comments = np.union1d(comments, _beside_the_table(grid, header, body))
     body = np.setdiff1d(body, np.concatenate([repeats, comments]), assume_unique=True)
-    footer = find_footer(grid, head, body)
-    body = body[: len(body) - len(footer.summaries) - len(footer.remarks)]
+    footer = find_footer(grid, head, body, new_rows)
+    body = np.setdiff1d(body, [*footer.summaries, *footer.remarks], assume_unique=True)
+    subtotals = find_subtotals(grid, head, body, new_rows)
+    body = np.setdiff1d(body, subtotals, assume_unique=True)
     asides: dict[str, np.ndarray | list[int]] = {
         "a title": titles,
         "units": [header.units] if header.units else [],
         "a repeat of the header": repeats,
         "a summary of the rows above": footer.summaries,
+        "a total or mean of other rows": subtotals,
         "a remark": [*comments, *footer.remarks],
     }
     notes = [
@@ -111,6 +118,15 @@ def _trim(
     if grid.lengths is not None and len(body):
         header = _align(grid, grid.lengths, header, body, notes)
     return header, body, notes
+
+
+def _beside_the_table(grid: Grid, header: Header, body: np.ndarray) -> np.ndarray:
+    """The rows that have cells only in columns with no name and few values."""
+    if not header.rows or all(header.parts):
+        return body[:0]
+    filled = grid.filled[:, body]
+    inside = np.array(list(map(bool, header.parts))) | (2 * filled.sum(axis=1) >= len(body))
+    return body[~filled[inside].any(axis=0)]
 
 
 def _repeated_header(grid: Grid, head: Head, header: Header, body: np.ndarray) -> np.ndarray:

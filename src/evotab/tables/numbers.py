@@ -1,5 +1,6 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, 45%, $12 and 3 kg."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,11 @@ BLANKS = (
     *("", "na", "n/a", "n.a.", "n.a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none"),
     *("missing", "-", "--", "---", "–", "—", "——", "/", "\\", "?", ".", "无", "缺失", "缺测"),
 )
+# Among numbers, these could as well mean 0.
+NONE = r"(?i)^(none|无)$"
 _MEASURE = (
-    r"(?:[kmµμunc]?(?:g|m|l|mol|s)|[kmg]?(?:pa|hz|wh?|j|v)|k?n|ma|h|hr|d|min|sec|days?|years?"
+    r"(?:[kmµμunc]?(?:g|m|l|mol|s)|[kmgµμun]?(?:pa|hz|wh?|j|v|n|ω|ohm|ev)|[kmµμunp][aft]|mbar"
+    r"|h|hr|d|min|sec|days?|years?"
     r"|bar|psi|rpm|r|pp[mb]|ntu|db|ft|lb|deg|t|ha|k?cal|u)(?:\^?-?[123]|[²³])?"
 )
 _CHINESE = "元|秒|分钟|小时|天|岁|度|倍|[千毫]?[克米升]"
@@ -20,10 +24,16 @@ UNIT = rf"(?:(?:wt|vol|at|mol)?\.? ?%|‰|°[cf]?|℃|k|{_CHINESE}|{_MEASURE}(?:
 
 _CURRENCY = "[$€£¥]"
 _WRITTEN = (
-    rf"^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?) ?"
+    rf"(?i)^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?) ?"
     r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ]*[\d.,])?(?:e[-+]?\d+)?)"
     rf" ?(?P<after>(?:{_CURRENCY}|{UNIT})?)$"
 )
+# Capitals count only where they tell units apart: mW from MW, nm from nM, and ms from mS.
+_CASELESS = re.compile(r"(?i:min|mol|[rp]pm|ohm|sec|psi|days|years)|[^MS]")
+# 1,250 and 1.250 have two readings, a thousand times apart.
+_EITHER_MARK = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}(?: ?[^\d.,eE' ].*)?$"
+# A reading is in doubt if it lies so many times beyond the column's other numbers.
+FAR = 10
 # Meant as a number, though it cannot be read as one: <0.5, 0.12(2), 3 ± 1, 5*, 2.5 pcs, inf.
 _ATTEMPT = (
     r"^(?:[<>≤≥~≈]=? ?-?[\d.,]+|-?[\d.,]+ ?(?:\(|±|\+/?-|\*|[x×] ?10).*"
@@ -50,6 +60,8 @@ class Numbers:
     bad: np.ndarray
     attempted: np.ndarray
     """The bad cells that were plainly meant as numbers."""
+    other_unit: np.ndarray
+    """The bad cells that are numbers, but in another unit than the column's."""
     unit: str = ""
     undecided: bool = False
     """Whether the bad cells are ones like 1,234, which the decimal mark would settle."""
@@ -60,13 +72,18 @@ def where(cells: pa.Array, pattern: str) -> np.ndarray:
 
 
 def normalised(cells: pa.Array) -> pa.Array:
-    """Lower case, with full-width forms and special spaces made plain."""
+    """Plain, and in lower case."""
+    return pc.utf8_lower(_plain(cells))
+
+
+def _plain(cells: pa.Array) -> pa.Array:
+    """Without full-width forms and special spaces."""
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pc.utf8_normalize(
             pc.replace_substring_regex(cells, "(\\d)([⁰¹²³⁴-⁹⁻])", "\\1^\\2"), "NFKC"
         )
         cells = pc.replace_substring(pc.replace_substring_regex(cells, "[−–]", "-"), "’", "'")
-    return pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    return pc.utf8_trim_whitespace(cells)
 
 
 def is_blank(cells: pa.Array) -> np.ndarray:
@@ -99,7 +116,7 @@ def parse_numbers(cells: pa.Array, decimal: str | None, fixed: bool = False) -> 
     """decimal: the mark to go by where these cells do not settle it, or always if `fixed`."""
     # Each spelling is read once, but counts as often as it occurs.
     encoded = cells.dictionary_encode()
-    spellings, codes = normalised(encoded.dictionary), encoded.indices.to_numpy()
+    spellings, codes = _plain(encoded.dictionary), encoded.indices.to_numpy()
     counts = np.bincount(codes, minlength=len(spellings))
     digits, units = _split(spellings)
     fits = _fits(digits)
@@ -109,10 +126,31 @@ def parse_numbers(cells: pa.Array, decimal: str | None, fixed: bool = False) -> 
     bare = pc.if_else(fits[mark or "."] & ~undecided, pc.replace_substring(bare, ",", "."), None)
     values = bare.cast(pa.float64()).to_numpy(zero_copy_only=False)
     unit, good = _common_unit(units, values, counts)
-    bad = ~good & ~is_blank(spellings)
-    attempted = bad & (fits["."] | fits[","] | where(spellings, _ATTEMPT))
-    values = np.where(good, values, np.nan)
-    return Numbers(values[codes], bad[codes], attempted[codes], unit, bool(undecided.any()))
+    bad = ~good & (~is_blank(spellings) | where(spellings, NONE))
+    attempted = bad & (fits["."] | fits[","] | where(pc.utf8_lower(spellings), _ATTEMPT))
+    other_unit = bad & np.isfinite(values) & where(units, ".") & bool(unit)
+    arrays = np.where(good, values, np.nan), bad, attempted, other_unit
+    values, bad, attempted, other_unit = (array[codes] for array in arrays)
+    return Numbers(values, bad, attempted, other_unit, unit, bool(undecided.any()))
+
+
+def doubtful_marks(cells: pa.Array, values: np.ndarray, unsettled: bool) -> np.ndarray:
+    """(cells,) those like 1,250 or 1.250 whose reading the column's other numbers speak against.
+
+    cells: "" where the file itself holds a number. unsettled: whether nothing speaks for it.
+    """
+    sizes = np.abs(np.nan_to_num(values))
+    either = where(cells, _EITHER_MARK) & (sizes > 0)
+    if (grouped := either & (sizes >= 1000)).any():
+        # 1,250 among 1.5 and 2.2. A few small counts among thousands are usual.
+        others = sizes[~grouped & (sizes > 0)]
+        telling = len(others) > grouped.sum() or (others % 1).any()
+        return grouped & (telling and sizes[grouped].min() > FAR * others.max())
+    if not either.any() or (where(cells, r"[.,]\d") & ~either).any() or sizes.max() >= 1000:
+        return grouped
+    # 1.200 among 850 and 990.
+    largest = sizes[~either].max(initial=0)
+    return either & (unsettled or largest >= max(100, FAR * sizes[either].min()))
 
 
 def _common_unit(units: pa.Array, values: np.ndarray, counts: np.ndarray) -> tuple[str, np.ndarray]:
@@ -121,9 +159,11 @@ def _common_unit(units: pa.Array, values: np.ndarray, counts: np.ndarray) -> tup
     if not (good & has_one).any():
         return "", good
     encoded = units.dictionary_encode()
-    codes = encoded.indices.to_numpy()
+    spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    keys = [_CASELESS.sub(lambda found: found[0].lower(), unit) for unit in spellings]
+    codes = np.array([keys.index(key) for key in keys])[codes]
     commonest = np.bincount(codes, counts * (good & has_one)).argmax()
-    unit, in_unit, bare = encoded.dictionary[commonest].as_py(), codes == commonest, good & ~has_one
+    unit, in_unit, bare = spellings[commonest], codes == commonest, good & ~has_one
     # Among 45% and 60%, a bare 0.5 may be 50%. And 5k among bare numbers is not 5.
     if unit == "%":
         bare &= (np.abs(values) > 1) | (values == 0)
@@ -137,7 +177,7 @@ def _split(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
     pieces = pc.extract_regex(cells, _WRITTEN).flatten()
     sign, before, number, after = (piece.fill_null("") for piece in pieces)
     join = pc.binary_join_element_wise
-    return join(sign, number, ""), join(before, after, "")
+    return pc.utf8_lower(join(sign, number, "")), join(before, after, "")
 
 
 def _fits(digits: pa.Array) -> dict[str, np.ndarray]:

@@ -17,6 +17,7 @@ from evotab.tables.generated import default_targets, generated_cells
 from evotab.tables.labels import in_natural_order
 from evotab.tables.limits import FEWEST_ROWS, MOST_CLASSES, MOST_LABELS
 from evotab.tables.names import listed, quoted, rows_named
+from evotab.tables.old_predictions import is_old_prediction
 from evotab.tables.settings import Splitting, Table
 from evotab.tables.targets import resolve_targets, settle_task
 
@@ -57,7 +58,11 @@ def prepare(table: Table, splitting: Splitting) -> Prepared:
         table = table.model_copy(
             update={"targets": table.targets or default_targets(table.generate)}
         )
-    cells = read_cells(table.file, table) if table.file else generated_cells(table)
+    cells = (
+        read_cells(table.file, table, targets=table.targets)
+        if table.file
+        else generated_cells(table)
+    )
     targets, notes = _targets(cells, table)
     kept, warnings = _rows_with_targets(cells, targets)
     if kept.sum() < FEWEST_ROWS:
@@ -89,7 +94,7 @@ def prepare(table: Table, splitting: Splitting) -> Prepared:
         notes = []
     key = _key(cells, kept, splitting)
     if splitting.separate_test:
-        test, test_numbers, set_aside = _test_table(cells, inputs, targets, table, splitting)
+        test, test_numbers, set_aside = _test_table(cells, frame, inputs, targets, table, splitting)
         warnings += set_aside
         both = _dataset(pd.concat([frame, test]), np.append(rows, test_numbers), targets, table)
         # The test table's classes have no say in how methods are fitted.
@@ -165,7 +170,7 @@ def _assign_roles(
         elif name in identifiers:
             role, reason = "group", roles.IDENTIFIER
         else:
-            reason = "as asked" if name in ignored else _reason(column, kept)
+            reason = "as asked" if name in ignored else _reason(column, kept, targets)
             role = "left out" if reason else "input"
         blanks = int(np.sum(pd.isna(column.array)))
         unit = cells.units.get(name, "")
@@ -182,12 +187,14 @@ def _assign_roles(
     ]
 
 
-def _reason(column: Column, kept: np.ndarray) -> str | None:
+def _reason(column: Column, kept: np.ndarray, targets: dict[str, Column]) -> str | None:
     """Run numbers show among all rows, and a column may be constant in just those that are kept."""
+    if is_old_prediction(column, targets):
+        return roles.PREDICTION
     reason = roles.reason_to_leave_out(column)
     if reason or column.problem or kept.all():
         return reason
-    return roles.CONSTANT if column.values[kept].nunique() < 2 else None
+    return roles.CONSTANT if roles.is_constant(column.array[kept]) else None
 
 
 def _named(facts: list[ColumnFacts], reason: str) -> list[str]:
@@ -205,7 +212,7 @@ def _check_columns(
             )
     for name, column in targets.items():
         count, target = frame[name].nunique(), f'{cells.source}: the target "{name}"'
-        if count < 2:
+        if roles.is_constant(frame[name].to_numpy()):
             raise UserError(f"{target} is the same in every row, so there is nothing to predict.")
         if column.kind == "text" and count > min(MOST_CLASSES, len(frame) / 2):
             raise UserError(
@@ -242,6 +249,12 @@ def _input_notes(dataset: Dataset, facts: list[ColumnFacts]) -> list[str]:
         + ("" if reason in ("as asked", roles.EMPTY) else f" {PUT_BACK}")
         for reason, names in by_reason.items()
     ]
+    numeric = dataset.inputs.select_dtypes("number").items()
+    if counters := [str(name) for name, x in numeric if roles.counts_rows(x.to_numpy())]:
+        notes.append(
+            f"Used as inputs, though they count the rows from 1: {quoted(counters)}. "
+            "Leave a run number out with `ignore` (--ignore)."
+        )
     blanks = dataset.inputs.isna().sum()
     if blanks.any():
         counts = listed(f'"{name}" ({count:,})' for name, count in blanks[blanks > 0].items())
@@ -269,6 +282,7 @@ def _key(cells: Cells, kept: np.ndarray, splitting: Splitting) -> np.ndarray | N
 
 def _test_table(
     training: Cells,
+    trained_on: pd.DataFrame,
     inputs: dict[str, Column],
     targets: dict[str, Column],
     table: Table,
@@ -278,7 +292,7 @@ def _test_table(
     path = splitting.test_file or table.file
     if path is None:
         raise UserError("`test_sheet` needs a workbook: give `test_file`.")
-    own = {"sheet": splitting.test_sheet, "encoding": None, "separator": None}
+    own = {"sheet": splitting.test_sheet, "encoding": None, "separator": None, "sideways": None}
     reading = table.model_copy(update={**own, "text": (), "numbers": ()})
     cells = read_cells(path, reading, list(inputs | targets), training.decimal)
     columns = {
@@ -290,4 +304,18 @@ def _test_table(
     kept, warnings = _rows_with_targets(cells, {name: columns[name] for name in targets})
     if not kept.any():
         raise UserError(f"{cells.source} has no row with a target, so it cannot be tested on.")
-    return frame_of(columns)[kept], cells.rows[kept], warnings
+    test = frame_of(columns)[kept]
+    if copies := doubts.copied_rows(trained_on, test):
+        raise UserError(
+            f"{cells.source} cannot be tested on: {copies:,} of its {len(test):,} rows are "
+            "training rows. Give other rows, or name their sheet as `test_sheet` (--test-sheet)."
+        )
+    return test, cells.rows[kept], [*warnings, *_picked(cells, splitting)]
+
+
+def _picked(cells: Cells, splitting: Splitting) -> list[str]:
+    if cells.grid.notes and cells.grid.sheet and not splitting.test_sheet:
+        return [
+            f"The test rows are from {cells.source}. `test_sheet` (--test-sheet) picks another."
+        ]
+    return []

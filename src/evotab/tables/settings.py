@@ -32,7 +32,10 @@ class Reading(Settings):
     """How a file is read. Whatever is left out is worked out from the file."""
 
     sheet: str | None = None
-    """The sheet of a workbook. Without it, the first visible one that holds a table."""
+    """The sheet of a workbook. Without it, the first visible one that holds a table. For a .mat
+    file, the variables to read, with commas between them."""
+    sideways: bool | None = None
+    """Whether each row of the file is a variable and each column an observation."""
     encoding: str | None = None
     """The encoding of a text file, such as gbk, shift_jis or cp1250."""
     separator: str | None = Field(None, min_length=1, max_length=1)
@@ -55,7 +58,7 @@ class Table(Reading):
     """A file or a generated table, and the roles of its columns."""
 
     file: str | None = None
-    """Delimited text, a workbook or Parquet. The path is relative to the config file."""
+    """Delimited text, a workbook, Parquet or .mat. The path is relative to the config file."""
     generate: Generated | None = None
     """A generated table, in place of a file. It brings its own targets."""
     rows: int | None = Field(None, ge=10, le=1_000_000)

@@ -86,5 +86,5 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
 def _beyond_excel(column: pd.Series) -> bool:
     """Excel knows no time zones, and keeps 15 digits of a number."""
     if column.dtype.kind == "M":
-        return column.dt.tz is not None
+        return getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None) is not None
     return column.dtype.kind in "iu" and bool((column.abs() >= 10**15).any())
