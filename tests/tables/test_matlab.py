@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 from scipy import io, sparse
@@ -106,4 +108,17 @@ def test_the_newest_format_and_a_damaged_file_are_refused(mat):
         read_table(path)
     path.write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
     with pytest.raises(UserError, match="-v7"):
+        read_table(path)
+
+
+def test_a_table_object_is_refused(mat):
+    def element(kind, content):
+        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    # As MATLAB stores an object: class 17, three names, and a matrix that points to its content.
+    path = mat({"pointer": np.uint32([[1], [2]])})
+    header, pointer = path.read_bytes()[:128], path.read_bytes()[128:]
+    names = b"".join(element(1, name) for name in (b"runs", b"MCOS", b"table"))
+    path.write_bytes(header + element(14, element(6, struct.pack("<II", 17, 0)) + names + pointer))
+    with pytest.raises(UserError, match=r"only MATLAB can read.*writetable"):
         read_table(path)
