@@ -10,13 +10,15 @@ import numpy as np
 from evotab.networks.description import Network
 from evotab.networks.records import BACKWARD, Rows, Trained, stack
 from evotab.networks.settings import Training
-from evotab.networks.training.backend import tf
+from evotab.networks.training.backend import Program, tf
 from evotab.networks.training.forward import forward, mean_loss
 from evotab.networks.training.optimisers import Moments, Rule, rule_of, update
 
 EPOCHS_A_CALL = 256
 SHUFFLED_A_CALL = 2_000_000
 """The most row numbers that are drawn ahead."""
+LOOPS_KEPT = 4
+"""Each shape of table or network has its own compiled loop, of several megabytes."""
 WORST_RISE = 1.04
 """As in MATLAB's traingda. A rate that has grown on a plateau could else wreck a good network."""
 
@@ -74,18 +76,18 @@ def descend(
         masks.astype(np.float32),
         Rule(*np.array(list(map(rule_of, settings, sizes)), dtype=np.float32).T),
     )
-    fixed = tf.nest.map_structure(lambda part: part if part is None else tf.constant(part), fixed)
     state = _first_state(weights, settings)
     span = int(np.clip(SHUFFLED_A_CALL // (count * length), 1, 32)) if batch else EPOCHS_A_CALL
     curves: list[np.ndarray] = []
     while np.any(state.active):
         needed = min(span, max(one.epochs for one in settings) - len(curves) * span)
         orders = _shuffle(rngs, sizes, (span, count, length), needed) if batch else None
-        with _tracing:
-            loop = _compiled(network, batch, span).get_concrete_function(state, *fixed, orders)
+        if not curves:
+            with _tracing:
+                loop = _compiled(network, batch, span, _specs(state, *fixed, orders))
         state, curve = loop(state, *fixed, orders)
-        curves.append(curve.numpy())
-    epochs = state.epochs.numpy().astype(np.int64)
+        curves.append(curve)
+    epochs = state.epochs.astype(np.int64)
     losses, validation_losses = np.concatenate(curves)[: epochs.max() + 1].transpose(1, 2, 0)
     work = epochs * BACKWARD * sizes + (epochs + 1) * np.array(held or 0)
     kept = np.where(np.isfinite(state.loss)[:, None], state.kept, np.float32(np.nan))
@@ -98,7 +100,7 @@ def _rounded_up(length: int, step: int) -> int:
 
 def _first_state(weights: np.ndarray, settings: Sequence[Training]) -> State:
     weights, zeros = weights.astype(np.float32), np.zeros(len(weights), dtype=np.float32)
-    state = State(
+    return State(
         weights=weights,
         moments=Moments(np.zeros_like(weights), np.zeros_like(weights), zeros),
         rate=np.array([one.rate for one in settings], dtype=np.float32),
@@ -112,21 +114,26 @@ def _first_state(weights: np.ndarray, settings: Sequence[Training]) -> State:
         epochs=zeros,
         active=zeros == 0,
     )
-    return tf.nest.map_structure(tf.constant, state)
 
 
 def _shuffle(
     rngs: Sequence[np.random.Generator], sizes: np.ndarray, shape: tuple[int, int, int], needed: int
-) -> tf.Tensor:
+) -> np.ndarray:
     """(epochs, networks, rows): each epoch's order of the rows, with the padding last."""
     orders = np.broadcast_to(np.arange(shape[2], dtype=np.int32), shape).copy()
     for place, (rng, size) in enumerate(zip(rngs, sizes, strict=True)):
         orders[:needed, place, :size] = rng.permuted(orders[:needed, place, :size], axis=1)
-    return tf.constant(orders)
+    return orders
 
 
-@lru_cache(maxsize=64)
-def _compiled(network: Network, batch: int | None, span: int) -> Any:
+def _specs(*arrays: Any) -> tuple:
+    return tf.nest.map_structure(
+        lambda part: None if part is None else tf.TensorSpec(part.shape, part.dtype), arrays
+    )
+
+
+@lru_cache(maxsize=LOOPS_KEPT)
+def _compiled(network: Network, batch: int | None, span: int, specs: tuple) -> Program:
     def epochs(state, table, validation, masks, rule, orders):  # type: ignore[no-untyped-def]
         step = partial(_step, network, masks, rule)
 
@@ -157,7 +164,7 @@ def _compiled(network: Network, batch: int | None, span: int) -> Any:
             (0, state, curves),
         )[1:]
 
-    return tf.function(epochs, jit_compile=True, autograph=False)
+    return Program(tf.function(epochs, jit_compile=True, autograph=False), *specs)
 
 
 def _loss(network: Network, weights: Any, table: Table) -> Any:

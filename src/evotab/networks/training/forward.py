@@ -1,8 +1,9 @@
 """The forward pass of many networks at once, in any float type, with rows as the last axis."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from evotab.networks.description import Layer, Network
+from evotab.networks.description import Network
 from evotab.networks.training.backend import tf
 
 
@@ -17,31 +18,47 @@ class Pass(NamedTuple):
 
 def forward(network: Network, weights: tf.Tensor, inputs: tf.Tensor) -> Pass:
     """weights: (networks, size); inputs: (networks or 1, inputs, rows)."""
+    return propagate(network.activations, network.direct, part_sizes(network), weights, inputs)
+
+
+def part_sizes(network: Network) -> list[int]:
+    """Of each layer's matrix, biases and slopes, and then of the direct path."""
     places = [p for layer in network.layers for p in (layer.matrix, layer.biases, layer.slopes)]
+    return [place.stop - place.start for place in (*places, network.direct_path)]
+
+
+def propagate(
+    activations: Sequence[str], direct: bool, sizes: Any, weights: tf.Tensor, inputs: tf.Tensor
+) -> Pass:
+    """`sizes`, from `part_sizes`, may be a tensor, so that one graph serves every width."""
     # One split has one cheap gradient, where each slice's would be as long as the whole vector.
-    *parts, direct = tf.split(
-        weights, [place.stop - place.start for place in (*places, network.direct_path)], axis=1
-    )
+    *parts, direct_path = tf.split(weights, sizes, axis=1)
     layer_inputs, preactivations, values = [], [], inputs
-    for index, layer in enumerate(network.layers):
+    for index, activation in enumerate(activations):
         matrix, biases, slopes = parts[3 * index : 3 * index + 3]
-        sums = tf.reshape(matrix, (-1, layer.units, layer.fan_in)) @ values + biases[:, :, None]
-        if network.direct and layer is network.layers[-1]:
-            sums += tf.reshape(direct, (-1, network.outputs, network.inputs)) @ inputs
+        units = sizes[3 * index + 1]
+        sums = _product(matrix, units, values) + biases[:, :, None]
+        if direct and index == len(activations) - 1:
+            sums += _product(direct_path, units, inputs)
         layer_inputs.append(values)
         preactivations.append(sums)
-        values = _activate(layer, sums, slopes)
+        values = _activate(activation, sums, slopes)
     return Pass(layer_inputs, preactivations, values)
 
 
-def _activate(layer: Layer, sums: tf.Tensor, slopes: tf.Tensor) -> tf.Tensor:
-    if layer.activation == "linear":
+def _product(matrix: tf.Tensor, units: Any, values: tf.Tensor) -> tf.Tensor:
+    """matrix: (networks, units × fan_in); values: (networks or 1, fan_in, rows)."""
+    return tf.reshape(matrix, (tf.shape(matrix)[0], units, -1)) @ values
+
+
+def _activate(activation: str, sums: tf.Tensor, slopes: tf.Tensor) -> tf.Tensor:
+    if activation == "linear":
         return sums
-    if layer.activation == "prelu":
+    if activation == "prelu":
         return tf.where(sums > 0, sums, slopes[:, :, None] * sums)
-    if layer.activation == "softmax":
+    if activation == "softmax":
         return tf.exp(_log_softmax(sums))
-    return getattr(tf.nn, layer.activation)(sums)
+    return getattr(tf.nn, activation)(sums)
 
 
 def _log_softmax(sums: tf.Tensor) -> tf.Tensor:

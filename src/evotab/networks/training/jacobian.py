@@ -6,17 +6,17 @@ asking for the Jacobian outright. A call of TensorFlow then costs more than a sm
 arithmetic, so several networks share one.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 from scipy.special import softmax
 
 from evotab.networks.description import Network
 from evotab.networks.records import Rows, stack
-from evotab.networks.training.backend import tf
-from evotab.networks.training.forward import forward
+from evotab.networks.training.backend import Program, tf
+from evotab.networks.training.forward import part_sizes, propagate
 
 BLOCK_ENTRIES = 2_000_000
 """A Jacobian is built this many entries at a time, so memory does not grow with the rows."""
@@ -84,12 +84,11 @@ def linearise(
     counts = np.zeros((len(tables), longest))
     for count, rows in zip(counts, tables, strict=True):
         count[: len(rows)] = rows.shares * len(rows)
+    derivatives = _derivatives(network.activations, network.direct, network.loss)
+    sizes = np.array(part_sizes(network), dtype=np.int32)
     for start in range(0, longest, length):
         block = slice(start, start + length)
-        (values,), by_sums, by_slopes, hidden = (
-            [np.asarray(tensor) for tensor in tensors]
-            for tensors in _derivatives(network)(_tensor(weights), _tensor(inputs[:, :, block]))
-        )
+        values, by_sums, by_slopes, hidden = derivatives(sizes, weights, inputs[:, :, block])
         for place in range(len(tables)):
             first = place * network.outputs
             copies = slice(first, first + network.outputs)
@@ -135,42 +134,34 @@ def _softmax_terms(logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray,
     return directions, (targets[:-1] - reached[:-1] * chosen) / roots
 
 
-def _tensor(values: np.ndarray) -> tf.Tensor:
-    return tf.constant(np.ascontiguousarray(values, dtype=np.float32))
+@cache
+def _derivatives(activations: tuple[str, ...], direct: bool, loss: str) -> Program:
+    """One plain graph for any widths, networks and rows: XLA would compile again for each.
 
-
-@lru_cache(maxsize=128)
-def _derivatives(network: Network) -> Callable:
-    """One plain graph for any number of networks and rows: XLA would compile again for each.
-
-    It gives lists of tensors (networks × outputs, units, rows): the values, their derivatives by
-    sums and by slopes, and the hidden layers' outputs.
+    It gives arrays (networks × outputs, units, rows): the values, and lists of their derivatives by
+    sums and by slopes, and of the hidden layers' outputs.
     """
 
-    def derivatives(weights: tf.Tensor, inputs: tf.Tensor) -> tuple:
+    def derivatives(sizes: tf.Tensor, weights: tf.Tensor, inputs: tf.Tensor) -> tuple:
+        outputs = sizes[3 * len(activations) - 2]
         # One copy of a network for each output gives all their derivatives in one pass.
-        numbers = tf.range(tf.shape(weights)[0] * network.outputs)
-        originals, own_outputs = numbers // network.outputs, numbers % network.outputs
-        copies = tf.gather(weights, originals)
-        with tf.GradientTape() as tape:
-            tape.watch(copies)
-            passed = forward(network, copies, tf.gather(inputs, originals))
-            values = passed.preactivations[-1] if network.loss != "mse" else passed.outputs
-            own = values * tf.one_hot(own_outputs, network.outputs)[:, :, None]
-        by_sums, by_units = tape.gradient(
-            own,
-            (passed.preactivations, [*passed.layer_inputs[1:], passed.outputs]),
-            unconnected_gradients="zero",
-        )
+        numbers = tf.range(tf.shape(weights)[0] * outputs)
+        originals, own_outputs = numbers // outputs, numbers % outputs
+        copies, inputs = tf.gather(weights, originals), tf.gather(inputs, originals)
+        passed = propagate(activations, direct, sizes, copies, inputs)
+        values = passed.preactivations[-1] if loss != "mse" else passed.outputs
+        own = values * tf.one_hot(own_outputs, outputs)[:, :, None]
+        units = [*passed.layer_inputs[1:], passed.outputs]
+        gradients = tf.gradients(own, passed.preactivations + units, unconnected_gradients="zero")
+        by_sums, by_units = gradients[: len(units)], gradients[len(units) :]
         by_slopes = [
             by_unit * tf.minimum(sums, 0)
-            for layer, by_unit, sums in zip(
-                network.layers, by_units, passed.preactivations, strict=True
+            for activation, by_unit, sums in zip(
+                activations, by_units, passed.preactivations, strict=True
             )
-            if layer.activation == "prelu"
+            if activation == "prelu"
         ]
-        return [values], by_sums, by_slopes, passed.layer_inputs[1:]
+        return values, by_sums, by_slopes, passed.layer_inputs[1:]
 
-    return tf.function(derivatives, autograph=False).get_concrete_function(
-        tf.TensorSpec((None, network.size)), tf.TensorSpec((None, network.inputs, None))
-    )
+    sizes = tf.TensorSpec((3 * len(activations) + 1,), tf.int32)
+    return Program(derivatives, sizes, tf.TensorSpec((None, None)), tf.TensorSpec((None,) * 3))
