@@ -11,6 +11,11 @@ from evotab.errors import UserError, suggestion
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]{0,79}$")]
 
 
+def plain(value: Any) -> Any:
+    """A NumPy scalar or array as Python's own number or list. Anything else stays as it is."""
+    return value.tolist() if hasattr(value, "dtype") and hasattr(value, "tolist") else value
+
+
 class Settings(BaseModel):
     """Frozen and strict about keys. The docstring under a field is its entry in the manual."""
 
@@ -26,11 +31,13 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _knows_every_key(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
+        if not isinstance(given, dict):
+            return given
+        for key in given:
             if key not in cls.model_fields:
                 context = {"key": key, "hint": suggestion(str(key), cls.model_fields)}
                 raise PydanticCustomError("unknown_key", 'no setting "{key}". {hint}', context)
-        return given
+        return {key: plain(value) for key, value in given.items()}
 
     @classmethod
     def from_arguments(cls, given: dict[str, Any], *caller: str) -> Self:

@@ -16,6 +16,8 @@ Span = tuple[float, float]
 
 MOST_CATEGORIES = 100
 POOLED = "(other)"
+FARTHEST = 1e12
+"""Scaled values stop here, so that a network's sums stay finite in float32."""
 
 
 def spelled(value: object) -> str:
@@ -158,8 +160,10 @@ class Encoder(Storable):
         except ValueError as error:
             raise UserError(f"A column that held numbers in training holds text: {error}") from None
         np.copyto(values, self.medians, where=np.isnan(values))
-        values -= self.scaler.centre
-        values /= self.scaler.scale
+        with np.errstate(over="ignore"):
+            values -= self.scaler.centre
+            values /= self.scaler.scale
+        values.clip(-FARTHEST, FARTHEST, out=values)
         if not self.categories:
             return np.ascontiguousarray(values, dtype=dtype)
         matrix = np.empty((len(frame), len(self.names)), dtype=dtype)

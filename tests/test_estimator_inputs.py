@@ -1,0 +1,104 @@
+"""What all five estimators make of columns that change type, NumPy's values and absurd inputs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evotab import (
+    FuzzyRuleClassifier,
+    NetworkClassifier,
+    NetworkRegressor,
+    ParetoClustering,
+    RuleMiner,
+)
+from evotab.errors import UserError
+
+QUICK = {
+    NetworkRegressor: {"hidden": 4},
+    NetworkClassifier: {"hidden": (4, 3)},
+    FuzzyRuleClassifier: {"max_rules": 4, "one_sided": True, "options": {"rounds": 3}},
+    RuleMiner: {"target_class": 1, "max_conditions": 2, "options": {"generations": 3}},
+    ParetoClustering: {"max_clusters": 4, "population": 6, "generations": 3},
+}
+each_estimator = pytest.mark.parametrize("estimator", QUICK)
+FLAGS = pd.Series([True, False] * 30)
+DAYS = pd.Series(pd.to_datetime(["2024-03-01", "2020-01-02"] * 30))
+
+
+def table(column):
+    return pd.DataFrame({"x": FLAGS * 0.1 + np.linspace(0, 1, 60), "key": column})
+
+
+def fit(estimator, X, **given):
+    return estimator(**{"random_state": 0} | QUICK[estimator] | given).fit(X, FLAGS.astype(int))
+
+
+def answers(model, X):
+    if isinstance(model, RuleMiner):
+        return model.apply(X)["rule"].fillna("").to_numpy()
+    return getattr(model, "predict_proba", model.predict)(X)
+
+
+@each_estimator
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        [FLAGS.astype("category"), FLAGS, FLAGS.astype("boolean"), 1 * FLAGS, FLAGS.astype(str)],
+        [FLAGS, FLAGS.astype("category"), FLAGS.astype(object), FLAGS.astype(str), 1.0 * FLAGS],
+        [FLAGS.map({True: "07", False: "2.50"}), FLAGS.map({True: 7, False: 2.5})],
+        [DAYS, DAYS.dt.date, DAYS.astype(str), DAYS.astype("category"), DAYS.dt.tz_localize("UTC")],
+    ],
+    ids=["category", "bool", "text", "dates"],
+)
+def test_the_type_in_fit_decides_how_a_column_is_read(estimator, spellings):
+    model = fit(estimator, table(spellings[0]))
+    for column in spellings[1:]:
+        assert np.array_equal(answers(model, table(column)), answers(model, table(spellings[0])))
+    blanks = [answers(model, table(pd.Series([blank] * 60))) for blank in (None, np.nan, pd.NaT)]
+    assert np.array_equal(blanks[0], blanks[1]) and np.array_equal(blanks[0], blanks[2])
+
+
+@each_estimator
+@pytest.mark.parametrize(
+    ("fitted", "given"),
+    [
+        (FLAGS, FLAGS.map({True: "1", False: "no"})),
+        (FLAGS.map({True: "yes", False: "no"}), FLAGS),
+        (FLAGS, DAYS),
+        (DAYS, 1 * FLAGS),
+        (DAYS, DAYS.dt.strftime("%d/%m/%Y")),
+        (DAYS.astype(str), DAYS),
+        (DAYS - DAYS[1], DAYS),
+    ],
+)
+def test_a_column_that_cannot_be_read_as_in_fit_is_refused(estimator, fitted, given):
+    with pytest.raises(UserError, match=r'Column "key" holds .* but held \w+ in training'):
+        answers(fit(estimator, table(fitted)), table(given))
+
+
+@each_estimator
+def test_numpy_parameters_equal_pythons_own(estimator):
+    def as_numpy(value):
+        if isinstance(value, dict):
+            return {name: as_numpy(part) for name, part in value.items()}
+        return np.array(value)[()]
+
+    X = table(np.cos(np.arange(60)))
+    model = fit(estimator, X, **as_numpy(QUICK[estimator] | {"random_state": 0}))
+    assert np.array_equal(answers(model, X), answers(fit(estimator, X), X))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("estimator", "given"),
+    [
+        *((estimator, {}) for estimator in QUICK if estimator is not RuleMiner),
+        (NetworkRegressor, {"hidden": None, "effort": "quick"}),
+        (NetworkClassifier, {"hidden": None, "effort": "quick"}),
+        (NetworkRegressor, {"recipe": {"activation": "relu", "direct": True}}),
+    ],
+)
+def test_an_absurd_input_gets_a_finite_prediction(estimator, given):
+    model = fit(estimator, table(1e-9 * np.cos(np.arange(60))), **given)
+    absurd = pd.DataFrame({"x": [1e40, -1e300, 0.5, 1e308], "key": [0, 1e300, -1e40, 1e308]})
+    assert np.isfinite(answers(model, absurd)).all()
