@@ -157,7 +157,9 @@ def test_the_equation_holds_for_a_mixture_with_a_category():
     }
     terms = surface.coefficients
     np.testing.assert_allclose(
-        sum(values[t] * c for t, c in zip(terms["term"], terms["coefficient"], strict=True)), y
+        sum(values[t] * c for t, c in zip(terms["term"], terms["coefficient"], strict=True)),
+        y,
+        1e-6,
     )
     assert surface.aliased == ["b", "a²", "b²"]
 

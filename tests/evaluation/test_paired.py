@@ -12,6 +12,11 @@ def test_independent_runs_get_the_plain_t_test():
     assert ours.p_value == pytest.approx(theirs.pvalue)
 
 
+@pytest.mark.parametrize("values", [[2, 2, 2], [1] * 2000, 1 + np.arange(500) * 1e-9])
+def test_a_p_value_is_never_zero(values):
+    assert 0 < estimate(values).p_value <= 0.25
+
+
 def test_overlapping_splits_give_few_false_verdicts():
     """Two methods that are equally good on average, compared on 30 splits of 100 rows."""
     rng = np.random.default_rng(0)

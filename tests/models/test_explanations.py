@@ -1,5 +1,7 @@
 """Importance, response curves and the report's section, against what is known of the truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from matplotlib.figure import Figure
 
 from evotab.config.loading import load_config
 from evotab.evaluation.record import Record
-from evotab.models.importance import MOST_INPUTS, permutation_importance
+from evotab.models.importance import MOST_INPUTS, importance, shuffle_inputs
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks, Group
 from evotab.report.blocks import Chart, Text
@@ -34,20 +36,25 @@ def linear(slopes, rows, tested):
 @pytest.mark.parametrize(("tested", "shuffles", "within"), [(500, 5, 0.1), (1, 100, 0.4)])
 def test_the_importance_of_a_linear_input_is_its_slope_times_root_two(tested, shuffles, within):
     slopes = np.array([3.0, 0.0, -1.0])
-    found = permutation_importance(
-        *linear(slopes, 1000, tested), shuffles, np.random.default_rng(1)
-    )
-    assert found.rises[:, 0] == pytest.approx(np.sqrt(2) * np.abs(slopes), rel=within, abs=1e-4)
+    fitted, dataset, split = linear(slopes, 1000, tested)
+    found = [shuffle_inputs(fitted, dataset, split, shuffles, np.random.default_rng(1))]
+    rises = [importance(dataset, found, place)[0].item() for place in range(3)]
+    assert rises == pytest.approx(np.sqrt(2) * np.abs(slopes), rel=within, abs=1e-4)
+
+
+def test_leaving_out_one_row_at_a_time_still_gives_the_rise_in_rmse():
+    fitted, dataset, split = linear(np.array([1.0]), 200, 1)
+    rng, splits = np.random.default_rng(1), [replace(split, test=np.array([n])) for n in range(200)]
+    found = [shuffle_inputs(fitted, dataset, one, 1, rng) for one in splits]
+    assert importance(dataset, found, 0)[0] == pytest.approx(np.sqrt(2) * dataset.y.std(), rel=0.1)
 
 
 def test_of_many_inputs_a_bounded_number_is_tried_and_the_strong_ones_are_among_them():
     slopes = np.zeros(400)
     slopes[[7, 399]] = 2, 1
-    rises = permutation_importance(*linear(slopes, 200, 50), 2, np.random.default_rng(1)).rises[
-        :, 0
-    ]
-    assert np.isfinite(rises).sum() == MOST_INPUTS
-    assert np.argsort(-np.nan_to_num(rises))[:2].tolist() == [7, 399]
+    losses = shuffle_inputs(*linear(slopes, 200, 50), 2, np.random.default_rng(1)).loss_without
+    assert len(losses) == MOST_INPUTS
+    assert sorted(losses, key=lambda place: -losses[place].mean())[:2] == [7, 399]
 
 
 def test_responses_follow_the_true_function_in_the_users_units(trial_run):

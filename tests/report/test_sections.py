@@ -5,40 +5,19 @@ import io
 import subprocess
 import sys
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from PIL import Image
-from pydantic_core import to_jsonable_python
 
-from evotab.config.study import Study
-from evotab.evaluation.record import Record
-from evotab.pipeline.stages import STAGES
 from evotab.report.blocks import Chart, Text
 from evotab.report.page import PIXELS_ON_PAGE, picture, prose
-from evotab.report.results import StudyResults
 from evotab.report.sections import section_blocks
-from evotab.stages.job import Job
 
 SWARM = {"kind": "pso", "population": 8, "generations": 5}
 DESCENT = {"optimiser": "adaptive", "epochs": 10}
-
-
-def run(folder, text, **settings):
-    (folder / "t.csv").write_text(text, "utf-8")
-    table = {"file": str(folder / "t.csv"), "targets": "y"}
-    study = Study(name="s", table=table, splits={"folds": 2, "repeats": 1}, **settings)
-    records = {}
-    for stage in STAGES:
-        if plain := to_jsonable_python(STAGES[stage].settings(study)):
-            outcome = import_module(f"evotab.stages.{stage}").run(Job("s", stage, 0, plain, folder))
-            rest = {"parameters": plain, "provenance": {"evotab": "1", "seed": "0"}, "files": {}}
-            records[stage] = Record(**dict(outcome), study="s", stage=stage, **rest)
-            records[stage].save(folder / "s" / stage)
-    return StudyResults(study, folder / "s", records)
 
 
 def charts(results):
@@ -50,7 +29,7 @@ def said(results):
 
 
 @pytest.fixture(scope="module")
-def results(tmp_path_factory):
+def results(run, tmp_path_factory):
     rows = np.random.default_rng(0).uniform(1, 9, (40, 2)).round(2)
     text = "a,`seed`,y\nmin,°C,kg\n" + "".join(f"{a},{b},{a * b:.2f}\n" for a, b in rows)
     networks = [
@@ -97,7 +76,7 @@ def test_axes_carry_the_units_of_a_row_of_units(results, name):
     assert "y (kg)" in figure.axes[0].get_xlabel() + figure.axes[0].get_ylabel()
 
 
-def test_the_most_telling_rule_is_not_one_that_rests_on_a_few_rows(tmp_path):
+def test_the_most_telling_rule_is_not_one_that_rests_on_a_few_rows(run, tmp_path):
     x = np.random.default_rng(0).permutation(300) + 0.5
     y = np.select([x < 6, x > 240], ["odd", "faulty"], "sound")
     text = pd.DataFrame({"x": x * x, "y": y}).to_csv(index=False)

@@ -135,14 +135,14 @@ def test_several_numeric_targets_get_rules_for_both_ends(tmp_path):
 
 
 @pytest.mark.parametrize("real", [True, False])
-def test_the_headline_says_when_a_rule_could_be_chance(tmp_path, real):
+def test_the_headline_names_a_rule_only_if_it_holds(tmp_path, real):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.random((300, 3)), columns=list("abc"))
     table["y"] = np.where((table["a"] if real else rng.random(300)) > 0.6, "yes", "no")
     table.to_csv(tmp_path / "table.csv", index=False)
     blocks = class_rules.blocks(run(study_of(tmp_path / "table.csv", [CRISP]), tmp_path))
     (headline,) = (b.text for b in blocks if isinstance(b, Text) and b.role == "answer")
-    assert ("could be chance" in headline) != real
+    assert ("If a is" in headline) == real != ("No rule" in headline)
 
 
 def test_dates_are_worded_as_dates_in_files_queries_and_saved_rules(tmp_path):

@@ -55,7 +55,8 @@ def downloads(page, ending):
 
 
 def test_it_speaks_plainly_and_ends_with_the_scores_and_the_report(own):
-    assert "outcome: the best on held-out rows is" in own.said
+    assert "outcome: Default network predicts held-out rows better than a guess" in own.said
+    assert str(own.path / OUT / "results" / "report-without-rows.html") in own.said
     assert str(own.path / OUT / "results" / "report.html") in own.said
     assert not any(noise in own.said.lower() for noise in ("snakemake", "tensorflow", "warning"))
 
@@ -80,7 +81,7 @@ def test_chinese_shows_in_the_bundled_font(page):
 
 def test_it_opens_with_the_answer(page):
     answer = page.inner_text("#answer")
-    assert "the best on held-out rows" in answer
+    assert "better than a guess" in answer
     assert "evolution" in answer.lower()
 
 

@@ -4,12 +4,13 @@ from evotab.pipeline.stages import FIGURES, REPORT
 
 
 rule report:
-    """Every study on one page, with metrics.csv and claims.csv."""
+    """Every study on one page, with a copy for sharing, metrics.csv and claims.csv."""
     input:
         pipeline.of_job("report", pipeline.sources),
     output:
         "results/report/record.json",
         "results/report.html",
+        "results/report-without-rows.html",
         "results/metrics.csv",
         "results/claims.csv",
     log:

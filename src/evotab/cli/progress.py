@@ -41,11 +41,14 @@ def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
     follower(workdir).finish()
     if not succeeded:
         raise UserError(_what_failed(plan, results, progress))
-    for study, sentences in Record.open(results / "report").facts["summary"].items():
+    facts = Record.open(results / "report").facts
+    for study, sentences in facts["summary"].items():
         console.print(f"\n{study}", style="bold")
         for sentence in sentences:
             console.print(f"  {sentence}")
-    console.print(f"\nReport:   {results / 'report.html'}\nSettings: {config}")
+    console.print(f"\nReport:   {results / 'report.html'}")
+    console.print(f"To share: {results / facts['for_sharing']}")
+    console.print(f"Settings: {config}")
 
 
 def _interrupt(progress: "Progress") -> None:

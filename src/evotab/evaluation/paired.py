@@ -12,6 +12,8 @@ from evotab.evaluation.record import Score
 
 Verdict = Literal["reproduced", "contradicted", "inconclusive"]
 LEVEL = 0.95
+# No finite sample gives a p-value of 0, though a float may round one to it.
+SMALLEST_P = 1e-300
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,18 @@ def samples(score: Score) -> np.ndarray:
     return np.array(score.by_split or score.values)
 
 
+def pooled_samples(score: Score) -> np.ndarray:
+    """The same, moved so that their mean is the score as the tables give it.
+
+    The mean of the splits' RMSEs is less than the pooled RMSE, and with one row a split it is the
+    MAE. So each split's part in the RMSE is found from its squared error (the delta method).
+    """
+    values = samples(score)
+    if score.metric == "rmse" and score.by_split and score.mean > 0:
+        values = values**2 / (2 * score.mean)
+    return values - estimate(values).mean + score.mean
+
+
 def estimate(values: Sequence[float] | np.ndarray, overlap: float = 0.0) -> Estimate:
     """A t interval. Splits that share rows widen it by `overlap` (Nadeau and Bengio 2003)."""
     finite = np.asarray(values, dtype=float)[np.isfinite(values)]
@@ -39,16 +53,18 @@ def estimate(values: Sequence[float] | np.ndarray, overlap: float = 0.0) -> Esti
         return Estimate(only, math.nan, math.nan, math.nan, math.nan, count)
     mean, spread = float(finite.mean()), float(finite.std(ddof=1))
     if np.ptp(finite) == 0:
-        return Estimate(mean, mean, mean, math.nan, float(mean == 0), count)
+        # With no spread there is no t, but the sign test still applies.
+        p_value = max(2.0 ** (1 - count), SMALLEST_P) if mean else 1.0
+        return Estimate(mean, mean, mean, math.nan, p_value, count)
     error = spread * math.sqrt(1 / count + overlap)
     half = float(stdtrit(count - 1, (1 + LEVEL) / 2)) * error
-    p_value = 2 * float(stdtr(count - 1, -abs(mean) / error))
+    p_value = max(2 * float(stdtr(count - 1, -abs(mean) / error)), SMALLEST_P)
     return Estimate(mean, mean - half, mean + half, mean / spread, p_value, count)
 
 
 def interval(score: Score) -> tuple[float, float, float]:
     """The score's mean, and the ends of an interval around it as wide as its splits imply."""
-    spread = estimate(samples(score), score.overlap)
+    spread = estimate(pooled_samples(score), score.overlap)
     half = spread.high - spread.mean
     return score.mean, score.mean - half, score.mean + half
 

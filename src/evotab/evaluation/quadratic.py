@@ -1,10 +1,11 @@
-"""The full quadratic response surface, by least squares on inputs coded from -1 to 1.
+"""The full quadratic response surface, by least squares on coded inputs.
 
 Numbers get linear terms, squares and products of pairs. Categories shift the surface.
+Coding puts ±1 at a design's factorial points, and otherwise at the ends of an input's range.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from typing import Self
 
@@ -14,7 +15,7 @@ import pandas as pd
 from evotab.storable import Floats, Storable
 from evotab.tables.bounds import Bounds, bounded
 from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import Encoder
+from evotab.tables.encoding import Encoder, Scaler
 from evotab.tables.splits import Split
 
 MOST_ROWS, MOST_INPUTS = 5_000, 12
@@ -31,6 +32,8 @@ class Design:
     @classmethod
     def of(cls, inputs: pd.DataFrame) -> Self:
         encoder = Encoder.fit(inputs, span=(-1, 1))
+        if encoder.numeric:
+            encoder = replace(encoder, scaler=_coding(inputs[encoder.numeric], encoder.scaler))
         sources = encoder.sources
         numbers = [sources.index(name) for name in encoder.numeric]
         # Each text column's first category is the one that the intercept describes.
@@ -43,6 +46,18 @@ class Design:
         """(rows, terms)"""
         coded = self.encoder.transform(inputs)
         return np.column_stack([coded[:, list(term)].prod(axis=1) for term in self.terms])
+
+    def estimable(self, inputs: pd.DataFrame) -> "Design":
+        """Without the terms that, on these rows, are a combination of earlier ones."""
+        matrix = self.matrix(inputs)
+        basis, kept = matrix[:, :0], []
+        for term, column in zip(self.terms, matrix.T, strict=True):
+            rest = column - basis @ (basis.T @ column)
+            rest -= basis @ (basis.T @ rest)
+            if np.linalg.norm(rest) > 1e-7 * np.sqrt(len(column)):
+                basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
+                kept.append(term)
+        return Design(self.encoder, kept)
 
     def name(self, term: Term) -> str:
         names = [self.encoder.names[place] for place in term]
@@ -67,6 +82,18 @@ class Design:
         return dict(plain)
 
 
+def _coding(numbers: pd.DataFrame, by_range: Scaler) -> Scaler:
+    """Factorial runs are those with no input at its centre. In them, a factor has two levels."""
+    middle = numbers.median()
+    at_centre = numbers.eq(middle) & (numbers.nunique() > 2)
+    centre, scale = by_range.centre.copy(), by_range.scale.copy()
+    for place, (name, column) in enumerate(numbers[~at_centre.any(axis=1)].items()):
+        levels, runs = np.unique(column.dropna(), return_counts=True)
+        if len(levels) == 2 and runs.min() > 1 and levels[0] < middle[name] < levels[1]:
+            centre[place], scale[place] = levels.mean(), np.ptp(levels) / 2
+    return Scaler(centre, scale)
+
+
 @dataclass(frozen=True, eq=False)
 class Quadratic(Design, Storable):
     """The surfaces as a model that predicts, and that can be saved."""
@@ -79,6 +106,9 @@ class Quadratic(Design, Storable):
     def fit(cls, dataset: Dataset, train: np.ndarray) -> Self:
         inputs, y = dataset.inputs.iloc[train], dataset.y[train]
         design = Design.of(inputs)
+        if len(train) == len(dataset):
+            # The model that is saved is the equation that is printed, also away from the rows.
+            design = design.estimable(inputs)
         matrix = design.matrix(inputs)
         # Centring spares the intercept from shrinking where the rows leave the surface open.
         centre, mean = matrix.mean(axis=0), y.mean(axis=0)

@@ -1,14 +1,20 @@
 """The quadratic response surface through all rows: its equation, and the tests of its terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from evotab.evaluation.quadratic import Design
+from evotab.evaluation.evidence import SIGNIFICANCE
+from evotab.evaluation.paired import SMALLEST_P
+from evotab.evaluation.quadratic import Design, Term
 from evotab.tables.dataset import Dataset
+from evotab.tables.encoding import Scaler
 from evotab.tables.replicates import equal_rows
+
+# Rounding the coefficients moves no prediction by more than this share of the target's deviation.
+PRINTING_ERROR = 1e-6
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,9 @@ class Surface:
     r2: float
     adjusted_r2: float
     freedom: int
-    """The residuals' degrees of freedom."""
+    """The degrees of freedom of the error against which the terms are tested."""
+    by_unit: bool
+    """Whether that is the error of the units' means, since the rows of a unit err alike."""
     p: float
     """Of the F test against a constant."""
     lack_of_fit_p: float | None
@@ -32,67 +40,90 @@ class Surface:
     @property
     def equation(self) -> str:
         intercept, *others = self.coefficients["coefficient"]
-        # Terms in the user's units cancel each other, so they need more digits than they deserve.
         terms = [
-            f" {'-' if value < 0 else '+'} {abs(value):.8g} × {name}"
+            f" {'-' if value < 0 else '+'} {abs(value)} × {name}"
             for value, name in zip(others, self.coefficients["term"][1:], strict=True)
         ]
-        return f"{self.target} = {intercept:.8g}{''.join(terms)}"
+        return f"{self.target} = {intercept}{''.join(terms)}"
 
 
 def surfaces(dataset: Dataset) -> list[Surface]:
-    design = Design.of(dataset.inputs)
-    matrix = design.matrix(dataset.inputs)
-    kept = _independent(matrix)
-    terms, matrix = [design.terms[place] for place in kept], matrix[:, kept]
+    full = Design.of(dataset.inputs)
+    design = full.estimable(dataset.inputs)
+    terms, matrix = design.terms, design.matrix(dataset.inputs)
     names = [design.name(term) for term in terms]
-    aliased = [design.name(term) for term in design.terms if term not in terms]
+    aliased = [design.name(term) for term in full.terms if term not in terms]
     solver = np.linalg.pinv(matrix)
-    rows, freedom = len(dataset), len(dataset) - len(terms)
+    rows, spare = len(dataset), len(dataset) - len(terms)
     runs = equal_rows(dataset.inputs)
     repeats = rows - (runs.max() + 1)
+    # The terms use up the units' degrees of freedom as far as they differ between units.
+    used = np.sum(_means(matrix, dataset.units) * solver.T)
+    spare_units = int(dataset.units.max() + 1 - used + 1e-6)
 
     def surface(target: str, y: np.ndarray) -> Surface:
         coded = solver @ y
-        residual, total = np.sum((y - matrix @ coded) ** 2), np.sum((y - y.mean()) ** 2)
-        pure = np.sum((y - pd.Series(y).groupby(runs).transform("mean").to_numpy()) ** 2)
-        error = np.sqrt(residual / freedom * np.sum(solver**2, axis=1))
+        errors = y - matrix @ coded
+        residual, total = np.sum(errors**2), np.sum((y - y.mean()) ** 2)
+        between = np.sum(_means(errors, dataset.units) ** 2)
+        by_unit = 0 < spare_units < spare and (
+            _f_test(between, spare_units, residual - between, spare - spare_units) < SIGNIFICANCE
+        )
+        noise, freedom = (between, spare_units) if by_unit else (residual, spare)
+        error = np.sqrt(noise / freedom * np.sum(solver**2, axis=1))
         with np.errstate(divide="ignore", invalid="ignore"):
             t = coded / error
-        p = 2 * special.stdtr(freedom, -abs(t))
-        tests = pd.DataFrame({"coded": coded, "standard error": error, "t": t, "p": p}, names)
-        plain = design.uncoded(dict(zip(terms, coded, strict=True)))
-        units = pd.Series({design.name(one): plain[one] for one in design.terms if one in plain})
+        p = np.maximum(2 * special.stdtr(freedom, -abs(t)), SMALLEST_P)
+        columns = {"coded": _rounded(coded, matrix, y), "standard error": error, "t": t, "p": p}
+        tests = pd.DataFrame(columns, names)
+        uncoded = design.uncoded(dict(zip(terms, coded, strict=True)))
+        plain = _in_own_units(full, uncoded, dataset, y)
+        pure = np.sum((y - _means(y, runs)) ** 2)
         lack_of_fit_p = None
-        if 0 < repeats < freedom and pure > 1e-12 * total:
-            lack_of_fit_p = _f_test(residual - pure, freedom - repeats, pure, repeats)
+        if 0 < repeats < spare and pure > 1e-12 * total:
+            lack_of_fit_p = _f_test(residual - pure, spare - repeats, pure, repeats)
         return Surface(
             target=target,
-            coefficients=units.to_frame("coefficient").join(tests).reset_index(names="term"),
+            coefficients=plain.to_frame("coefficient").join(tests).reset_index(names="term"),
             aliased=aliased,
             r2=1 - residual / total,
-            adjusted_r2=1 - (residual / freedom) / (total / (rows - 1)),
+            adjusted_r2=1 - (residual / spare) / (total / (rows - 1)),
             freedom=freedom,
-            p=_f_test(total - residual, len(terms) - 1, residual, freedom),
+            by_unit=by_unit,
+            p=_f_test(total - residual, len(terms) - 1, noise, freedom),
             lack_of_fit_p=lack_of_fit_p,
         )
 
     return [surface(target, y) for target, y in zip(dataset.targets, dataset.y.T, strict=True)]
 
 
-def _independent(matrix: np.ndarray) -> list[int]:
-    """The columns that are no combination of earlier ones."""
-    basis, kept = matrix[:, :0], []
-    for place, column in enumerate(matrix.T):
-        rest = column - basis @ (basis.T @ column)
-        rest -= basis @ (basis.T @ rest)
-        if np.linalg.norm(rest) > 1e-7 * np.sqrt(len(column)):
-            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
-            kept.append(place)
-    return kept
+def _means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each row replaced by the mean of its group."""
+    return pd.DataFrame(values).groupby(groups).transform("mean").to_numpy().reshape(values.shape)
+
+
+def _in_own_units(
+    design: Design, plain: dict[Term, float], dataset: Dataset, y: np.ndarray
+) -> pd.Series:
+    """The uncoded coefficients by their terms' names, as they are printed."""
+    count = len(design.encoder.numeric)
+    unscaled = replace(design.encoder, scaler=Scaler(np.zeros(count), np.ones(count)))
+    terms = [term for term in design.terms if term in plain]
+    matrix = Design(unscaled, terms).matrix(dataset.inputs)
+    values = _rounded(np.array([plain[term] for term in terms]), matrix, y)
+    return pd.Series(values, [design.name(term) for term in terms])
+
+
+def _rounded(coefficients: np.ndarray, matrix: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """To as few digits as keep the predictions. Terms that cancel each other need many."""
+    for digits in range(6, 17):
+        rounded = np.array([float(f"{value:.{digits}g}") for value in coefficients])
+        if np.max(np.abs(matrix) @ np.abs(rounded - coefficients)) <= PRINTING_ERROR * y.std():
+            break
+    return rounded
 
 
 def _f_test(explained: float, terms: int, residual: float, freedom: int) -> float:
-    if residual == 0:
-        return 0.0
-    return float(special.fdtrc(terms, freedom, max(explained, 0) / terms / (residual / freedom)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = np.float64(max(explained, 0)) / terms / (max(residual, 0) / freedom)
+    return float(np.maximum(special.fdtrc(terms, freedom, ratio), SMALLEST_P))

@@ -1,5 +1,6 @@
 """Permutation importance: how much worse held-out rows are predicted with one input shuffled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,20 +19,28 @@ WORK = 5e9
 
 
 @dataclass(frozen=True)
-class Importance:
-    rises: np.ndarray
-    """(inputs, targets): the rise in RMSE, or in log loss. NaN for an input that was not tried."""
-    rows: int
+class Shuffled:
+    """Held-out rows of one split, predicted as they are and with each input shuffled in turn."""
+
+    rows: np.ndarray
+    """(rows,) positions in the table."""
     shuffles: int
+    predicted: np.ndarray
+    """(rows, outputs)"""
+    loss: np.ndarray
+    """(rows, targets): the squared error, or the log loss."""
+    predicted_without: dict[int, np.ndarray]
+    """By the place of each input that was tried: the mean over its shuffles."""
+    loss_without: dict[int, np.ndarray]
 
 
 def affordable_rows(fitted: FittedNetworks) -> int:
     return int(WORK / sum(group.weights.size for group in fitted.groups))
 
 
-def permutation_importance(
+def shuffle_inputs(
     fitted: FittedNetworks, dataset: Dataset, split: Split, shuffles: int, rng: Generator
-) -> Importance:
+) -> Shuffled:
     """`fitted` has not seen `split.test`."""
     places = _candidates(dataset, rng.permutation(split.train)[:SCREENED_ROWS])
     room = max(affordable_rows(fitted) // len(places), FEWEST_ROWS)
@@ -39,24 +48,54 @@ def permutation_importance(
     shuffles = min(shuffles, room // len(rows))
     repeated = np.tile(rows, shuffles)
     frame = dataset.inputs.iloc[repeated].reset_index(drop=True)
-    before = _loss(dataset, repeated, fitted.predict(frame))
-    rises = np.full((dataset.inputs.shape[1], len(before)), np.nan)
-    for place in places:
+
+    def predict(frame: pd.DataFrame) -> list[np.ndarray]:
+        predicted = fitted.predict(frame)
+        both = predicted, _loss(fitted, dataset.y[repeated], predicted)
+        return [one.reshape(shuffles, len(rows), -1).mean(axis=0) for one in both]
+
+    without, loss_without = {}, {}
+    for place in places.tolist():
         # Values come from the whole column: a fold of two rows has too few to trade among itself.
         shuffled = frame.copy(deep=False)
         donors = rng.integers(len(dataset), size=len(frame))
         shuffled.isetitem(place, dataset.inputs.iloc[:, place].array[donors])
-        rises[place] = _loss(dataset, repeated, fitted.predict(shuffled)) - before
-    return Importance(rises, len(rows), shuffles)
+        without[place], loss_without[place] = predict(shuffled)
+    predicted, loss = predict(frame)
+    return Shuffled(rows, shuffles, predicted, loss, without, loss_without)
 
 
-def _loss(dataset: Dataset, rows: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    true = dataset.y[rows]
+def _loss(fitted: FittedNetworks, true: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    if fitted.scaler:
+        return (predicted - true) ** 2
+    # Where classes weigh alike, the probabilities must do so too.
+    odds = predicted / (1 if fitted.class_shares is None else fitted.class_shares)
+    return -np.log((odds[np.arange(len(true)), true] / odds.sum(axis=1)).clip(1e-7))
+
+
+def importance(
+    dataset: Dataset, splits: Sequence[Shuffled], place: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """(targets,) the rise in RMSE or log loss on all splits' rows, and its standard error.
+
+    On a split where the input was not tried, nothing rises.
+    """
+    rows = np.concatenate([one.rows for one in splits])
+    before = np.concatenate([one.loss for one in splits])
+    after = np.concatenate([one.loss_without.get(place, one.loss) for one in splits])
+    weights = class_weights(dataset.y[rows]) if dataset.balanced else np.ones(len(rows))
+    weights = weights[:, None] / weights.sum()
     if not dataset.classes:
-        return np.sqrt(np.mean((predicted - true) ** 2, axis=0))
-    surprise = -np.log(predicted[np.arange(len(rows)), true].clip(1e-7))
-    weights = class_weights(true) if dataset.balanced else None
-    return np.average(surprise, weights=weights, keepdims=True)
+        before, after = _parts_of_rmse(before), _parts_of_rmse(after)
+    rise = np.sum(weights * (after - before), axis=0)
+    by_unit = pd.DataFrame(weights * (after - before - rise)).groupby(dataset.units[rows]).sum()
+    return rise, np.linalg.norm(by_unit, axis=0)
+
+
+def _parts_of_rmse(squared: np.ndarray) -> np.ndarray:
+    """Values whose mean is the RMSE, and which vary as it does (the delta method)."""
+    rmse = np.sqrt(squared.mean(axis=0)).clip(1e-300)
+    return (squared / rmse + rmse) / 2
 
 
 def _candidates(dataset: Dataset, train: np.ndarray) -> np.ndarray:

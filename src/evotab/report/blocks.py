@@ -1,14 +1,20 @@
 """The pieces of a report. A section is a module in `sections/` that yields these."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 
+@dataclass(frozen=True, kw_only=True)
+class Content:
+    shows_rows: bool = False
+    """Whether it or its download gives values of single rows. The copy for sharing omits it."""
+
+
 @dataclass(frozen=True)
-class Chart:
+class Chart(Content):
     name: str
     """Its file name without the ending. Never made from a user's text."""
     title: str
@@ -22,16 +28,20 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Content):
     name: str
     title: str
     caption: str
     data: pd.DataFrame
     """Shown without its index. Numbers stay numbers; the page rounds them."""
+    digits: Mapping[str, int | None] = field(default_factory=dict)
+    """Significant digits of the columns whose numbers don't share their decimals. None: all."""
+    is_model: bool = False
+    """Whether people compute predictions from it, so that the page must show every row."""
 
 
 @dataclass(frozen=True)
-class Text:
+class Text(Content):
     text: str
     """Plain text: no markup is read from it."""
     role: str = "body"

@@ -1,6 +1,7 @@
 """A table as the page shows it, and as LaTeX."""
 
 import math
+from collections.abc import Mapping
 from numbers import Integral, Real
 
 import numpy as np
@@ -44,8 +45,34 @@ def shown(value: object, digits: int = 4) -> str:
     return shown(number, digits + 1) if text == "1" and number < 1 and digits < 6 else text
 
 
-def shown_rows(table: pd.DataFrame) -> list[list[str]]:
-    columns = [_shown_column(table.iloc[:, place]) for place in range(table.shape[1])]
+def in_full(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return "" if math.isnan(value) else repr(float(value) + 0.0).removesuffix(".0")
+
+
+def to_scale(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Without the digits that are under a billionth of each one's scale."""
+    decimals = 9 - np.floor(np.log10(scales)).astype(int)
+    return np.array([round(*pair) for pair in zip(values.tolist(), decimals.tolist(), strict=True)])
+
+
+def shown_p(p_value: float) -> str:
+    """For a sentence. A permutation test resolves little below 0.01."""
+    return "p < 0.01" if p_value < 0.01 else f"p = {p_value:.2g}"
+
+
+def shown_rows(
+    table: pd.DataFrame, digits: Mapping[str, int | None] | None = None
+) -> list[list[str]]:
+    """digits: as in a `Table`."""
+
+    def cells(name: str, column: pd.Series) -> list[str]:
+        if not digits or name not in digits:
+            return _shown_column(column)
+        count = digits[name]
+        return [shown(cell, count) if count else in_full(cell) for cell in column]
+
+    columns = [cells(name, column) for name, column in table.items()]
     return [list(row) for row in zip(*columns, strict=True)]
 
 
@@ -72,7 +99,9 @@ def numeric_columns(table: pd.DataFrame) -> list[bool]:
     return [dtype.kind in "iuf" for dtype in table.dtypes]
 
 
-def as_latex(table: pd.DataFrame, title: str) -> str:
+def as_latex(
+    table: pd.DataFrame, title: str, digits: Mapping[str, int | None] | None = None
+) -> str:
     def row(cells: list[str]) -> str:
         return " & ".join(cell.translate(LATEX) for cell in cells) + r" \\"
 
@@ -86,7 +115,7 @@ def as_latex(table: pd.DataFrame, title: str) -> str:
         r"\toprule",
         row([str(name) for name in table.columns]),
         r"\midrule",
-        *map(row, shown_rows(table)),
+        *map(row, shown_rows(table, digits)),
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",

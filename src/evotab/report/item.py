@@ -13,3 +13,5 @@ class Item(Stored):
     header: list[str] = []
     numeric: list[bool] = []
     rows: list[list[str]] = []
+    shows_rows: bool = True
+    """Whether it gives values of single rows of the table, so that it is not for sharing."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from evotab.evaluation.record import Method
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks
-from evotab.networks.problem import Problem
+from evotab.networks.problem import BOUNDED_OUTPUT_RANGE, Problem
 from evotab.networks.settings import NetworkMethod
 from evotab.report.results import StudyResults
 from evotab.tables.encoding import Encoder
@@ -50,6 +50,18 @@ class NetworkResults:
     def network(self) -> Network:
         """Its shape on the first split. Text columns may encode differently on others."""
         return self.example.groups[0].network if self.has_example else self.problem.network
+
+    @property
+    def target_span(self) -> tuple[float, float] | None:
+        """The range to which numeric targets were scaled, unless they were standardised."""
+        bounded = self.network.activations[-1] != "linear"
+        return self.settings.target_range or (BOUNDED_OUTPUT_RANGE if bounded else None)
+
+    @property
+    def loss_scale(self) -> tuple:
+        """Equal for networks whose losses can be compared."""
+        span = None if self.results.dataset.classes else self.target_span
+        return self.network.loss, self.network.loss_weights, span
 
     @property
     def encoder(self) -> Encoder:

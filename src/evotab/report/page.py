@@ -24,12 +24,21 @@ MEDIA_TYPES = {
     ".tex": "application/x-tex",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+SHARING_FILE = "report-without-rows.html"
 PIXELS_ON_PAGE = 1600
 # A setting, perhaps with its value, or a command, as our sentences quote them.
 CODE = re.compile(r"(`(?:[a-z_.]+(?:: [^`]+)?|evotab [a-z]+)`)")
 
 
-def page(studies: list[StudyResults], claims: pd.DataFrame, metrics: pd.DataFrame) -> str:
+def page(
+    studies: list[StudyResults],
+    claims: pd.DataFrame,
+    metrics: pd.DataFrame,
+    for_sharing: bool = False,
+) -> str:
+    def shown_items(study: StudyResults) -> list[Item]:
+        return [item for item in items_of(study) if not (for_sharing and item.shows_rows)]
+
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -41,7 +50,9 @@ def page(studies: list[StudyResults], claims: pd.DataFrame, metrics: pd.DataFram
     html = environment.from_string((here / "page.html").read_text("utf-8")).render(
         css=(here / "page.css").read_text("utf-8"),
         studies=[study for study in studies if "figures" in study.records],
-        items_of=items_of,
+        items_of=shown_items,
+        for_sharing=for_sharing,
+        sharing_file=SHARING_FILE,
         claims=claims[claims["study"].isin(claiming)].to_dict("records"),
         claim_downloads=table_downloads(claims, "Claims"),
         metric_downloads=table_downloads(metrics),
@@ -98,7 +109,9 @@ def table_downloads(table: pd.DataFrame, latex_title: str | None = None) -> dict
             write_table(table, stem.with_suffix(ending))
         addresses = downloads(stem, *endings)
     if latex_title:
-        addresses[".tex"] = _address(as_latex(table, latex_title).encode(), MEDIA_TYPES[".tex"])
+        addresses[".tex"] = _address(
+            as_latex(table, latex_title, {"p_value": 2}).encode(), MEDIA_TYPES[".tex"]
+        )
     return addresses
 
 

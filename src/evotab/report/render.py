@@ -43,9 +43,10 @@ def study_blocks(results: StudyResults) -> Iterator[tuple[str, Block]]:
 
 def render(heading: str, block: Block, output: Callable[[str], Path]) -> Item:
     """What the page shows of a block. A table's files go to the paths that `output` gives."""
+    place = {"heading": heading, "shows_rows": block.shows_rows}
     if isinstance(block, Text):
-        return Item(kind=block.role, heading=heading, text=block.text)
-    item = Item(kind="chart", heading=heading, name=block.name, title=block.title)
+        return Item(kind=block.role, text=block.text, **place)
+    item = Item(kind="chart", name=block.name, title=block.title, **place)
     if isinstance(block, Chart):
         return item.model_copy(update={"text": block.caption})
     return _write_table(block, item, output)
@@ -72,9 +73,10 @@ def _write_table(table: Table, item: Item, output: Callable[[str], Path]) -> Ite
     name = f"table-{table.name}"
     write_table(table.data, output(f"{name}.csv"))
     write_table(table.data, output(f"{name}.xlsx"))
-    write_text(output(f"{name}.tex"), as_latex(table.data, table.title))
-    caption = table.caption
-    if len(table.data) > ROWS_ON_PAGE:
+    write_text(output(f"{name}.tex"), as_latex(table.data, table.title, table.digits))
+    caption, on_page = table.caption, table.data
+    if len(table.data) > ROWS_ON_PAGE and not table.is_model:
+        on_page = table.data.head(ROWS_ON_PAGE)
         caption += f" The first {ROWS_ON_PAGE} of {len(table.data):,} rows; the files hold all."
     return item.model_copy(
         update={
@@ -83,6 +85,6 @@ def _write_table(table: Table, item: Item, output: Callable[[str], Path]) -> Ite
             "text": caption,
             "header": [str(column) for column in table.data.columns],
             "numeric": numeric_columns(table.data),
-            "rows": shown_rows(table.data.head(ROWS_ON_PAGE)),
+            "rows": shown_rows(on_page, table.digits),
         }
     )

@@ -11,6 +11,7 @@ import pandas as pd
 
 from evotab.config.study import Study
 from evotab.evaluation.record import Method, Record, units_of
+from evotab.evaluation.skill import Skill
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import Split, open_splits
 
@@ -56,8 +57,22 @@ class StudyResults:
         return Dataset.open(self.folder / "prepare")
 
     @cached_property
+    def splits(self) -> list[Split]:
+        return open_splits(self.folder / "prepare")[:-1]
+
+    @property
     def first_split(self) -> Split:
-        return open_splits(self.folder / "prepare")[0]
+        return self.splits[0]
+
+    @cached_property
+    def skill(self) -> Skill:
+        """Of the predictors that did not diverge in every run. There must be one."""
+        tables = {
+            method.name: self.table(method, "predictions")
+            for method in self.predictors()
+            if method.name != "guess" and method.score(self.main_metric)
+        }
+        return Skill.of(self.dataset, self.splits, tables)
 
     def methods(self, *stages: str) -> list[Method]:
         """The methods of those stages, or of all."""

@@ -50,7 +50,7 @@ def rule_grid(method: Method, rule_set: FuzzyRuleSet, inputs: pd.DataFrame) -> C
         titles = [textwrap.fill(shorten(name, 2 * letters), letters) for name in names]
         axes.set_xticks(np.arange(len(names)) + WIDTH / 2, titles, size="x-small")
         outcomes = [
-            f"Rule {number} → {shorten(rule_set.classes[rule.label], 18)}\nweight {rule.weight:g}"
+            f"Rule {number} → {shorten(rule_set.classes[rule.label], 18)}\nweight {rule.weight}"
             for number, rule in enumerate(rules, start=1)
         ]
         axes.set_yticks(HEIGHT / 2 - np.arange(len(rules)), outcomes, size="small")
@@ -70,7 +70,8 @@ def rule_grid(method: Method, rule_set: FuzzyRuleSet, inputs: pd.DataFrame) -> C
         [(row + 1, str(cell)) for row, cell in cells], columns=["rule", "condition"]
     )
     title = f"{method.label}: the rule set drawn"
-    return Chart("fuzzy-grid", title, caption, data, draw, 0.1 + 0.075 * len(rules))
+    aspect = 0.1 + 0.075 * len(rules)
+    return Chart("fuzzy-grid", title, caption, data, draw, aspect, shows_rows=True)
 
 
 def _span(column: pd.Series, conditions: list[Condition]) -> list[float]:

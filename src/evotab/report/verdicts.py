@@ -9,7 +9,7 @@ import numpy as np
 from evotab.config.claims import Claim
 from evotab.errors import UserError, suggestion
 from evotab.evaluation.metrics import HIGHER_IS_BETTER
-from evotab.evaluation.paired import Verdict, estimate, samples, verdict
+from evotab.evaluation.paired import Verdict, estimate, pooled_samples, samples, verdict
 from evotab.evaluation.record import Method, Score
 from evotab.networks.settings import CONTROL
 from evotab.report.results import StudyResults
@@ -77,6 +77,8 @@ def evolution_claims(results: StudyResults) -> Iterator[Claim]:
 
 def judge(claim: Claim, results: StudyResults) -> Iterator[Judgement]:
     """One judgement for each target that the claim covers."""
+    # A paper's claims are about means over the splits, which is how papers report.
+    values_of = samples if results.study.paper else pooled_samples
     rivals = {name: _scores(name, claim, results) for name in claim.against}
     scores = _scores(claim.method, claim, results) or {"": Score(metric=claim.metric, values=[])}
     for target, score in scores.items():
@@ -84,12 +86,12 @@ def judge(claim: Claim, results: StudyResults) -> Iterator[Judgement]:
         if measured:
             sign = -1 if claim.expect == "lower" else 1
             rival = max(measured, key=lambda name: np.nan_to_num(sign * measured[name].mean))
-            theirs = samples(measured[rival])
+            theirs = values_of(measured[rival])
         elif claim.threshold is not None:
             rival, theirs = "threshold", np.array([claim.threshold])
         else:
             rival, theirs = claim.against[0], np.array([math.nan])
-        ours = samples(score) if score.values else np.array([math.nan])
+        ours = values_of(score) if score.values else np.array([math.nan])
         if len(theirs) not in (1, len(ours)) and len(ours) > 1:
             raise UserError(
                 f'Study "{results.study.name}" cannot pair {len(ours)} runs of "{claim.method}" '

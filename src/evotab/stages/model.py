@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evotab.evaluation.evidence import Contrast, permutation_test
 from evotab.evaluation.record import Method, Outcome
+from evotab.evaluation.skill import target_contrasts
 from evotab.models.columns import Input
 from evotab.models.importance import (
     MOST_INPUTS,
-    Importance,
+    Shuffled,
     affordable_rows,
-    permutation_importance,
+    importance,
+    shuffle_inputs,
 )
 from evotab.models.responses import POINTS, response
 from evotab.models.settings import DEFAULT_MODEL, ModelSettings
@@ -41,18 +44,16 @@ def run(job: Job) -> Outcome:
         fitted = fit_ensemble(dataset, split, settings.ensemble, rng)
         if not len(split.test):
             return fitted
-        # Importance weighs balanced classes alike, so it needs probabilities that do so too.
-        weighted = fitted.as_weighted()
-        importance = permutation_importance(weighted, dataset, split, settings.shuffles, rng)
-        return fit_of(fitted, dataset, split), importance
+        shuffled = shuffle_inputs(fitted, dataset, split, settings.shuffles, rng)
+        return fit_of(fitted, dataset, split), shuffled
 
     fitted, *scored = job.map(work, [job.whole, *job.splits])
     fits, measured = zip(*scored, strict=True)
-    importance = _importance_table(dataset, measured)
+    ranking = _importance_table(dataset, measured)
     size = np.clip(affordable_rows(fitted) // POINTS**2, LEAST_BACKGROUND, MOST_BACKGROUND)
     background = dataset.inputs.iloc[job.rng("background").permutation(len(dataset))[:size]]
-    responses = pd.concat(_responses(fitted, dataset, importance, background), ignore_index=True)
-    files = parquet_file(job, DEFAULT_MODEL, "importance", importance)
+    responses = pd.concat(_responses(fitted, dataset, ranking, background), ignore_index=True)
+    files = parquet_file(job, DEFAULT_MODEL, "importance", ranking)
     files |= parquet_file(job, DEFAULT_MODEL, "responses", responses)
     if job.save_models:
         files |= saved_files(job, DEFAULT_MODEL, fitted, fits, settings.level)
@@ -71,39 +72,51 @@ def run(job: Job) -> Outcome:
     return Outcome(methods=[with_predictions(job, method, fits)], facts=facts)
 
 
-def _importance_table(dataset: Dataset, measured: Sequence[Importance]) -> pd.DataFrame:
-    """The most important first. On a split where an input was not tried, it counts as 0."""
-    rises = np.array([one.rises for one in measured])
-    tried = ~np.isnan(rises).all(axis=(0, 2))
-    rises = np.nan_to_num(rises[:, tried])
-    spread = rises.std(axis=0, ddof=1) if len(rises) > 1 else np.zeros(rises.shape[1:])
+def _importance_table(dataset: Dataset, measured: Sequence[Shuffled]) -> pd.DataFrame:
+    """For each target, the most important input first."""
+    rows, contrasts = [], []
+    for place in sorted({place for one in measured for place in one.loss_without}):
+        name, (rises, errors) = dataset.inputs.columns[place], importance(dataset, measured, place)
+        rows += [
+            (target, name, *own)
+            for target, *own in zip(dataset.targets, rises, errors, strict=True)
+        ]
+        contrasts += _contrasts(dataset, measured, place)
+    table = pd.DataFrame(rows, columns=["target", "input", "rise", "error"])
+    table["p"] = permutation_test(contrasts, dataset.units).p_values
+    by_target = table.groupby("target", sort=False)
     return pd.concat(
-        pd.DataFrame(
-            {"target": target, "input": dataset.inputs.columns[tried], "rise": mean, "std": std}
-        ).sort_values("rise", ascending=False, kind="stable")
-        for target, mean, std in zip(dataset.targets, rises.mean(axis=0).T, spread.T, strict=True)
+        own.sort_values("rise", ascending=False, kind="stable") for _, own in by_target
     )
 
 
-def _importance_limits(job: Job, measured: Sequence[Importance]) -> Iterator[str]:
+def _contrasts(dataset: Dataset, measured: Sequence[Shuffled], place: int) -> list[Contrast]:
+    """For each target, the predictions with that input against those with it shuffled."""
+    rows = np.concatenate([one.rows for one in measured])
+    without = np.concatenate([one.predicted_without.get(place, one.predicted) for one in measured])
+    predicted = np.concatenate([one.predicted for one in measured])
+    return target_contrasts(dataset, rows, without, predicted)
+
+
+def _importance_limits(job: Job, measured: Sequence[Shuffled]) -> Iterator[str]:
     if (inputs := job.dataset.inputs.shape[1]) > MOST_INPUTS:
         yield (
             f"Of the {inputs:,} inputs, each split tried the {MOST_INPUTS} that on their own best "
             "explain a target on its training rows."
         )
-    if any(one.rows < len(s.test) for one, s in zip(measured, job.splits, strict=True)):
-        yield f"It used a sample of {measured[0].rows:,} held-out rows of each split."
+    if any(len(one.rows) < len(s.test) for one, s in zip(measured, job.splits, strict=True)):
+        yield f"It used a sample of {len(measured[0].rows):,} held-out rows of each split."
 
 
 def _responses(
-    fitted: FittedNetworks, dataset: Dataset, importance: pd.DataFrame, background: pd.DataFrame
+    fitted: FittedNetworks, dataset: Dataset, ranking: pd.DataFrame, background: pd.DataFrame
 ) -> Iterator[pd.DataFrame]:
     """A curve for each of a target's main inputs, and a surface over the first two numeric ones.
 
     A curve has no `second` input, and a text input has a `category` in place of an `x`.
     """
     for place, target in enumerate(dataset.targets.columns[:MOST_TARGETS]):
-        names = importance["input"][importance["target"] == target][:MOST_CURVES]
+        names = ranking["input"][ranking["target"] == target][:MOST_CURVES]
         main = [Input.of(dataset.inputs[name]) for name in names]
         pair = [column for column in main if column.low < column.high][:2]
         outputs = dict(enumerate(dataset.classes)) or {place: target}

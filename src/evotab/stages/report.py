@@ -1,4 +1,4 @@
-"""Gather the studies into report.html, metrics.csv and claims.csv."""
+"""Gather the studies into report.html, its copy for sharing, metrics.csv and claims.csv."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, fields
@@ -9,7 +9,7 @@ from evotab.config.study import Study
 from evotab.evaluation.check import KEY
 from evotab.evaluation.record import Outcome
 from evotab.files import write_text
-from evotab.report.page import page, summary
+from evotab.report.page import SHARING_FILE, page, summary
 from evotab.report.results import StudyResults
 from evotab.report.verdicts import Judgement, judge_study
 from evotab.settings import Settings
@@ -31,9 +31,11 @@ def run(job: Job) -> Outcome:
     claims = pd.DataFrame(map(asdict, judgements), columns=[f.name for f in fields(Judgement)])
     metrics = metrics_table(studies)
     write_text(job.output("../report.html"), page(studies, claims, metrics))
+    write_text(job.output(f"../{SHARING_FILE}"), page(studies, claims, metrics, for_sharing=True))
     write_table(metrics, job.output("../metrics.csv"))
     write_table(claims, job.output("../claims.csv"))
-    return Outcome(facts={"summary": {study.study.name: summary(study) for study in studies}})
+    summaries = {study.study.name: summary(study) for study in studies}
+    return Outcome(facts={"summary": summaries, "for_sharing": SHARING_FILE})
 
 
 def metrics_table(studies: list[StudyResults]) -> pd.DataFrame:

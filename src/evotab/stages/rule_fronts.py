@@ -1,15 +1,17 @@
 """The crisp half of the rules stage."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from evotab.evaluation.evidence import Contrast, permutation_test
 from evotab.evaluation.record import Method
 from evotab.evaluation.scoring import Measures, split_scores
-from evotab.rules.conditions import Columns, columns_of, take_rows
+from evotab.rules.conditions import Columns, columns_of, compatibility, take_rows
 from evotab.rules.crisp.comparison import compare_front, measure_spread
 from evotab.rules.crisp.goals import Goal
 from evotab.rules.crisp.mining import RuleFront, front_hypervolume, mine, recommended_set
@@ -17,12 +19,14 @@ from evotab.rules.measures import held_out
 from evotab.rules.settings import BitStringSettings, CrispMethod, CrispSettings, RuleMethod
 from evotab.stages.job import Job
 from evotab.stages.saving import saved_files
-from evotab.stages.table_files import parquet_and_csv
+from evotab.stages.table_files import parquet_and_csv, parquet_file
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import Split
 
 # With very many classes or targets, fewer splits are mined: about this many fronts in all.
 MOST_FRONTS = 200
+# A rule's confidence flatters it, so it is taken as if so many rows had shown the usual rate too.
+PRIOR_ROWS = 4
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Mined:
     fronts: list[RuleFront]
     tested: list[pd.DataFrame]
     """Each front's figures on the held-out rows."""
+    checks: list[pd.DataFrame]
+    """How each front's recommended rule fared, with a row for each held-out row."""
 
 
 def affordable_splits(dataset: Dataset, method: RuleMethod, splits: list[Split]) -> list[Split]:
@@ -52,7 +58,51 @@ def mine_split(
     train = take_rows(columns, split.train), take_rows(targets, split.train)
     test = take_rows(columns, split.test), take_rows(targets, split.test)
     fronts = mine(*train, method, rng, dates)
-    return Mined(split, fronts, [front.measure(*test) for front in fronts])
+    checks = [_check(front, train, test).assign(row=split.test) for front in fronts]
+    return Mined(split, fronts, [front.measure(*test) for front in fronts], checks)
+
+
+def _check(
+    front: RuleFront, train: tuple[Columns, Columns], test: tuple[Columns, Columns]
+) -> pd.DataFrame:
+    """As a prediction, a rule gives a row the class's rate among training rows on its side."""
+    (matched, wanted), (tried, true) = (
+        (compatibility(front.chosen.conditions, inputs), front.goal.condition.membership(targets))
+        for inputs, targets in (train, test)
+    )
+    usual = wanted.mean()
+    inside, outside = (
+        (wanted[side].sum() + PRIOR_ROWS * usual) / (side.sum() + PRIOR_ROWS)
+        for side in (matched, ~matched)
+    )
+    shift = np.where(tried, inside, outside) - usual
+    return pd.DataFrame({"matched": tried, "true": true, "residual": true - usual, "shift": shift})
+
+
+def _evidence(dataset: Dataset, runs: Sequence[Mined]) -> pd.DataFrame:
+    """A row for each class: how its recommended rules did on the held-out rows of all splits."""
+    checks = defaultdict(list)
+    for run in runs:
+        for front, check in zip(run.fronts, run.checks, strict=True):
+            checks[front.goal.target, front.goal.label].append(check)
+    pooled = {goal: pd.concat(tables) for goal, tables in checks.items()}
+    contrasts = [
+        Contrast(one["row"].to_numpy(), one[["residual"]].to_numpy(), one[["shift"]].to_numpy())
+        for one in pooled.values()
+    ]
+    evidence = permutation_test(contrasts, dataset.units)
+    table = pd.DataFrame(
+        {
+            "target": target,
+            "class": label,
+            "confidence": one["true"][one["matched"]].mean(),
+            "coverage": one["matched"][one["true"]].mean(),
+            "rate": one["true"].mean(),
+        }
+        for (target, label), one in pooled.items()
+    )
+    table.attrs = asdict(evidence)
+    return table.assign(p=evidence.p_values)
 
 
 def crisp_method(
@@ -74,6 +124,8 @@ def crisp_method(
             for front, tested in zip(shown.fronts, shown.tested, strict=True)
         ]
         files = parquet_and_csv(job, method.name, "front", pd.concat(tables, ignore_index=True))
+        if any(run.fronts for run in runs):
+            files |= parquet_file(job, method.name, "evidence", _evidence(job.dataset, runs))
         if job.save_models:
             files |= saved_files(job, method.name, recommended_set(shown.fronts))
     else:
@@ -97,6 +149,10 @@ def _measure(
                 measured["hypervolume", side, target] = front_hypervolume(figures)
             for metric in ("confidence", "coverage", "lift"):
                 measured[metric, side, target] = figures[metric].iloc[front.recommended]
+        if len(run.split.test) == 1:
+            # On one row, these say nothing about the rules.
+            measured.pop(("hypervolume", "test", target), None)
+            del measured["lift", "test", target]
         judged = {}
         if isinstance(method, BitStringSettings):
             judged = {"evaluations": front.evaluations, **measure_spread(front.figures)}

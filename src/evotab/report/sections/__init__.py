@@ -1,14 +1,16 @@
 """What the report shows of a study, one subject a file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib import import_module
 
-from evotab.report.blocks import Block
+from evotab.report.blocks import Block, Text
 from evotab.report.results import StudyResults
 
 # Each module with its heading, in the order of the page.
 SECTIONS = {
     "data": "The data",
+    "skill": "Scores",
     "scores": "Scores",
     "evolution": "Did evolution help?",
     "predictions": "Held-out predictions",
@@ -28,6 +30,7 @@ SECTIONS = {
     "objectives": "Three ways to treat several objectives",
     "control": "The controllers",
     "sweep": "The sweep",
+    "chosen_settings": "Settings",
     "notes": "Notes",
 }
 
@@ -40,10 +43,16 @@ NEEDS = {
     "control": "control",
 }
 
+# These are about single rows, so their figures and tables are not for sharing, but for a few.
+BY_ROW = ("predictions", "network_examples", "clusters", "cluster_methods")
+SUMMARIES = ("cluster-summary", "cluster-front", "cluster-scores")
+
 
 def section_blocks(results: StudyResults) -> Iterator[tuple[str, Block]]:
     """Each block of the study, with its section's heading."""
     for module, heading in SECTIONS.items():
         if module not in NEEDS or getattr(results.study, NEEDS[module]):
             for block in import_module(f"{__name__}.{module}").blocks(results):
-                yield heading, block
+                is_summary = isinstance(block, Text) or block.name.startswith(SUMMARIES)
+                by_row = module in BY_ROW and not is_summary
+                yield heading, replace(block, shows_rows=True) if by_row else block

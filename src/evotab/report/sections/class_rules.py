@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.special import bdtrc
 
+from evotab.evaluation.evidence import SIGNIFICANCE, Evidence
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.downloads import shown_p
+from evotab.report.findings import too_few
 from evotab.report.panels import grid_aspect, panels
 from evotab.report.plots import legend
 from evotab.report.results import StudyResults
@@ -36,6 +38,11 @@ MEASURES = (
     "Confidence is the share of matched rows that are in the class, coverage the share of the "
     "class that is matched, and lift the confidence over the class's share of all rows."
 )
+TEST = (
+    "Each split's recommended rules were tried on its held-out rows, and a class's rules were said "
+    "to hold if they lowered the Brier score beyond chance, by a permutation test over independent "
+    f"units, corrected for all classes (max-T) at the {SIGNIFICANCE:.0%} level."
+)
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
@@ -45,8 +52,11 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     yield from (Text(_recipe(method), "method") for method in methods)
     fronts = [results.table(method, "front") for method in methods]
     listed = [pair for pair in zip(methods, fronts, strict=True) if not _is_control(pair[0])]
-    if listed and not results.study.paper:
-        yield Text(_headline(listed[0][1]), "answer")
+    if listed and not results.study.paper and "evidence" in listed[0][0].files:
+        tested = results.table(listed[0][0], "evidence")
+        yield Text(_headline(listed[0][1], tested), "answer")
+        yield Text(TEST, "method")
+        yield _evidence_table(listed[0][0], tested)
     for method, front in listed:
         yield from _rule_tables(results, method, front)
     everything = pd.concat(
@@ -75,33 +85,43 @@ def _recipe(method: Method) -> str:
     )
 
 
-def _headline(front: pd.DataFrame) -> str:
-    """The recommended rule with the most to say, chosen on the training rows."""
-    telling = front[front["recommended"] & (front["n_conditions"] > 0)]
-    if telling.empty:
-        return "No rule says more about the target than a guess does."
+def _headline(front: pd.DataFrame, tested: pd.DataFrame) -> str:
+    """Of the recommended rules that held-out rows bear out, the one with the most to say."""
+    rules = front[front["recommended"] & (front["n_conditions"] > 0)]
+    rules = rules.merge(tested, on=GOAL, suffixes=("", "_pooled"))
+    # The test is of the rules of all splits. This one's own rows must not speak against it.
+    fails = rules["held_out_confidence"] <= rules["confidence"] / rules["lift"]
+    rules = rules[(rules["p"] < SIGNIFICANCE) & ~fails]
+    if rules.empty:
+        if (evidence := Evidence(**tested.attrs)).is_scant:
+            return f"No rule is named: {too_few(evidence)} them."
+        return "No rule clearly holds on held-out rows."
     # Each row that a rule gets right is evidence for it, the more so the greater its lift.
-    evidence = telling["matched"] * telling["confidence"] * np.log(telling["lift"])
-    rule = telling.iloc[evidence.argmax()]
-    if not rule["held_out_matched"] or np.isnan(rule["held_out_coverage"]):
-        check = "There were no held-out rows to check it on."
-    else:
-        check = (
-            f"Of the {rule['held_out_matched']:,.0f} held-out rows that it matches, it is right "
-            f"for {rule['held_out_confidence']:.0%} (lift {rule['held_out_lift']:.1f}), and it "
-            f"finds {rule['held_out_coverage']:.0%} of such rows."
-        )
-        check += " That could be chance." * _could_be_chance(rule)
-    return f"The most telling rule: {rule['rule']} {check}"
+    weight = rules["matched"] * rules["confidence"] * np.log(rules["lift"])
+    rule = rules.iloc[weight.argmax()]
+    return (
+        f"The most telling rule: {rule['rule']} Over all splits, rules found in this way are right "
+        f"for {rule['confidence_pooled']:.0%} of the held-out rows that they match, against "
+        f"{rule['rate']:.0%} by chance ({shown_p(rule['p'])}), and find "
+        f"{rule['coverage_pooled']:.0%} of such rows."
+    )
 
 
-def _could_be_chance(rule: pd.Series) -> bool:
-    """Whether as many held-out rows drawn at random would do as well one time in twenty."""
-    if not rule["held_out_lift"] > 1:
-        return True
-    confidence, matched = rule["held_out_confidence"], int(rule["held_out_matched"])
-    base_rate = confidence / rule["held_out_lift"]
-    return bool(bdtrc(round(confidence * matched) - 1, matched, base_rate) > 0.05)
+def _evidence_table(method: Method, tested: pd.DataFrame) -> Table:
+    names = {
+        "target": "Target",
+        "class": "Class",
+        "rate": "Share of the rows",
+        "confidence": "Pooled confidence",
+        "coverage": "Pooled coverage",
+        "p": "p",
+    }
+    caption = (
+        "Each split's recommended rule on that split's held-out rows, all pooled. Where p is not "
+        f"below {SIGNIFICANCE}, the rules below for that class could be chance."
+    )
+    data, title = tested[list(names)].rename(columns=names), f"{method.label}: which rules hold"
+    return Table("rule-evidence", title, caption, data, {"p": 2})
 
 
 def _rule_tables(results: StudyResults, method: Method, front: pd.DataFrame) -> Iterator[Table]:
@@ -199,11 +219,11 @@ def _held_out_chart(results: StudyResults, method: Method, front: pd.DataFrame) 
 
 def _scores(methods: list[Method]) -> Table:
     names = {
-        ("hypervolume", "train"): "Hypervolume",
-        ("hypervolume", "test"): "Held-out hypervolume",
-        ("confidence", "test"): "Held-out confidence",
-        ("coverage", "test"): "Held-out coverage",
-        ("lift", "test"): "Held-out lift",
+        ("hypervolume", "train"): "Mean hypervolume",
+        ("hypervolume", "test"): "Mean held-out hypervolume",
+        ("confidence", "test"): "Mean held-out confidence",
+        ("coverage", "test"): "Mean held-out coverage",
+        ("lift", "test"): "Mean held-out lift",
         ("dominated_share", "train"): "Beaten by its own",
         ("optimal_share", "train"): "On the true front",
         ("spacing", "train"): "Spacing",

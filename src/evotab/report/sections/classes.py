@@ -28,7 +28,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         held_out = {method.label: results.first_predictions(method) for method in methods}
         target, classes = results.dataset.targets.columns[0], results.dataset.classes
         yield _confusion(held_out, target, classes)
-        yield _roc(held_out, target, classes)
+        yield _roc(held_out, {one.label: one.mean("auc") for one in methods}, target, classes)
 
 
 def _confusion(held_out: dict[str, pd.DataFrame], target: str, classes: list[str]) -> Chart:
@@ -79,7 +79,9 @@ def _draw_matrix(axes: Axes, counts: np.ndarray, classes: list[str]) -> None:
         axes.text(predicted, true, str(count), ha="center", va="center", color=ink)
 
 
-def _roc(held_out: dict[str, pd.DataFrame], target: str, classes: list[str]) -> Chart:
+def _roc(
+    held_out: dict[str, pd.DataFrame], aucs: dict[str, float], target: str, classes: list[str]
+) -> Chart:
     sizes = next(iter(held_out.values()))[f"{target} (true)"].value_counts()
     # Of two classes the rarer is the one to find; the other's curve is its mirror image.
     shown = list(sizes.index[1:] if len(classes) == 2 else sizes.index[:CLASSES_WITH_CURVES])
@@ -98,7 +100,7 @@ def _roc(held_out: dict[str, pd.DataFrame], target: str, classes: list[str]) -> 
             axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
             for index, label in enumerate(held_out):
                 curve = curves[name, label]
-                area = f" (AUC {curve['auc'].iloc[0]:.3f})" if len(shown) == 1 else ""
+                area = f" (AUC {aucs[label]:.3f})" if len(classes) == 2 else ""
                 rates = curve["false positive rate"], curve["true positive rate"]
                 axes.plot(*rates, label=f"{shorten(label)}{area}", **line(index))
             axes.set(title=shorten(name), xlabel="False positive rate", ylabel="True positive rate")
@@ -109,6 +111,7 @@ def _roc(held_out: dict[str, pd.DataFrame], target: str, classes: list[str]) -> 
             legend(figure)
 
     caption = "The named class against the rest, on held-out rows of the first repeat."
+    caption += " AUC is over all repeats, as in the table of scores." * (len(classes) == 2)
     if len(classes) > CLASSES_WITH_CURVES:
         caption += f" Only the {CLASSES_WITH_CURVES} largest classes are shown."
     aspect = grid_aspect(len(shown), panel=1.0) + 0.06
@@ -124,4 +127,4 @@ def _curve(positive: np.ndarray, score: np.ndarray) -> pd.DataFrame:
         return 1 - np.searchsorted(np.sort(score[rows]), cuts) / max(rows.sum(), 1)
 
     rates = {"false positive rate": rate(~positive), "true positive rate": rate(positive)}
-    return pd.DataFrame({**rates, "auc": auc(positive, score)})
+    return pd.DataFrame({**rates, "area under this curve": auc(positive, score)})

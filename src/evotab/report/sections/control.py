@@ -48,7 +48,7 @@ def polynomial(coefficients: tuple[float, ...]) -> str:
     for power, value in reversed(list(enumerate(reversed(coefficients)))):
         if value:
             variable = "s" * (power > 0) + str(power).translate(SUPERSCRIPTS) * (power > 1)
-            factor = "" if abs(value) == 1 and power else f"{abs(value):g}"
+            factor = "" if abs(value) == 1 and power else f"{abs(value):.15g}"
             sign = (" − " if text else "−") if value < 0 else " + " * bool(text)
             text += sign + factor + variable
     return text

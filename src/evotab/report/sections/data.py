@@ -20,8 +20,9 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     size = f"{len(dataset):,} rows and {dataset.inputs.shape[1]:,} inputs"
     described = f"The table {facts['file']}{sheet} gives {size}{goal if outputs else ''}{classes}."
     yield Text(described)
-    yield from (Text(doubt, "doubt") for doubt in facts["doubts"])
-    yield from map(Text, results.records["prepare"].notes)
+    # These may quote cells.
+    yield from (Text(doubt, "doubt", shows_rows=True) for doubt in facts["doubts"])
+    yield from (Text(note, shows_rows=True) for note in results.records["prepare"].notes)
     if not results.study.paper:
         columns = pd.DataFrame(facts["columns"]).rename(columns=str.capitalize)
         columns = columns.loc[:, (columns != "").any()]

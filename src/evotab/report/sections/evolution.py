@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from evotab.evaluation.evidence import SIGNIFICANCE
 from evotab.evaluation.metrics import LABELS
 from evotab.networks.settings import CONTROL
 from evotab.report.blocks import Block, Table, Text
 from evotab.report.results import StudyResults
 from evotab.report.verdicts import Judgement, evolution_claims, judge
 
-FINDINGS = {"reproduced": "better", "contradicted": "worse", "inconclusive": "no clear difference"}
+UNCLEAR = "no clear difference"
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
@@ -32,16 +33,30 @@ def blocks(results: StudyResults) -> Iterator[Block]:
             "Difference": one.difference,
             "95% low": one.low,
             "95% high": one.high,
-            "Evolved is": FINDINGS[one.verdict],
+            "Corrected p": _corrected_p(one, judged),
+            "Evolved is": _finding(one, judged),
         }
         for one in judged
     )
     caption = (
-        "Means over the splits, by the corrected resampled t-test. At equal epochs, as most papers "
+        "By the corrected resampled t-test. Each interval stands alone; p and the last column "
+        "allow for the number of comparisons (Bonferroni). At equal epochs, as most papers "
         "compare, the search's work is free. At equal work, training from random weights gets as "
         "many passes over the rows as search and training took together."
     )
-    yield Table("evolution", "Evolved against random starting weights", caption, data)
+    yield Table(
+        "evolution", "Evolved against random starting weights", caption, data, {"Corrected p": 2}
+    )
+
+
+def _corrected_p(one: Judgement, judged: list[Judgement]) -> float:
+    return min(one.p_value * len(judged), 1)
+
+
+def _finding(one: Judgement, judged: list[Judgement]) -> str:
+    if not _corrected_p(one, judged) < SIGNIFICANCE:
+        return UNCLEAR
+    return "better" if one.verdict == "reproduced" else "worse"
 
 
 def _answer(judged: list[Judgement], labels: dict[str, str]) -> str:
@@ -49,14 +64,14 @@ def _answer(judged: list[Judgement], labels: dict[str, str]) -> str:
         return "One split is too few to test whether evolution helped; set `splits: {folds: 5}`."
     several = len({one.target for one in judged}) > 1
     findings = [
-        f"{labels[one.method]} was {FINDINGS[one.verdict]} than a random start at equal "
+        f"{labels[one.method]} was {_finding(one, judged)} than a random start at equal "
         f"{'work' if one.rival.endswith(CONTROL) else 'epochs'}"
         f"{f' for {one.target}' if several else ''}"
         for one in judged
-        if one.verdict != "inconclusive"
+        if _finding(one, judged) != UNCLEAR
     ]
     if not findings:
         names = " and ".join(dict.fromkeys(labels[one.method] for one in judged))
-        return f"Evolution made no clear difference: {names} did not beat a random start."
+        return f"Evolution made no clear difference: {names} did not clearly beat a random start."
     rest = " The other comparisons show no clear difference." * (len(findings) < len(judged))
     return f"Did evolution help? {'; '.join(findings)}.{rest}"

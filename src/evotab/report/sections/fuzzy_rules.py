@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.downloads import shown, shown_p
+from evotab.report.findings import too_few
 from evotab.report.panels import panels
 from evotab.report.plots import legend
 from evotab.report.results import StudyResults, means_of
@@ -82,16 +84,22 @@ def _recipe(method: Method) -> str:
 
 
 def _measure_name(results: StudyResults, method: Method) -> str:
-    balanced = results.dataset.balanced and method.parameters["kind"] == "fuzzy-rules"
-    return "Balanced accuracy" if balanced else "Accuracy"
+    if method.parameters["kind"] == "fuzzy-selection":
+        return "Strict accuracy"
+    return "Balanced accuracy" if results.dataset.balanced else "Accuracy"
 
 
 def _headline(results: StudyResults, method: Method, rule_set: FuzzyRuleSet) -> str:
-    metric = results.main_metric
+    metric, skill, target = results.main_metric, results.skill, rule_set.target
+    if not (skill.beats_guess(method.name, target) and rule_set.n_conditions):
+        if skill.evidence.is_scant:
+            return f"No set of fuzzy rules is named: {too_few(skill.evidence)} them."
+        return "Fuzzy rules do not clearly beat a guess."
     return (
-        f"A set of fuzzy rules predicts {rule_set.target} (rules: {len(rule_set.rules)}, "
+        f"A set of fuzzy rules predicts {target} (rules: {len(rule_set.rules)}, "
         f"conditions in all: {rule_set.n_conditions}). Sets found in this way have a held-out "
-        f"{metric.replace('_', ' ')} of {method.mean(metric):.1%}."
+        f"{metric.replace('_', ' ')} of {shown(method.mean(metric), 3)} "
+        f"({shown_p(skill.p_values[method.name, target])} against a guess)."
     )
 
 
@@ -99,12 +107,15 @@ def _rules_table(results: StudyResults, method: Method, rule_set: FuzzyRuleSet) 
     rules = results.table(method, "rules")
     tally = rules["held_out_right"].astype(str) + " of " + rules["held_out_decided"].astype(str)
     data = rule_figures(rules).assign(**{"Held-out rows decided rightly": tally})
+    # In the table itself, since its downloads have no caption.
+    data = pd.concat([data, pd.DataFrame({"Rule": rule_set.sentences()[-1:]})], ignore_index=True)
     data.insert(0, "No.", np.arange(1, len(data) + 1))
     caption = (
-        f"{rule_set.sentences()[-1]} {rows_behind(results)} In confidence, coverage and lift, a "
-        "row counts as far as it meets the conditions."
+        f"{rows_behind(results)} In confidence, coverage and lift, a row counts as far as it meets "
+        "the conditions."
     )
-    return Table("fuzzy-rules", f"{method.label}: the recommended rule set", caption, data)
+    title = f"{method.label}: the recommended rule set"
+    return Table("fuzzy-rules", title, caption, data, is_model=True)
 
 
 def _sets_table(results: StudyResults, method: Method) -> Table:
@@ -113,8 +124,8 @@ def _sets_table(results: StudyResults, method: Method) -> Table:
         {
             "Rules": sets["n_rules"],
             "Conditions": sets["n_conditions"],
-            measure: sets["train"],
-            f"Held-out {measure.lower()}": sets["test"],
+            f"{measure} of this set": sets["train"],
+            "On its held-out rows": sets["test"],
             "Recommended": np.where(sets["recommended"], "yes", ""),
         }
     )
@@ -161,18 +172,21 @@ def _comparison(results: StudyResults, methods: list[Method], name: str, title: 
     data = pd.concat(_sizes(results, method) for method in methods)
     # With fewer rules than classes every method is poor, and those points would flatten the rest.
     fewest = min(len(results.dataset.classes), data["max_rules"].max())
+    measures = list(dict.fromkeys(_measure_name(results, method) for method in methods))
 
     def draw(figure: Figure) -> None:
-        grid = figure.subplots(1, 2, sharey=True)
-        for axes, (side, rows) in zip(grid, SIDES.items(), strict=True):
-            for index, method in enumerate(methods):
-                own = data[(data["method"] == method.name) & (data["max_rules"] >= fewest)]
+        grid = figure.subplots(len(measures), 2, sharey="row", squeeze=False)
+        for index, method in enumerate(methods):
+            measure = _measure_name(results, method)
+            row = grid[measures.index(measure)]
+            own = data[(data["method"] == method.name) & (data["max_rules"] >= fewest)]
+            for axes, (side, rows) in zip(row, SIDES.items(), strict=True):
                 _draw_accuracy(axes, own, side, method.label, index)
-            axes.set_title(rows)
-        grid[0].set_ylabel("Accuracy (%)")
+                axes.set_title(rows)
+            row[0].set_ylabel(f"{measure} (%)")
         legend(figure, 4)
 
-    return Chart(name, title, _by_size_caption(methods), data, draw, 0.55)
+    return Chart(name, title, _by_size_caption(methods), data, draw, 0.55 * len(measures))
 
 
 def _summary(methods: list[Method]) -> Table:

@@ -8,8 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from evotab.models.settings import ModelSettings
+from evotab.evaluation.evidence import SIGNIFICANCE
+from evotab.models.settings import DEFAULT_MODEL, ModelSettings
 from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.findings import too_few
 from evotab.report.panels import grid_shape, panels, thinned
 from evotab.report.plots import axis_name, legend
 from evotab.report.results import StudyResults
@@ -17,8 +19,7 @@ from evotab.report.style import GREY, line, points, shorten
 from evotab.tables.dataset import Dataset
 
 MOST_BARS, MOST_LINES, MOST_SURFACES, MOST_POINTS = 15, 6, 3, 500
-# An input is named in the answer if it matters at least this share of what the first does.
-NOTABLE = 0.1
+MOST_DRIVERS = 3
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
@@ -27,13 +28,17 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     record, dataset = results.records["model"], results.dataset
     settings, facts = ModelSettings.model_validate(record.parameters), record.facts
     importance = results.table(methods[0], "importance")
+    # Older runs have neither.
+    importance = importance.reindex(columns=["target", "input", "rise", "error", "p"])
     responses = results.table(methods[0], "responses")
     loss = "log loss" if dataset.classes else "RMSE"
     yield Text(
         f"The default network is an ensemble of {facts['networks']} networks when fitted on all "
         f"rows. Its members were weighted by their errors on up to {settings.ensemble.folds} inner "
         "folds of the training rows. An input's importance is the rise in held-out "
-        f"{loss} when its values are shuffled (shuffles a split: {facts['shuffles']}).",
+        f"{loss} when its values are shuffled (shuffles a split: {facts['shuffles']}). An input "
+        "was said to drive a target if the network beat a guess, and the input lowered its "
+        "held-out error beyond chance, by the same permutation test, corrected for all inputs.",
         role="method",
     )
     shown = responses["target"].unique()
@@ -56,21 +61,25 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     yield Table(
         name="importance",
         title="Importance of the inputs",
-        caption=f"The rise in held-out {loss} with the input shuffled: its mean and standard "
-        "deviation over the splits.",
-        data=importance.set_axis(["Target", "Input", f"Rise in {loss}", "Deviation"], axis=1),
+        caption=f"The rise in {loss} with the input shuffled, on the held-out rows of all splits. "
+        "p is corrected for the number of inputs.",
+        data=importance.set_axis(
+            ["Target", "Input", f"Rise in {loss}", "Standard error", "p"], axis=1
+        ),
+        digits={"p": 2},
     )
 
 
 def _drivers(target: str, ranked: pd.DataFrame, results: StudyResults) -> str:
-    method = results.methods("model")[0]
-    classes = results.dataset.classes
-    score = method.mean("balanced_accuracy" if classes else "r2", target=target)
-    chance = 1 / len(classes) if classes else 0
-    notable = ranked[ranked["rise"] > max(NOTABLE * ranked["rise"].max(), 0)]["input"][:3]
-    if not score > chance + NOTABLE * (1 - chance) or notable.empty:
-        return f"The default network found no input that clearly drives {target}."
-    return f"The predictions of {target} depend most on {', then '.join(notable)}."
+    skill = results.skill
+    drivers = ranked["input"][(ranked["p"] < SIGNIFICANCE) & (ranked["rise"] > 0)][:MOST_DRIVERS]
+    if skill.beats_guess(DEFAULT_MODEL, target) and len(drivers):
+        return f"The predictions of {target} depend most on {', then '.join(drivers)}."
+    if ranked["p"].isna().all():
+        return f"The inputs of {target} were not tested in this run."
+    if skill.evidence.is_scant:
+        return f"No driver of {target} is named: {too_few(skill.evidence)} the inputs."
+    return f"The default network found no input that clearly drives {target}."
 
 
 def _importance_chart(
@@ -81,19 +90,21 @@ def _importance_chart(
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         places = np.arange(len(top))
-        axes.barh(places, top["rise"], 0.65, xerr=top["std"], error_kw={"linewidth": 0.8})
+        axes.barh(
+            places, top["rise"], 0.65, xerr=top["error"].fillna(0), error_kw={"linewidth": 0.8}
+        )
         axes.set_yticks(places, [shorten(name) for name in top["input"]])
         axes.axvline(0, color=GREY, linewidth=0.8)
         axes.invert_yaxis()
         axes.set_xlabel(f"Rise in {loss} of {axis_name(results, target, 40)}")
 
     caption = [
-        f"The rise in held-out {loss} when one input is shuffled, with its standard deviation over "
-        "the splits. Inputs that move together share their importance.",
+        f"The rise in held-out {loss} when one input is shuffled, with its standard error. "
+        "Inputs that move together share their importance.",
         *[f"These are the first {len(top)}."] * (len(top) < len(ranked)),
         *results.records["model"].facts["importance_limits"],
     ]
-    title, aspect = f"What drives {target}", 0.16 + 0.035 * len(top)
+    title, aspect = f"Importance of the inputs for {target}", 0.16 + 0.035 * len(top)
     return Chart(f"importance-{number}", title, " ".join(caption), ranked, draw, aspect)
 
 
@@ -134,7 +145,7 @@ def _curves_chart(
     data = data.rename(columns={"first": "input", "x": "value"})
     title = f"How {target} responds to its main inputs"
     aspect = 0.08 + 0.3 * grid_shape(len(names))[0]
-    return Chart(f"response-curves-{number}", title, caption, data, draw, aspect)
+    return Chart(f"response-curves-{number}", title, caption, data, draw, aspect, shows_rows=True)
 
 
 def _draw_curves(axes: Axes, curves: pd.DataFrame, outputs: list[str], real: pd.Series) -> None:
@@ -184,4 +195,4 @@ def _surface_chart(
         caption += f" These are the {MOST_SURFACES} commonest classes."
     data = surface[["output", "first", "x", "second", "y", "response"]]
     title, aspect = f"{target} against {first} and {second}", 0.62 if len(outputs) == 1 else 0.36
-    return Chart(f"response-surface-{number}", title, caption, data, draw, aspect)
+    return Chart(f"response-surface-{number}", title, caption, data, draw, aspect, shows_rows=True)

@@ -1,5 +1,6 @@
 """How the searches and the training went, and what they cost."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -27,7 +28,8 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     if searched:
         yield _convergence(searched)
     swarms = [one for one in searched if isinstance(one.settings.search, PSO)]
-    if len(swarms := [one for one in swarms if not one.settings.train]) > 2:
+    alike = _by_scale([one for one in swarms if not one.settings.train])
+    if len(swarms := max(alike, key=len, default=[])) > 2:
         yield _ablation(swarms)
     trained = [one for one in networks if one.settings.train]
     if examples := [one for one in trained if one.has_example]:
@@ -39,10 +41,21 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         yield _work(everyone)
 
 
-def _loss_name(networks: list[NetworkResults]) -> str:
-    names = {"Loss" if one.network.loss_weights else LOSSES[one.network.loss] for one in networks}
-    name = names.pop() if len(names) == 1 else "Loss"
-    return name if networks[0].results.dataset.classes else f"{name} (scaled)"
+def _by_scale(networks: list[NetworkResults]) -> list[list[NetworkResults]]:
+    """The sets of networks whose losses may share an axis."""
+    alike = defaultdict(list)
+    for one in networks:
+        alike[one.loss_scale].append(one)
+    return list(alike.values())
+
+
+def _loss_name(one: NetworkResults) -> str:
+    name = "Loss" if one.network.loss_weights else LOSSES[one.network.loss]
+    if one.results.dataset.classes:
+        return name
+    if span := one.target_span:
+        return "{}\n(target scaled {:g} to {:g})".format(name, *span)
+    return f"{name}\n(target standardised)"
 
 
 def _stacked(networks: list[NetworkResults], curves: list, step: str) -> pd.DataFrame:
@@ -57,17 +70,20 @@ def _convergence(networks: list[NetworkResults]) -> Chart:
         for one in networks
         if one.search
     ]
-    data = _stacked(networks, tables, "generation")
+    data, scales = _stacked(networks, tables, "generation"), _by_scale(networks)
     titles = {"best_fitness": "Best so far", "mean_fitness": "Mean of the population"}
 
     def draw(figure: Figure) -> None:
-        grid = figure.subplots(1, 2, sharey=True)
-        for axes, (curve, title) in zip(grid, titles.items(), strict=True):
-            for index, (one, table) in enumerate(zip(networks, tables, strict=True)):
-                axes.plot(table[curve], label=shorten(one.label, 34), **line(index))
-            axes.set(title=title, xlabel="Generation")
-            loss_axes(axes, data[list(titles)])
-        grid[0].set_ylabel(_loss_name(networks))
+        grid = figure.subplots(len(scales), 2, sharey="row", squeeze=False)
+        for row, alike in zip(grid, scales, strict=True):
+            own = data[data["method"].isin([one.label for one in alike])]
+            for axes, (curve, title) in zip(row, titles.items(), strict=True):
+                for index, (one, table) in enumerate(zip(networks, tables, strict=True)):
+                    if one.loss_scale == alike[0].loss_scale:
+                        axes.plot(table[curve], label=shorten(one.label, 34), **line(index))
+                axes.set(title=title, xlabel="Generation")
+                loss_axes(axes, own[list(titles)])
+            row[0].set_ylabel(_loss_name(alike[0]))
         legend(figure)
 
     caption = (
@@ -76,7 +92,7 @@ def _convergence(networks: list[NetworkResults]) -> Chart:
     for one in networks:
         if epochs := one.settings.fitness_epochs:
             caption += f" That of {one.label} is taken after {epochs} epochs of training."
-    return Chart("convergence", "Fitness by generation", caption, data, draw, 0.48)
+    return Chart("convergence", "Fitness by generation", caption, data, draw, 0.48 * len(scales))
 
 
 def _ablation(swarms: list[NetworkResults]) -> Chart:
@@ -103,10 +119,10 @@ def _ablation(swarms: list[NetworkResults]) -> Chart:
 def _losses(examples: list[NetworkResults]) -> Chart:
     networks = examples[:MOST_PANELS]
     tables = [one.results.table(one.scored, "history") for one in networks]
-    data = _stacked(networks, tables, "epoch")
+    data, one_scale = _stacked(networks, tables, "epoch"), len(_by_scale(networks)) == 1
 
     def draw(figure: Figure) -> None:
-        grid = panels(figure, len(tables), sharey=True)
+        grid = panels(figure, len(tables), sharey=one_scale)
         for axes, one, table in zip(grid, networks, tables, strict=True):
             for index, curve in enumerate(table):
                 name = curve.removesuffix("_loss").capitalize()
@@ -115,8 +131,11 @@ def _losses(examples: list[NetworkResults]) -> Chart:
                 best = table["validation_loss"]
                 axes.plot(best.idxmin(), best.min(), "o", color="black", label="Kept")
             axes.set(title=shorten(one.label), xlabel="Epoch")
-            loss_axes(axes, data.iloc[:, 2:])
-        figure.supylabel(_loss_name(networks))
+            loss_axes(axes, data.iloc[:, 2:] if one_scale else table)
+            if not one_scale:
+                axes.set_ylabel(_loss_name(one))
+        if one_scale:
+            figure.supylabel(_loss_name(networks[0]), ha="left", ma="center")
         legend(figure)
 
     caption = "On the first split. Validation rows are a part of the training rows."
@@ -128,29 +147,30 @@ def _losses(examples: list[NetworkResults]) -> Chart:
 
 def _mean_losses(networks: list[NetworkResults]) -> Chart:
     curves = [pd.Series(one.scored.curves["training_loss"], name="loss") for one in networks]
-    data = _stacked(networks, curves, "epoch")
+    data, scales = _stacked(networks, curves, "epoch"), _by_scale(networks)
 
     def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        for index, (one, curve) in enumerate(zip(networks, curves, strict=True)):
-            axes.plot(curve, label=shorten(one.label, 34), **line(index))
-        loss_axes(axes, data["loss"])
-        axes.set_xscale("symlog", linthresh=1, linscale=0.3)
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.set(xlabel="Passes over the training rows", ylabel=_loss_name(networks), xlim=0)
-        axes.legend()
+        for axes, alike in zip(panels(figure, len(scales), 1), scales, strict=True):
+            for index, (one, curve) in enumerate(zip(networks, curves, strict=True)):
+                if one.loss_scale == alike[0].loss_scale:
+                    axes.plot(curve, label=shorten(one.label, 34), **line(index))
+            loss_axes(axes, data["loss"][data["method"].isin([one.label for one in alike])])
+            axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.set(xlabel="Passes over the training rows", ylabel=_loss_name(alike[0]), xlim=0)
+            axes.legend()
 
     caption = "Means over the splits. A run that has stopped keeps its last loss."
-    return Chart("mean-loss", "Training loss by epoch", caption, data, draw, 0.5)
+    return Chart("mean-loss", "Training loss by epoch", caption, data, draw, 0.5 * len(scales))
 
 
 def _sizes(one: NetworkResults) -> Chart:
     runs = one.results.table(one.scored, "sizes")
-    errors, measure = runs[["training", "validation"]], _loss_name([one])
+    errors, measure = runs[["training", "validation"]], _loss_name(one)
     dataset, network = one.results.dataset, one.network
     if not dataset.classes and network.outputs == 1:
         errors = np.sqrt(errors / network.output_weights[0]).mul(runs["scale"], axis=0)
-        measure = f"RMSE, {axis_name(one.results, dataset.targets.columns[0])}"
+        measure = f"Mean RMSE of a split, {axis_name(one.results, dataset.targets.columns[0])}"
     data = errors.groupby(runs["units"]).mean().reset_index()
 
     def draw(figure: Figure) -> None:

@@ -42,7 +42,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     alike = defaultdict(list)
     for one in networks:
         if "path" in one.scored.files:
-            alike[one.network, one.settings.input_range].append(one)
+            alike[one.network, one.settings.input_range, one.loss_scale].append(one)
     for number, together in enumerate(alike.values(), start=1):
         yield _paths("descent-paths" + f"-{number}" * (number > 1), together)
 

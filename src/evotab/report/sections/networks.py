@@ -14,8 +14,11 @@ from evotab.networks.fitted import FittedNetworks
 from evotab.networks.settings import MARQUARDT
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.diagram import activation_name, draw_network
+from evotab.report.downloads import to_scale
+from evotab.report.findings import bounds_note, encoding_note
 from evotab.report.network_results import NetworkResults, network_results
 from evotab.report.results import StudyResults
+from evotab.tables.encoding import Scaler
 from evotab.tables.names import joined
 
 Around = tuple[str, str]
@@ -152,20 +155,37 @@ def _weight_tables(one: NetworkResults) -> Iterator[Block]:
         fitted, rows = open_model(one.results.file(one.scored, "model")).fitted, "all rows"
     else:
         fitted, rows = one.example, "the first split"
+    dataset = one.results.dataset
+    *hidden, last = map(activation_name, one.network.activations)
+    activations = f"{joined(list(dict.fromkeys(hidden)))} in hidden units, " if hidden else ""
     caption = (
-        f"As fitted on {rows}. A unit's value is its activation of the bias plus the weighted sum "
-        "of the layer before. The inputs are (value − centre) / scale"
+        f"As fitted on {rows}. A unit's value is its activation ({activations}{last} in outputs) "
+        "of the bias plus the weighted sum of the units that reach it. The inputs are "
+        "(value − centre) / scale"
         f"{', and a target is output × scale + centre' if fitted.scaler else ''}."
     )
+    if fitted.class_shares is not None:
+        caption += " The greatest output names the class; probabilities go with output × factor."
+    caption += encoding_note(fitted.encoder, dataset) + bounds_note(dataset, list(dataset.targets))
     table = weight_table(fitted, _outputs(one.results))
-    yield Table(f"weights-{one.name}", f"The weights of {one.label}", caption, table)
+    yield Table(
+        f"weights-{one.name}",
+        f"The weights of {one.label}",
+        caption,
+        table,
+        digits=dict.fromkeys(table.columns[1:]),
+        is_model=True,
+        # Centres and scales give away the inputs' medians and extremes.
+        shows_rows=True,
+    )
 
 
 def weight_table(fitted: FittedNetworks, outputs: list[str]) -> pd.DataFrame:
     """All that it takes to compute the network by hand. A row is a unit, with the weights that
     leave it in the columns of the units that they reach."""
-    network, weights = fitted.groups[0].network, fitted.groups[0].weights[0].astype(float)
-    weights = np.where(network.mask, weights, np.nan)
+    network = fitted.groups[0].network
+    # By way of text, so that each has the digits of single precision and no more.
+    weights = np.where(network.mask, fitted.groups[0].weights[0].astype(str).astype(float), np.nan)
     hidden = [
         [f"h{depth}.{unit + 1}" for unit in range(width)]
         for depth, width in enumerate(network.widths[:-1], start=1)
@@ -173,9 +193,9 @@ def weight_table(fitted: FittedNetworks, outputs: list[str]) -> pd.DataFrame:
     names = [*fitted.encoder.names, *(name for layer in hidden for name in layer), *outputs]
     inputs, scaling = network.inputs, np.full((len(names), 2), np.nan)
     numeric = np.isin(fitted.encoder.sources, fitted.encoder.numeric)
-    scaling[:inputs][numeric] = np.c_[fitted.encoder.scaler.centre, fitted.encoder.scaler.scale]
+    scaling[:inputs][numeric] = _centres_and_scales(fitted.encoder.scaler)
     if fitted.scaler:
-        scaling[-network.outputs :] = np.c_[fitted.scaler.centre, fitted.scaler.scale]
+        scaling[-network.outputs :] = _centres_and_scales(fitted.scaler)
     links, own = np.full((len(names), len(names) - inputs), np.nan), np.full_like(scaling, np.nan)
     source = 0
     for layer in network.layers:
@@ -189,4 +209,10 @@ def weight_table(fitted: FittedNetworks, outputs: list[str]) -> pd.DataFrame:
         links[:inputs, -network.outputs :] = weights[network.direct_path].reshape(-1, inputs).T
     columns = ["Centre", "Scale", "Bias", "Slope", *(f"→ {name}" for name in names[inputs:])]
     table = pd.DataFrame(np.hstack([scaling, own, links]), names, columns)
+    if fitted.class_shares is not None:
+        table["Factor"] = np.r_[np.full(len(names) - len(outputs), np.nan), fitted.class_shares]
     return table.dropna(axis=1, how="all").rename_axis("Unit").reset_index()
+
+
+def _centres_and_scales(scaler: Scaler) -> np.ndarray:
+    return np.c_[to_scale(scaler.centre, scaler.scale), to_scale(scaler.scale, scaler.scale)]

@@ -1,4 +1,4 @@
-"""The scores of every method that predicts, and which did best."""
+"""The scores of every method that predicts."""
 
 from collections.abc import Iterator
 
@@ -6,12 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from evotab.evaluation.metrics import HIGHER_IS_BETTER, LABELS
-from evotab.evaluation.paired import estimate, interval, samples
-from evotab.evaluation.record import Method
+from evotab.evaluation.paired import interval
 from evotab.evaluation.scoring import has_zero
-from evotab.models.settings import DEFAULT_MODEL
-from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.downloads import shown
+from evotab.report.blocks import Block, Chart, Table
 from evotab.report.panels import grid_shape, panels
 from evotab.report.plots import axis_name, draw_intervals
 from evotab.report.ranking import ranked, scored_targets
@@ -27,51 +24,12 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     if not ranked(results):
         return
     targets = list(results.dataset.targets)
-    if not results.study.paper:
-        yield from (Text(_headline(results, target), "answer") for target in targets)
     yield _comparison(results)
     for number, target in enumerate(targets, start=1):
         for split in ("test", "train"):
             yield _score_table(results, target, split, f"-{number}" if len(targets) > 1 else "")
     if results.dataset.classes:
         yield _recall_table(results)
-
-
-def _headline(results: StudyResults, target: str) -> str:
-    order = ranked(results, target)
-    best = order[0]
-    default = next((method for method in order if method.name == DEFAULT_MODEL), best)
-    metrics = ("r2", "rmse") if not results.dataset.classes else OF_CLASSES[:2]
-
-    def scores(method: Method) -> str:
-        return ", ".join(f"{LABELS[m]} {shown(method.mean(m, target=target), 3)}" for m in metrics)
-
-    said = f"{target}: the best on held-out rows is {best.label} ({scores(best)})."
-    if best is not default:
-        gap = {
-            True: "beyond the noise between splits",
-            False: "within the noise between splits",
-            None: "though one split cannot tell that from noise",
-        }[_differs(results, best, default, target)]
-        said += (
-            f" It scored better than the default network ({scores(default)}), {gap}. "
-            "The default is fixed beforehand, and is what `evotab predict` uses."
-        )
-    guess = next((method for method in order if method.name == "guess"), None)
-    level_with_guess = guess and _differs(results, best, guess, target) is False
-    if level_with_guess or best.mean("r2", target=target) <= 0:
-        said += " No method clearly beats a guess that ignores the inputs."
-    return said
-
-
-def _differs(results: StudyResults, one: Method, other: Method, target: str) -> bool | None:
-    """Whether their scores differ by more than chance, or None if there is but one split."""
-    ours, theirs = (method.score(results.main_metric, "test", target) for method in (one, other))
-    assert ours and theirs
-    difference = estimate(samples(ours) - samples(theirs), ours.overlap)
-    if difference.count < 2 and difference.mean != 0:
-        return None
-    return difference.low > 0 or difference.high < 0
 
 
 def _comparison(results: StudyResults) -> Chart:
@@ -106,7 +64,9 @@ def _score_table(results: StudyResults, target: str, split: str, suffix: str) ->
     metrics: tuple[str, ...] = OF_CLASSES if dataset.classes else OF_NUMBERS
     caption = "Each repeat of the splits is scored on its pooled predictions; these are the means."
     if not dataset.classes:
-        caption += " RMSE, MAE and bias (predicted less true) are in the target's units."
+        caption += (
+            " RMSE, MAE and bias (the mean of predicted − measured) are in the target's units."
+        )
         if has_zero(dataset, target):
             metrics = tuple(metric for metric in metrics if metric != "mape")
             caption += " MAPE is left out, because it divides by the target, which has zeros."

@@ -93,7 +93,7 @@ def _error_label(results: StudyResults) -> str:
         return "Balanced error rate" if dataset.balanced else "Error rate"
     if len(dataset.targets.columns) > 1:
         return "RMSE (standard deviations of the targets)"
-    return f"RMSE, {axis_name(results, dataset.targets.columns[0])}"
+    return f"Mean RMSE of a split, {axis_name(results, dataset.targets.columns[0])}"
 
 
 def _architecture(

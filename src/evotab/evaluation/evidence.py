@@ -1,0 +1,103 @@
+"""Whether held-out rows bear a finding out: one permutation test for methods, inputs and rules.
+
+Each finding says that something improves the predictions, and its R² is the share of the squared
+error that it removes. However they are scaled, predictions cannot reach an R² above their squared
+correlation with the targets. So the p-value is how often shuffled targets correlate that well with
+any of the things that were tried (Westfall and Young's max-T).
+
+A test of the observed correlation would be too lenient, since in cross-validation each row helps
+to predict the others. The R² also pays for what was fitted to noise, which makes up for that.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+SIGNIFICANCE = 0.05
+MOST_SHUFFLES, FEWEST_SHUFFLES = 1999, 199
+# Shuffles × values: about a second.
+WORK = 2e8
+# Where chance alone reaches this R², a test that fails says nothing against a useful model.
+USEFUL_R2 = 0.25
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Held-out rows, predicted with and without the thing that is tested."""
+
+    rows: np.ndarray
+    """(predictions,) positions in the table. A row recurs with each repeat of the splits."""
+    residual: np.ndarray
+    """(predictions, outputs): the truth less the prediction without it. A class is 0 or 1."""
+    shift: np.ndarray
+    """(predictions, outputs): the prediction with it less that without."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    p_values: list[float]
+    """One a contrast, corrected for all of them."""
+    rows: int
+    units: int
+    """How many independent units the held-out rows make."""
+    is_scant: bool
+    """Whether they are too few to tell a useful model from chance."""
+
+
+def permutation_test(contrasts: Sequence[Contrast], units: np.ndarray) -> Evidence:
+    """units: (rows of the table,) equal for rows that are not independent.
+
+    Units trade their mean residuals. What a unit's rows show about that mean counts as one
+    observation, which chance may give either sign.
+    """
+    rows = np.unique(np.concatenate([contrast.rows for contrast in contrasts]))
+    unit_of = np.unique(units[rows], return_inverse=True)[1]
+    members = _summing(unit_of, unit_of.max() + 1)
+    sizes = np.bincount(unit_of)[:, None]
+    r2, parts = [], []
+    for contrast in contrasts:
+        explained, residual, shift = _by_row(contrast, rows)
+        mean, total = members @ residual / sizes, members @ shift
+        r2.append(explained)
+        parts.append((mean, total, (members @ (residual * shift) - mean * total).sum(axis=1)))
+    # (units, contrasts, outputs), the same, and (units, contrasts)
+    means, totals, within = (np.stack(part, axis=1) for part in zip(*parts, strict=True))
+    # A fixed seed, so that the same predictions always get the same verdict.
+    rng, count = np.random.default_rng(0), len(sizes)
+    by_chance = np.empty(int(np.clip(WORK / means.size, FEWEST_SHUFFLES, MOST_SHUFFLES)))
+    for shuffle in range(len(by_chance)):
+        between = np.einsum("uco,uco->c", means[rng.permutation(count)], totals)
+        correlation = between + rng.choice((-1.0, 1.0), count) @ within
+        by_chance[shuffle] = max(correlation.max(), 0) ** 2
+    # Rounding must not break the ties that a rule's counts make.
+    reached = (by_chance >= np.array(r2)[:, None] - 1e-9).sum(axis=1)
+    p_values = (1 + reached) / (1 + len(by_chance))
+    is_scant = count < 4 or np.quantile(by_chance, 1 - SIGNIFICANCE) > USEFUL_R2
+    return Evidence(p_values.tolist(), len(rows), count, bool(is_scant))
+
+
+def _summing(groups: np.ndarray, count: int) -> csr_array:
+    """The (count, len(groups)) matrix that adds up the rows of each group."""
+    places = np.arange(len(groups))
+    return csr_array((np.ones(len(groups)), (groups, places)), shape=(count, len(groups)))
+
+
+def _by_row(contrast: Contrast, rows: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """The R², and each row's mean residual and shift, centred and of length 1 in all."""
+    places = np.searchsorted(rows, contrast.rows)
+    weights = 1 / np.bincount(places)[places, None]
+    adding = _summing(places, len(rows))
+
+    def centred(values: np.ndarray) -> np.ndarray:
+        return values - (weights * values).sum(axis=0) / (weights.sum() or 1)
+
+    def by_row(values: np.ndarray) -> np.ndarray:
+        means = adding @ (weights * centred(values))
+        return means / (np.linalg.norm(means) or 1)
+
+    before = np.sum(weights * centred(contrast.residual) ** 2)
+    after = np.sum(weights * (contrast.residual - contrast.shift) ** 2)
+    r2 = float(1 - after / before) if before > 0 else 0.0
+    return r2, by_row(contrast.residual), by_row(contrast.shift)

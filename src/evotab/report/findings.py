@@ -1,0 +1,42 @@
+"""Words that several sections need for what they found."""
+
+from evotab.evaluation.evidence import Evidence
+from evotab.report.downloads import in_full
+from evotab.tables.dataset import Dataset
+from evotab.tables.encoding import POOLED, Encoder
+from evotab.tables.names import counted, joined
+
+
+def too_few(evidence: Evidence) -> str:
+    """The start of a clause that goes on with what could not be tested."""
+    rows = counted(evidence.rows, "held-out row")
+    if evidence.units < evidence.rows:
+        rows += f" in {counted(evidence.units, 'independent group')}"
+    return f"with {rows}, there is too little to test"
+
+
+def bounds_note(dataset: Dataset, targets: list[str]) -> str:
+    """What someone who computes a printed model must do last. Empty if there is nothing."""
+    said = ""
+    for target, bounds in zip(dataset.targets, dataset.bounds, strict=False):
+        for side, bound in zip(("below", "above"), bounds, strict=True):
+            if target in targets and bound is not None:
+                said += f" Any {target} {side} {in_full(bound)} is predicted as {in_full(bound)}."
+    return said
+
+
+def encoding_note(encoder: Encoder, dataset: Dataset) -> str:
+    """How a printed model takes categories and blanks. Empty if the table has neither."""
+    said = ""
+    if encoder.categories:
+        said += ' An input such as "column = category" is 1 if that is true, and otherwise 0.'
+        if any(one.pooled for one in encoder.categories.values()):
+            said += f" {POOLED} is any category that is too rare to have an input of its own."
+    stand_ins = dict(zip(encoder.numeric, map(in_full, encoder.medians), strict=True))
+    for name, one in encoder.categories.items():
+        pairs = zip(one.labels, one.shares, strict=True)
+        stand_ins[name] = joined([f"{share:.9g} of {label}" for label, share in pairs])
+    blanks = dataset.inputs.isna().any()
+    for name in blanks.index[blanks]:
+        said += f" A blank {name} counts as {stand_ins[name]}."
+    return said
