@@ -44,8 +44,17 @@ def pooled_samples(score: Score) -> np.ndarray:
     return values - estimate(values).mean + score.mean
 
 
-def estimate(values: Sequence[float] | np.ndarray, overlap: float = 0.0) -> Estimate:
-    """A t interval. Splits that share rows widen it by `overlap` (Nadeau and Bengio 2003)."""
+def estimate(
+    values: Sequence[float] | np.ndarray, overlap: float = 0.0, comparisons: int = 1
+) -> Estimate:
+    """A t interval. Splits that share rows widen it by `overlap` (Nadeau and Bengio 2003).
+
+    The interval and the p-value allow for that many comparisons (Bonferroni).
+    """
+
+    def corrected(p_value: float) -> float:
+        return min(max(p_value * comparisons, SMALLEST_P), 1.0)
+
     finite = np.asarray(values, dtype=float)[np.isfinite(values)]
     count = len(finite)
     if count < 2:
@@ -54,11 +63,11 @@ def estimate(values: Sequence[float] | np.ndarray, overlap: float = 0.0) -> Esti
     mean, spread = float(finite.mean()), float(finite.std(ddof=1))
     if np.ptp(finite) == 0:
         # With no spread there is no t, but the sign test still applies.
-        p_value = max(2.0 ** (1 - count), SMALLEST_P) if mean else 1.0
+        p_value = corrected(2.0 ** (1 - count) if mean else 1.0)
         return Estimate(mean, mean, mean, math.nan, p_value, count)
     error = spread * math.sqrt(1 / count + overlap)
-    half = float(stdtrit(count - 1, (1 + LEVEL) / 2)) * error
-    p_value = max(2 * float(stdtr(count - 1, -abs(mean) / error)), SMALLEST_P)
+    half = float(stdtrit(count - 1, 1 - (1 - LEVEL) / comparisons / 2)) * error
+    p_value = corrected(2 * float(stdtr(count - 1, -abs(mean) / error)))
     return Estimate(mean, mean - half, mean + half, mean / spread, p_value, count)
 
 

@@ -43,9 +43,10 @@ class Skill:
 
     def beats(self, method: str, rival: str, target: str) -> bool:
         """By a paired t-test over the units, corrected for the other rivals (Bonferroni)."""
-        lead = estimate((self.losses[rival, target] - self.losses[method, target]).to_numpy())
+        leads = (self.losses[rival, target] - self.losses[method, target]).to_numpy()
         comparisons = len(self.losses) - len({target for _, target in self.losses})
-        return lead.mean > 0 and lead.p_value * comparisons < SIGNIFICANCE
+        lead = estimate(leads, comparisons=max(comparisons, 1))
+        return lead.mean > 0 and lead.p_value < SIGNIFICANCE
 
 
 def _against_guess(
@@ -58,7 +59,7 @@ def _against_guess(
     rows, guess = np.empty(len(table), dtype=int), np.empty(predicted.shape)
     for (number, _), places in table.groupby(["split", "seed"]).indices.items():
         rows[places] = splits[number].test
-        guess[places] = _true_outputs(dataset, splits[number].train).mean(axis=0)
+        guess[places] = _guess(dataset, splits[number].train)
     sound = np.isfinite(predicted).all(axis=1)
     rows, guess, predicted = rows[sound], guess[sound], predicted[sound]
     contrasts = target_contrasts(dataset, rows, guess, predicted)
@@ -71,15 +72,18 @@ def _against_guess(
         yield target, contrast, loss
 
 
+def _guess(dataset: Dataset, train: np.ndarray) -> np.ndarray:
+    """(outputs,) the targets' means, or the classes' rates."""
+    if dataset.classes:
+        return np.bincount(dataset.y[train], minlength=len(dataset.classes)) / len(train)
+    return dataset.y[train].mean(axis=0)
+
+
 def target_contrasts(
     dataset: Dataset, rows: np.ndarray, without: np.ndarray, predicted: np.ndarray
 ) -> list[Contrast]:
     """One for each target. without, predicted: (rows, outputs)."""
-    residual, shift = _true_outputs(dataset, rows) - without, predicted - without
+    true = np.eye(len(dataset.classes))[dataset.y[rows]] if dataset.classes else dataset.y[rows]
+    residual, shift = true - without, predicted - without
     outputs = [slice(None)] if dataset.classes else [slice(n, n + 1) for n in range(shift.shape[1])]
     return [Contrast(rows, residual[:, own], shift[:, own]) for own in outputs]
-
-
-def _true_outputs(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    """What perfect predictions would be: (rows, targets), or (rows, classes) of 0 and 1."""
-    return np.eye(len(dataset.classes))[dataset.y[rows]] if dataset.classes else dataset.y[rows]

@@ -47,11 +47,22 @@ def judge_study(results: StudyResults) -> list[Judgement]:
     study = results.study
     if study.sweep:
         return []
-    claims = study.claims if study.claims or study.paper else evolution_claims(results)
-    return [judgement for claim in claims for judgement in judge(claim, results)]
+    if study.claims or study.paper:
+        return [judgement for claim in study.claims for judgement in judge(claim, results)]
+    return judge_evolution(results)
 
 
-def evolution_claims(results: StudyResults) -> Iterator[Claim]:
+def judge_evolution(results: StudyResults) -> list[Judgement]:
+    """Nobody made these claims beforehand, so each allows for all the others."""
+    claims = list(_evolution_claims(results))
+    return [
+        judgement
+        for claim in claims
+        for judgement in judge(claim, results, len(claims) * results.dataset.targets.shape[1])
+    ]
+
+
+def _evolution_claims(results: StudyResults) -> Iterator[Claim]:
     """Each evolved start against a random one, at equal epochs and at equal work."""
     methods = {method.name: method for method in results.predictors()}
     networks = [network for network in results.study.networks if network.name in methods]
@@ -75,7 +86,7 @@ def evolution_claims(results: StudyResults) -> Iterator[Claim]:
                 )
 
 
-def judge(claim: Claim, results: StudyResults) -> Iterator[Judgement]:
+def judge(claim: Claim, results: StudyResults, comparisons: int = 1) -> Iterator[Judgement]:
     """One judgement for each target that the claim covers."""
     # A paper's claims are about means over the splits, which is how papers report.
     values_of = samples if results.study.paper else pooled_samples
@@ -99,7 +110,8 @@ def judge(claim: Claim, results: StudyResults) -> Iterator[Judgement]:
             )
         ours, theirs = np.broadcast_arrays(ours, theirs)
         paired = np.isfinite(ours - theirs)
-        difference = estimate(ours - theirs, score.overlap)
+        difference = estimate(ours - theirs, score.overlap, comparisons)
+        test = "corrected resampled t" if score.overlap else "paired t"
         yield Judgement(
             paper=claim.paper or results.study.paper or "",
             study=results.study.name,
@@ -117,7 +129,7 @@ def judge(claim: Claim, results: StudyResults) -> Iterator[Judgement]:
             effect_size=difference.effect_size,
             p_value=difference.p_value,
             pairs=difference.count,
-            test="corrected resampled t" if score.overlap else "paired t",
+            test=test + f", Bonferroni for {comparisons}" * (comparisons > 1),
         )
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from evotab.evaluation.evidence import SIGNIFICANCE
 from evotab.evaluation.metrics import LABELS
+from evotab.evaluation.paired import LEVEL
 from evotab.networks.settings import CONTROL
 from evotab.report.blocks import Block, Table, Text
 from evotab.report.results import StudyResults
-from evotab.report.verdicts import Judgement, evolution_claims, judge
+from evotab.report.verdicts import Judgement, judge_evolution
 
 UNCLEAR = "no clear difference"
 
@@ -17,7 +17,7 @@ UNCLEAR = "no clear difference"
 def blocks(results: StudyResults) -> Iterator[Block]:
     if results.study.paper:
         return
-    judged = [one for claim in evolution_claims(results) for one in judge(claim, results)]
+    judged = judge_evolution(results)
     if not judged:
         return
     labels = {method.name: method.label for method in results.predictors()}
@@ -33,28 +33,23 @@ def blocks(results: StudyResults) -> Iterator[Block]:
             "Difference": one.difference,
             "95% low": one.low,
             "95% high": one.high,
-            "Corrected p": _corrected_p(one, judged),
-            "Evolved is": _finding(one, judged),
+            "p": one.p_value,
+            "Evolved is": _finding(one),
         }
         for one in judged
     )
     caption = (
-        "By the corrected resampled t-test. Each interval stands alone; p and the last column "
-        "allow for the number of comparisons (Bonferroni). At equal epochs, as most papers "
-        "compare, the search's work is free. At equal work, training from random weights gets as "
-        "many passes over the rows as search and training took together."
+        "By the corrected resampled t-test. The intervals and p allow for the number of "
+        "comparisons (Bonferroni). At equal epochs, as most papers compare, the search's work is "
+        "free. At equal work, training from random weights gets as many passes over the rows as "
+        "search and training took together."
     )
-    yield Table(
-        "evolution", "Evolved against random starting weights", caption, data, {"Corrected p": 2}
-    )
+    yield Table("evolution", "Evolved against random starting weights", caption, data, {"p": 2})
 
 
-def _corrected_p(one: Judgement, judged: list[Judgement]) -> float:
-    return min(one.p_value * len(judged), 1)
-
-
-def _finding(one: Judgement, judged: list[Judgement]) -> str:
-    if not _corrected_p(one, judged) < SIGNIFICANCE:
+def _finding(one: Judgement) -> str:
+    # Two splits that happen to give the same difference make an interval of no width.
+    if one.verdict == "inconclusive" or one.p_value > 1 - LEVEL:
         return UNCLEAR
     return "better" if one.verdict == "reproduced" else "worse"
 
@@ -64,11 +59,11 @@ def _answer(judged: list[Judgement], labels: dict[str, str]) -> str:
         return "One split is too few to test whether evolution helped; set `splits: {folds: 5}`."
     several = len({one.target for one in judged}) > 1
     findings = [
-        f"{labels[one.method]} was {_finding(one, judged)} than a random start at equal "
+        f"{labels[one.method]} was {_finding(one)} than a random start at equal "
         f"{'work' if one.rival.endswith(CONTROL) else 'epochs'}"
         f"{f' for {one.target}' if several else ''}"
         for one in judged
-        if _finding(one, judged) != UNCLEAR
+        if _finding(one) != UNCLEAR
     ]
     if not findings:
         names = " and ".join(dict.fromkeys(labels[one.method] for one in judged))

@@ -86,13 +86,12 @@ def _standing(results: StudyResults, named: Method, skilled: list[Method], targe
 
 
 def _evidence(results: StudyResults) -> Table:
-    skill, rows = results.skill, []
-    for target in results.dataset.targets:
-        order = _contenders(results, target)
-        for method in order:
-            behind = skill.beats(order[0].name, method.name, target)
-            rows.append((target, method.label, skill.p_values[method.name, target], behind))
-    data = pd.DataFrame(rows, columns=["Target", "Method", "p", "Clearly behind the first"])
+    rows = [
+        (target, method.label, results.skill.p_values[method.name, target])
+        for target in results.dataset.targets
+        for method in _contenders(results, target)
+    ]
+    data = pd.DataFrame(rows, columns=["Target", "Method", "p"])
     caption = (
         "In the order of their held-out scores. p is at most the chance that some method would "
         "gain as much on a guess if the targets were unrelated to the inputs."
