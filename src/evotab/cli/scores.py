@@ -7,7 +7,7 @@ import pandas as pd
 
 from evotab.evaluation.metrics import LABELS, class_metrics, confusion, recalls, regression_metrics
 from evotab.models.columns import Target
-from evotab.models.prediction import output_names, own_inputs, predicted_column
+from evotab.models.prediction import interval_columns, output_names, own_inputs, predicted_column
 from evotab.models.saved import SavedModel
 from evotab.tables.cells import Cells
 from evotab.tables.names import counted, listed, quoted
@@ -42,7 +42,8 @@ def _of_numbers(
     if (true == 0).any():
         yield "MAPE is left out, because the target is zero in some rows."
     if target.margin is not None and model.level is not None:
-        covered = np.mean(np.abs(true - predicted) <= target.margin)
+        low, high = added[interval_columns(model, target.name)].to_numpy()[known].T
+        covered = np.mean((low <= true) & (true <= high))
         yield f"The {100 * model.level:g}% intervals hold {covered:.0%} of the true values."
 
 

@@ -25,6 +25,7 @@ from evotab.evaluation.quadratic import Quadratic
 from evotab.evaluation.scoring import Fit
 from evotab.evaluation.settings import Baseline
 from evotab.networks.weighting import class_shares
+from evotab.tables.averaging import replicate_means
 from evotab.tables.bounds import bounded
 from evotab.tables.dataset import Dataset
 from evotab.tables.encoding import Encoder, Scaler
@@ -33,27 +34,32 @@ from evotab.tables.splits import Dealer, Split
 # Above this, scikit-learn's boosting stops early by default.
 MOST_ROWS_WITHOUT_STOPPING = 10_000
 MANY_COLUMNS = 100
+RIDGE_FOLDS = 5
 
 
 def fit_baseline(name: Baseline, dataset: Dataset, split: Split, rng: np.random.Generator) -> Fit:
     """Fit on the training rows, and predict every row."""
     if name == "quadratic":
         return Fit(split, Quadratic.fit(dataset, split.train).predict(dataset.inputs))
-    size, train = Size.of(dataset, split), split.train
+    table, own = (dataset, split) if name == "guess" else replicate_means(dataset, split)
+    size, train = Size.of(table, own), own.train
     if size.rows > size.most_rows:
-        dealer = Dealer(np.arange(len(dataset)), dataset.y if dataset.classes else None)
+        dealer = Dealer(np.arange(len(table)), table.y if table.classes else None)
         train = np.setdiff1d(train, dealer.hold_out(train, 1 - size.most_rows / size.rows, rng))
-    encoder = Encoder.fit(dataset.inputs.iloc[train])
+    encoder = Encoder.fit(table.inputs.iloc[train])
     stopping = np.array([], dtype=int)
     if name == "boosting" and len(train) > MOST_ROWS_WITHOUT_STOPPING:
-        stopping = np.intersect1d(train, split.validation)
+        stopping = np.intersect1d(train, own.validation)
         train = np.setdiff1d(train, stopping)
 
-    def encoded(rows: np.ndarray | slice) -> np.ndarray:
-        return encoder.transform(dataset.inputs.iloc[rows])
+    def encoded(rows: np.ndarray) -> np.ndarray:
+        return encoder.transform(table.inputs.iloc[rows])
 
     def fitted(y: np.ndarray, method: Baseline) -> Any:
         model = _MODELS[method](size, int(rng.integers(2**31)))
+        if isinstance(model, RidgeCV):
+            folds = _grouped_folds(table.units[train])
+            model.set_params(cv=folds, scoring=folds and "neg_mean_squared_error")
         known = stopping[np.isin(y[stopping], y[train])] if dataset.classes else stopping
         if method != "boosting" or not len(known):
             return model.fit(encoded(train), y[train])
@@ -63,23 +69,33 @@ def fit_baseline(name: Baseline, dataset: Dataset, split: Split, rng: np.random.
     def of_all_rows(predict: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         step = CELLS_A_FIT // size.encoded
         starts = range(0, len(dataset), step)
-        return np.concatenate([predict(encoded(slice(at, at + step))) for at in starts])
+        parts = (dataset.inputs.iloc[at : at + step] for at in starts)
+        return np.concatenate([predict(encoder.transform(part)) for part in parts])
 
     with threadpool_limits(1):
         if not dataset.classes:
-            scaler = Scaler.fit(dataset.y[train])
-            columns = [of_all_rows(fitted(y, name).predict) for y in scaler.transform(dataset.y).T]
+            scaler = Scaler.fit(table.y[train])
+            columns = [of_all_rows(fitted(y, name).predict) for y in scaler.transform(table.y).T]
             predictions = scaler.inverse(np.column_stack(columns))
             return Fit(split, bounded(predictions, dataset.bounds_from(split.train)))
-        model = fitted(dataset.y, name if np.ptp(dataset.y[train]) else "guess")
+        model = fitted(table.y, name if np.ptp(table.y[train]) else "guess")
         # Every fit is held until all are scored, and there may be hundreds of classes.
         probabilities = np.zeros((len(dataset), len(dataset.classes)), dtype=np.float32)
         probabilities[:, model.classes_] = of_all_rows(model.predict_proba)
     if not dataset.balanced or name == "guess":
         return Fit(split, probabilities)
     # Weighting the rows would distort the probabilities, and hardly sways fully grown trees.
-    shares = class_shares(dataset.y[train], len(dataset.classes))
+    shares = class_shares(table.y[train], len(dataset.classes))
     return Fit(split, probabilities, labels=(probabilities / shares).argmax(axis=1))
+
+
+def _grouped_folds(units: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]] | None:
+    """For ridge's choice of its penalty. None is leave-one-out, which would part a group."""
+    rows = np.arange(len(units))
+    if not 1 < len(np.unique(units)) < len(units):
+        return None
+    folds = Dealer(units).folds(rows, RIDGE_FOLDS, np.random.default_rng(0))
+    return [(np.delete(rows, fold), fold) for fold in folds]
 
 
 def _guess(size: Size, seed: int) -> Any:

@@ -59,7 +59,7 @@ class Target(Plain):
     skill: float | None = None
     """R², or balanced accuracy rescaled likewise: 0 is no better than a guess, 1 is perfect."""
     margin: float | None = None
-    """Half the width of the prediction interval."""
+    """Half the width of a typical row's prediction interval."""
     seen: tuple[float, float] | None = None
     """The least and the greatest measured value."""
 

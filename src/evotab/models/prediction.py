@@ -16,6 +16,10 @@ def predicted_column(target: str) -> str:
     return f"{target} (predicted)"
 
 
+def interval_columns(model: SavedModel, target: str) -> list[str]:
+    return [f"{target} ({100 * (model.level or 0):g}% {end})" for end in ("low", "high")]
+
+
 def probability_column(target: str, label: str) -> str:
     return f"{target} (probability of {label})"
 
@@ -45,11 +49,11 @@ def predictions(model: SavedModel, inputs: pd.DataFrame) -> pd.DataFrame:
         columns[predicted_column(model.targets[0].name)] = chosen
         columns.update(zip(output_names(model), outputs.T, strict=True))
         return pd.DataFrame(columns, inputs.index)
-    for target, values in zip(model.targets, outputs.T, strict=True):
-        columns[predicted_column(target.name)] = values
-        if target.margin is not None and model.level is not None:
-            columns[f"{target.name} ({100 * model.level:g}% low)"] = values - target.margin
-            columns[f"{target.name} ({100 * model.level:g}% high)"] = values + target.margin
+    interval = model.interval(own_inputs(model, inputs), outputs)
+    for place, target in enumerate(model.targets):
+        columns[predicted_column(target.name)] = outputs[:, place]
+        for name, end in zip(interval_columns(model, target.name), interval or (), strict=False):
+            columns[name] = end[:, place]
     return pd.DataFrame(columns, inputs.index)
 
 

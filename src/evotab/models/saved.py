@@ -4,14 +4,17 @@ import json
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from evotab.errors import UserError
 from evotab.files import write_text
 from evotab.models.columns import Habits, Input, Plain, RealRows, Target
-
-if TYPE_CHECKING:
-    from evotab.tables.dataset import Dataset
+from evotab.networks.intervals import Intervals
+from evotab.tables.bounds import bounded
+from evotab.tables.dataset import Dataset
 
 FORMAT = 1
 
@@ -33,6 +36,8 @@ class SavedModel(Plain):
     targets: list[Target]
     level: float | None = None
     """The share of new rows that the prediction intervals should cover."""
+    intervals: dict[str, Any] | None = None
+    """`Intervals`, as plain data. Without them, every row gets its target's margin."""
     rows: RealRows = RealRows()
     habits: Habits = Habits()
     parameters: dict[str, Any]
@@ -48,9 +53,31 @@ class SavedModel(Plain):
         """Whether it gives values or probabilities, and not columns of its own."""
         return not hasattr(self.fitted, "apply")
 
+    @cached_property
+    def fitted_intervals(self) -> Intervals | None:
+        return Intervals.from_dict(self.intervals) if self.intervals else None
+
+    def interval(
+        self, inputs: pd.DataFrame, predicted: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        """The lower and the upper ends, each (rows, targets) like `predicted`, if it has any."""
+        margins = [target.margin for target in self.targets]
+        if self.level is None or None in margins:
+            return None
+        intervals = self.fitted_intervals
+        half = intervals.half_widths(inputs, predicted) if intervals else np.array(margins)
+        bounds = getattr(self.fitted, "bounds", [])
+        return bounded(predicted - half, bounds), bounded(predicted + half, bounds)
+
 
 def save_model(
-    path: Path, fitted: Any, dataset: "Dataset", targets: list[Target], level: float, habits: Habits
+    path: Path,
+    fitted: Any,
+    dataset: Dataset,
+    targets: list[Target],
+    level: float,
+    habits: Habits,
+    intervals: Intervals | None = None,
 ) -> None:
     """Save a record that was fitted on all of `dataset`."""
     families = {home: family for family, home in FAMILIES.items()}
@@ -59,6 +86,7 @@ def save_model(
         inputs=[Input.of(column) for _, column in dataset.inputs.items()],
         targets=targets,
         level=level,
+        intervals=intervals.to_dict() if intervals else None,
         habits=habits,
         rows=RealRows() if hasattr(fitted, "apply") else RealRows.of(dataset.inputs, dataset.rows),
         parameters=fitted.to_dict(),
@@ -74,7 +102,7 @@ def open_model(path: Path) -> SavedModel:
                 f"{path} was saved by a later version of evotab. Upgrade evotab to use it."
             )
         model = SavedModel.model_validate(data)
-        _ = model.fitted
+        _ = model.fitted, model.fitted_intervals
     except UserError:
         raise
     except OSError as error:

@@ -16,12 +16,12 @@ from evotab.networks import fitting
 from evotab.networks.ensemble.fit import fit_ensemble
 from evotab.networks.ensemble.settings import EFFORTS, EnsembleSettings
 from evotab.networks.fitted import FittedNetworks
-from evotab.networks.intervals import check_coverage, half_widths
+from evotab.networks.intervals import Intervals, check_coverage
 from evotab.networks.settings import NetworkMethod, Training
 from evotab.networks.weighting import is_swamped
 from evotab.search.settings import Search
 from evotab.settings import Settings
-from evotab.tables.bounds import Bounds, bounds_fault, in_words
+from evotab.tables.bounds import Bounds, bounded, bounds_fault, in_words
 from evotab.tables.dataset import Dataset
 from evotab.tables.frames import TableEstimator, as_frame
 from evotab.tables.groups import groups_for_fit
@@ -128,7 +128,8 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         "auto" trains one network by Levenberg-Marquardt, but does not ask for one.
     recipe : any other settings of a study's network, such as {"activation": "prelu"}.
     effort : "quick", "normal", "thorough" or `EnsembleSettings`, for the ensemble.
-    interval : a share such as 0.9, to prepare `predict_interval`. It costs five more fits.
+    interval : a share such as 0.9, to prepare `predict_interval`. It costs five more fits, or
+        one for each run of a designed experiment.
     bounds : the least and the greatest possible value, such as (0, 100) or (0, None), or a pair for
         each target. "auto" takes 0 and 100 where y crowds against them, and None lifts both.
     random_state : fixes the result.
@@ -140,7 +141,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     groups_ : (rows,) numbers that are equal for rows that were held out together.
     bounds_ : a pair for each target.
     notes_ : sentences on the groups and bounds that were found.
-    half_widths_ : (targets,) of the intervals, or None.
+    intervals_ : the `Intervals`, or None.
     """
 
     interval: float | None = None
@@ -172,9 +173,9 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
             for name, bounds in zip(targets, self.bounds_, strict=True)
             if bounds != (None, None)
         ]
-        self.half_widths_ = None
+        self.intervals_ = None
         if self.interval is not None:
-            self.half_widths_ = half_widths(self._residuals(dataset, rng), self.interval)
+            self.intervals_ = Intervals.fit(dataset, *self._held_out(dataset, rng), self.interval)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -183,10 +184,12 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
 
     def predict_interval(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """The lower and the upper ends, each shaped like a prediction."""
-        predicted = self.predict(X)
-        if self.half_widths_ is None:
+        predicted = self._predict(X)
+        if self.intervals_ is None:
             raise UserError("For intervals, fit a `NetworkRegressor(interval=0.9)`.")
-        return predicted - self.half_widths_, predicted + self.half_widths_
+        half = self.intervals_.half_widths(as_frame(self, X, reset=False), predicted)
+        low, high = (bounded(end, self.bounds_) for end in (predicted - half, predicted + half))
+        return low.reshape(-1, *self._target_shape), high.reshape(-1, *self._target_shape)
 
     def _given_bounds(self, targets: list[str]) -> dict[str, Bounds]:
         if isinstance(self.bounds, str) and self.bounds == "auto":
@@ -204,14 +207,22 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
             raise UserError(f"`bounds`: {fault}")
         return given
 
-    def _residuals(self, dataset: Dataset, rng: np.random.Generator) -> np.ndarray:
-        if len(dataset) < 2:
-            raise UserError("An interval needs more than 1 sample.")
-        residuals = []
-        for fold in Dealer.of(dataset).folds(dataset.rows, INTERVAL_FOLDS, rng):
+    def _held_out(
+        self, dataset: Dataset, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Every row, and its prediction by a fit that left out its group."""
+        if dataset.units.max() < 1 or len(dataset) < 3:
+            raise UserError("An interval needs more than 1 sample or group, and 3 rows.")
+        dealer = Dealer.of(dataset)
+        if dataset.groups and dataset.groups.designed:
+            folds = dealer.each_unit(dataset.rows)
+        else:
+            folds = dealer.folds(dataset.rows, INTERVAL_FOLDS, rng)
+        predicted = []
+        for fold in folds:
             networks, _ = self._fit_rows(dataset, np.delete(dataset.rows, fold), rng)
-            residuals.append(dataset.y[fold] - networks.predict(dataset.inputs.iloc[fold]))
-        return np.concatenate(residuals)
+            predicted.append(networks.predict(dataset.inputs.iloc[fold]))
+        return np.concatenate(folds), np.concatenate(predicted)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -11,7 +11,7 @@ from evotab.evaluation.scoring import Fit
 from evotab.models.columns import Habits, Target
 from evotab.models.saved import save_model
 from evotab.models.settings import LEVEL
-from evotab.networks.intervals import half_widths
+from evotab.networks.intervals import Intervals
 from evotab.stages.job import Job
 from evotab.tables.dataset import Dataset
 
@@ -23,31 +23,41 @@ def saved_files(
     path, prepare = job.output(f"{name}.model.json"), job.record_of("prepare")
     found = {"decimal": prepare.facts.get("decimal"), "units": units_of(prepare)}
     habits = Habits.model_validate(prepare.parameters["table"] | found)
-    save_model(path, fitted, job.dataset, judged_targets(job.dataset, fits, level), level, habits)
+    targets, intervals = _judged(job.dataset, fits, level)
+    save_model(path, fitted, job.dataset, targets, level, habits, intervals)
     return {"model": path.name}
 
 
 def judged_targets(dataset: Dataset, fits: Sequence[Fit], level: float) -> list[Target]:
-    """The targets, each with the skill and the interval that the held-out rows show."""
+    return _judged(dataset, fits, level)[0]
+
+
+def _judged(
+    dataset: Dataset, fits: Sequence[Fit], level: float
+) -> tuple[list[Target], Intervals | None]:
+    """The targets with their skill, and the intervals, as the held-out rows show them."""
     if not (fits := [fit for fit in fits if not fit.diverged]):
-        return [Target(name=name, classes=dataset.classes) for name in dataset.targets]
-    true = np.concatenate([dataset.y[fit.split.test] for fit in fits])
+        return [Target(name=name, classes=dataset.classes) for name in dataset.targets], None
+    rows = np.concatenate([fit.split.test for fit in fits])
+    true = dataset.y[rows]
     if dataset.classes:
         predicted = np.concatenate([fit.classes(fit.split.test) for fit in fits])
         recall = recalls(confusion(true, predicted, len(dataset.classes)))
         chance = 1 / len(dataset.classes)
         skill = (np.nanmean(recall) - chance) / (1 - chance)
-        return [Target(name=dataset.targets.columns[0], classes=dataset.classes, skill=skill)]
+        return [Target(name=dataset.targets.columns[0], classes=dataset.classes, skill=skill)], None
     predicted = np.concatenate([fit.predictions[fit.split.test] for fit in fits], dtype=float)
-    rows = len(np.unique(np.concatenate([fit.split.test for fit in fits])))
-    margins = half_widths(true - predicted, level, rows)
+    intervals = Intervals.fit(dataset, rows, predicted, level)
     r2 = [regression_metrics(*pair)["r2"] for pair in zip(true.T, predicted.T, strict=True)]
-    return [
+    targets = [
         Target(
             name=name,
             skill=skill if np.isfinite(skill) else None,
-            margin=margin,
+            margin=width.typical,
             seen=(values.min(), values.max()),
         )
-        for (name, values), skill, margin in zip(dataset.targets.items(), r2, margins, strict=True)
+        for (name, values), skill, width in zip(
+            dataset.targets.items(), r2, intervals.widths, strict=True
+        )
     ]
+    return targets, intervals

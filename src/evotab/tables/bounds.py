@@ -1,9 +1,9 @@
 """The values that a numeric target cannot pass."""
 
 import re
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr
 
 Bounds = tuple[float | None, float | None]
 """The least and the greatest possible value. None is no bound."""
@@ -33,7 +33,7 @@ def _crowd_down_to_zero(values: np.ndarray) -> bool:
     if values.min() < 0 or values.min() == values.max():
         return False
     values = values / values.max()
-    beyond = ndtr(-values.mean() / values.std())
+    beyond = NormalDist(values.mean(), values.std()).cdf(0)
     near = values.min() <= NEAREST * values.std()
     return bool(np.sum(values == 0) >= 3 or (near and beyond >= max(MISSING, 1 / len(values))))
 

@@ -30,6 +30,10 @@ class Groups:
     def none(cls, rows: int) -> Self:
         return cls(np.arange(rows), np.arange(rows))
 
+    def span_settings(self, rows: np.ndarray) -> bool:
+        """Whether, among those rows, there are units whose rows are not all replicates."""
+        return 1 < len(np.unique(self.units[rows])) < len(np.unique(self.replicates[rows]))
+
     def followed_by(self, other: Self) -> Self:
         """Of two tables, one below the other."""
         return type(self)(

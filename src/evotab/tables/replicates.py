@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
 from evotab.tables.names import words
 
@@ -15,7 +14,8 @@ GROWTH = 1.5
 holds hardly more."""
 CHANCE = 1e-3
 FEWEST_SETS = 6
-MOST_AXES, MOST_DISTANCES, MOST_LINKS, MOST_ROWS_TO_IMPUTE = 16, 10_000_000, 16, 5_000
+SAMPLE_ROWS, MOST_ROWS_TO_IMPUTE = 2_000, 5_000
+MOST_AXES, MOST_DISTANCES, MOST_LINKS = 16, 10_000_000, 16
 _COUNTER = re.compile(r"(rep|repl|replicate|replication|repeat|repetition|重复|平行)( no| number)?")
 
 
@@ -37,11 +37,12 @@ def replicate_sets(inputs: pd.DataFrame) -> np.ndarray:
     twins = equal_rows(inputs)
     distinct = inputs.iloc[np.unique(twins, return_index=True)[1]]
     # An input with few levels was set, not measured: however close, its levels differ.
+    sample = np.random.default_rng(0).permutation(len(distinct))[:SAMPLE_ROWS]
     numbers = distinct.select_dtypes("number")
-    measured = numbers.loc[:, levels(numbers) > len(distinct) ** 0.5]
+    measured = numbers.loc[:, levels(numbers.iloc[sample]) > len(sample) ** 0.5]
     if measured.empty:
         return twins
-    values, cells = _scaled(measured), equal_rows(distinct.drop(columns=measured.columns))
+    values, cells = _scaled(measured, sample), equal_rows(distinct.drop(columns=measured.columns))
     radius = _gap(_points(values, cells))
     if radius is None:
         return twins
@@ -68,16 +69,16 @@ def components(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
     return connected_components(links, directed=False)[1]
 
 
-def _scaled(measured: pd.DataFrame) -> np.ndarray:
+def _scaled(measured: pd.DataFrame, sample: np.ndarray) -> np.ndarray:
     """In standard deviations that neither an outlier nor a long tail inflates."""
     values = measured.to_numpy(dtype=float, copy=True)
     quantiles = np.nanquantile if np.isnan(values).any() else np.quantile
-    least, low, middle, high, most = quantiles(values, [0, 0.1, 0.5, 0.9, 1], axis=0)
+    least, low, middle, high, most = quantiles(values[sample], [0, 0.1, 0.5, 0.9, 1], axis=0)
     # Where values span decades, 1 and 10 are as far apart as 100 and 1,000.
     for place in np.flatnonzero((least >= 0) & (high - middle > 3 * (middle - low))):
         column = values[:, place]
         values[:, place] = np.arcsinh(column / np.quantile(column[column > 0], 0.05))
-    least, low, middle, high, most = quantiles(values, [0, 0.1, 0.5, 0.9, 1], axis=0)
+    least, low, middle, high, most = quantiles(values[sample], [0, 0.1, 0.5, 0.9, 1], axis=0)
     return (values - middle) / np.where(high > low, (high - low) / 2.56, (most - least) / 4)
 
 
@@ -94,19 +95,22 @@ def _points(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
 def _gap(points: np.ndarray) -> float | None:
     """A radius within which rows have neighbours, and just beyond which they have hardly any."""
     from scipy.spatial.distance import cdist
+    from scipy.special import bdtrc
 
     rows = len(points)
     probes = np.random.default_rng(0).permutation(rows)[: max(MOST_DISTANCES // rows, 40)]
     # Just over twice, so that the next point of a grid is always counted.
-    radii = FARTHEST / 2.02 ** (np.arange(60, -4, -1) / 3)
+    radii = FARTHEST / 2.02 ** (np.arange(60, -7, -1) / 3)
     pairs = np.zeros(len(radii))
     for some in np.array_split(probes, max(len(probes) * rows // 1_000_000, 1)):
         distances = cdist(points[some], points)
         pairs += np.sort(distances[distances < radii[-1]]).searchsorted(radii) - len(some)
     # Pairs of probes were counted from both ends.
     pairs = np.round(pairs / (1 + len(probes) / rows))
-    near, wider = pairs[:-3], pairs[3:]
-    by_chance = bdtrc(near - 1, wider.astype(int), 0.5 if points.shape[1] == 2 else 0.25)
+    near, wider, widest = pairs[:-6], pairs[3:-3], pairs[6:]
+    by_chance = np.minimum(
+        bdtrc(near - 1, wider.astype(int), 1 / 2), bdtrc(near - 1, widest.astype(int), 1 / 4)
+    )
     small = near < len(probes) * rows / (1 + len(probes) / rows) / FEWEST_SETS
     gaps = np.flatnonzero((near > 0) & (wider <= GROWTH * near) & (by_chance < CHANCE) & small)
     if not len(gaps):

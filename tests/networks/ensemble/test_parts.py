@@ -7,7 +7,6 @@ from scipy.special import softmax
 from scipy.stats import skew
 from sklearn.linear_model import BayesianRidge
 
-from evotab.errors import UserError
 from evotab.networks.algebra import ROUNDINGS
 from evotab.networks.description import Network
 from evotab.networks.ensemble import ridge as ridges
@@ -16,7 +15,6 @@ from evotab.networks.ensemble.folds import LARGE, member_folds
 from evotab.networks.ensemble.screening import screen
 from evotab.networks.ensemble.warps import choose_warp
 from evotab.networks.fitted import FittedNetworks, Group
-from evotab.networks.intervals import half_widths
 from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.weighting import sample
@@ -125,18 +123,3 @@ def test_real_rates_survive_a_sample_an_overconfident_network_and_an_absent_clas
     probabilities = real.predict(frame)
     assert probabilities.mean(axis=0) == pytest.approx([0.99, 0.01, 0], abs=0.002)
     assert np.array_equal(real.choose(probabilities), even.predict(frame).argmax(axis=1))
-
-
-@pytest.mark.parametrize("rows", [15, 40, 300])
-def test_intervals_cover_their_share_of_new_rows(rows):
-    rng = np.random.default_rng(0)
-    widths = half_widths(rng.standard_t(4, (rows, 3000)), 0.9)
-    assert np.mean(np.abs(rng.standard_t(4, (50, 3000))) <= widths) == pytest.approx(0.9, abs=0.012)
-
-
-def test_repeated_residuals_do_not_narrow_an_interval():
-    residuals = np.random.default_rng(0).normal(size=(20, 500))
-    repeated = half_widths(np.tile(residuals, (3, 1)), 0.9, rows=20)
-    assert repeated.mean() == pytest.approx(half_widths(residuals, 0.9).mean(), rel=0.03)
-    with pytest.raises(UserError, match="between 0 and 1"):
-        half_widths(residuals, 90)

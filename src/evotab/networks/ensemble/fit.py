@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from evotab.errors import UserError
 from evotab.networks.description import Network
 from evotab.networks.ensemble.blend import blend_classes, blend_numbers, squared_errors
+from evotab.networks.ensemble.effects import without_group_effects
 from evotab.networks.ensemble.folds import LARGE, member_folds, most_rows
 from evotab.networks.ensemble.settings import EnsembleSettings
 from evotab.networks.ensemble.surface import suits_a_surface, surface_member
@@ -18,6 +20,7 @@ from evotab.networks.fitted import FittedNetworks, Group
 from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.weighting import sample_positions
+from evotab.tables.averaging import replicate_means
 from evotab.tables.dataset import Dataset, class_weights
 from evotab.tables.encoding import Encoder, Scaler
 from evotab.tables.splits import Dealer, Split
@@ -32,27 +35,37 @@ def fit_ensemble(
     """Fit the split's training rows. No other row is read."""
     if len(split.train) < 2:
         raise UserError("The default model needs more than 1 sample to train on.")
+    with threadpool_limits(1):
+        fitted = _fit(*replicate_means(dataset, split), settings, rng)
+    fitted = replace(fitted, bounds=dataset.bounds_from(split.train))
+    return at_real_rates(fitted, dataset, split.train)
+
+
+def _fit(
+    dataset: Dataset, split: Split, settings: EnsembleSettings, rng: np.random.Generator
+) -> FittedNetworks:
     positions = sample_positions(dataset, split.train, most_rows(dataset), rng)
     frame, y = dataset.inputs.iloc[positions], dataset.y[positions]
     encoder = Encoder.fit(frame)
     inputs = encoder.transform(frame, np.float32)
+    units = pd.factorize(dataset.units[positions])[0]
     # The rows of a lone group are all that it can hold out.
-    units = dataset.units[positions] if np.ptp(dataset.units[positions]) else positions
+    units = units if units.any() else np.arange(len(units))
     dealer = Dealer(units, y if dataset.classes else None)
     folds = member_folds(dealer, np.isin(positions, split.validation), settings.folds, rng)
     warp = choose_warp(inputs)
-    with threadpool_limits(1):
-        if dataset.classes:
-            one_hot = np.eye(len(dataset.classes), dtype=np.float32)[y]
-            rows = Rows(inputs, one_hot, class_weights(y) if dataset.balanced else None)
-            groups = _for_classes(Task(rows, warp, folds, settings, dealer.units), rng)
-            fitted = FittedNetworks(encoder, None, groups, logits=True)
-            return at_real_rates(fitted, dataset, split.train)
-        scaler, groups = Scaler.fit(y), []
-        for target, own in zip(scaler.transform(y).T, np.eye(y.shape[1]), strict=True):
-            rows = Rows(inputs, target[:, None].astype("f4"))
-            groups += _for_numbers(Task(rows, warp, folds, settings, dealer.units), own, rng)
-        return FittedNetworks(encoder, scaler, groups, bounds=dataset.bounds_from(split.train))
+    if dataset.classes:
+        one_hot = np.eye(len(dataset.classes), dtype=np.float32)[y]
+        rows = Rows(inputs, one_hot, class_weights(y) if dataset.balanced else None)
+        groups = _for_classes(Task(rows, warp, folds, settings, units), rng)
+        return FittedNetworks(encoder, None, groups, logits=True)
+    scaler, groups = Scaler.fit(y), []
+    mixed = dataset.groups is not None and dataset.groups.span_settings(positions)
+    for target, own in zip(scaler.transform(y).T, np.eye(y.shape[1]), strict=True):
+        rows = Rows(inputs, target[:, None].astype("f4"))
+        task = Task(rows, warp, folds, settings, units)
+        groups += _for_numbers(without_group_effects(task, rng) if mixed else task, own, rng)
+    return FittedNetworks(encoder, scaler, groups)
 
 
 def ensemble_notes(dataset: Dataset, rows: int) -> list[str]:
