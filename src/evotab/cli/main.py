@@ -13,6 +13,7 @@ from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, Sideways
 from evotab.cli.predict import predict
 from evotab.cli.run import run
 from evotab.cli.tracking import figures, track
+from evotab.cli.ui import ui
 from evotab.errors import UserError
 from evotab.startup import collect_garbage_rarely
 
@@ -40,7 +41,7 @@ def inspect(
     inspect(file, reading(sheet, header, encoding, decimal, blank, sideways))
 
 
-for command in (inspect, run, predict, optimize, check, track, figures):
+for command in (inspect, run, predict, optimize, check, ui, track, figures):
     app.command()(command)
 
 

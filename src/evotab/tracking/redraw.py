@@ -43,7 +43,7 @@ def _figures_run(client: MlflowClient, experiments: list[str], run_id: str) -> R
         if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
             raise
         raise UserError(
-            f'MLflow has no run "{run_id}". Copy its Run ID from `mlflow ui`.'
+            f'MLflow has no run "{run_id}". Copy its Run ID from `evotab ui`.'
         ) from None
     if run.data.tags.get("stage") == "figures":
         return run

@@ -13,10 +13,8 @@ from filelock import FileLock
 
 from evotab.errors import UserError
 
-# MLflow reads these as it loads. The first two stop it from calling anyone but the store.
+# MLflow reads these as it loads.
 os.environ.update(
-    MLFLOW_DISABLE_TELEMETRY="true",
-    MLFLOW_MODEL_CATALOG_URI="",
     MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR="false",
     MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT="true",
 )
