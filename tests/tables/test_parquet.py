@@ -18,6 +18,8 @@ from evotab.tables.writing import write_table
 DAY, NOON, KEY = dt.date(2024, 1, 31), dt.datetime(2024, 1, 31, 12, 30), uuid.UUID(int=2**100)
 TYPES = {
     "date": (pa.array([DAY, None]), "2024-01-31"),
+    "old date": (pa.array([dt.date(1850, 3, 1), None]), "1850-03-01"),
+    "single": (pa.array([2.1, None], pa.float32()), 2.1),
     "long date": (pa.array([DAY, None], pa.date64()), "2024-01-31"),
     "moment": (pa.array([NOON, None], pa.timestamp("ns")), "2024-01-31 12:30:00"),
     "zoned": (pa.array([NOON, None], pa.timestamp("us", "Asia/Tokyo")), "2024-01-31 12:30:00"),
@@ -52,6 +54,12 @@ def test_a_type_reads_right_and_can_be_written(tmp_path, kind, ending):
     values = read_table(path)["value"]
     assert values[0] == first
     assert values.isna().tolist() == [False, True]
+
+
+def test_a_long_decimal_keeps_its_digits_in_a_workbook(tmp_path):
+    pq.write_table(pa.table({"key": [Decimal("1" * 30)]}), tmp_path / "a.parquet")
+    write_table(read_cells(tmp_path / "a.parquet").typed, tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx")["key"][0] == "1" * 30
 
 
 def test_a_date_beyond_every_calendar_is_refused(tmp_path):

@@ -408,7 +408,13 @@ def test_words_in_the_first_row_of_data_do_not_join_the_header(saved):
 
 @pytest.mark.parametrize(
     "first",
-    ["blank,ND,ND,", "control,n.d.,<LOD,BDL", "空白,未检出,未检出,未检出", "ref,lost,spilt,"],
+    [
+        "blank,ND,ND,",
+        "control,n.d.,<LOD,BDL",
+        "空白,未检出,未检出,未检出",
+        "ref,lost,spilt,",
+        "ref,NT,NM,ND",
+    ],
 )
 def test_a_first_sample_without_results_is_data(saved, first):
     cells = read_cells(saved(f"{HEADER}{first}\n{BODY}"))
@@ -417,7 +423,12 @@ def test_a_first_sample_without_results_is_data(saved, first):
 
 @pytest.mark.parametrize(
     "cells",
-    [["304", "304L", "316", "316L"], ["4140", "4140H", "A36"], ["316", "316L", "316Ti", "321"]],
+    [
+        ["304", "304L", "316", "316L"],
+        ["4140", "4140H", "A36"],
+        ["304L", "304H"],
+        ["316", "316L", "316Ti", "321"],
+    ],
 )
 def test_grades_are_categories(saved, cells):
     assert one_column(saved, cells * 3).tolist() == cells * 3

@@ -122,6 +122,18 @@ def test_cases_named_like_summaries_are_new_rows(saved, rows, labels):
     assert len(read_cells(saved(frame.to_csv(index=False)), new_rows=True).rows) == len(frame)
 
 
+def test_a_few_new_rows_are_all_kept_but_for_a_real_total(saved):
+    rows = "Case,a,b\nBase,5,3\nMin,1,\nMax,9,4\n"
+    assert len(read_cells(saved(rows), names=["a", "b"], new_rows=True).rows) == 3
+    rows = "Case,a,b\nBase,5,3\nNew,1,2\nTotal,6,5\n"
+    assert len(read_cells(saved(rows), names=["a", "b"], new_rows=True).rows) == 2
+
+
+def test_a_subtotal_need_not_add_up(saved):
+    frame = with_summaries({"Subtotal": "max"})
+    assert_frame_equal(read_table(saved(frame.to_csv(index=False))), SITES)
+
+
 def test_a_real_mean_under_new_rows_is_set_aside(saved):
     frame = pd.concat([SITES, pd.DataFrame([{"Site": "Mean", **RUNS.mean().round(2)}])])
     assert len(read_cells(saved(frame.to_csv(index=False)), new_rows=True).rows) == 12

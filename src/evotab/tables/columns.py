@@ -1,9 +1,11 @@
 """One column's cells as numbers, dates or labels."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from string import ascii_uppercase
 from typing import Literal
 
 import numpy as np
@@ -27,6 +29,7 @@ _WHICH_MARK = (
     "could have a decimal mark or a thousands mark. "
     'Correct the cell, or set `decimal` (--decimal) to "," or ".".'
 )
+_ONE_READING = re.compile(r"^-?0[.,]|\d{4}|[.,]\d\d?$")
 # The L of 304L is no litre.
 _LETTERED = r"^\d+[A-Za-z]$"
 _GRADE_NAME = re.compile(r"\b(grade|steel|alloy|material|type|model|class|code)$|[牌型钢]号|钢种")
@@ -100,7 +103,10 @@ class ColumnReader:
         decimal: the file's mark, for a column that does not settle its own.
         """
         if (values := self._bare_numbers(decimal)) is not None:
-            column = Column(self.name, "number", values, self._mark_problem(values, decimal))
+            # Searching every cell is slow, and mostly one of the first settles the matter.
+            settled = any(_ONE_READING.search(str(cell)) for cell in self.cells[:20].to_pylist())
+            problem = None if settled else self._mark_problem(values, decimal)
+            column = Column(self.name, "number", values, problem)
         elif not forced and self._are_words():
             column = self.labels()
         else:
@@ -130,15 +136,16 @@ class ColumnReader:
         if (np.floor(values) < values).any() or self.is_number.all():
             return None
         spellings = self.text.filter(~self.is_number).unique()
-        codes = spellings.filter(numbers.where(spellings, r"^(0\d+|\d{17,}|\d+[A-Z])$")).to_pylist()
+        pattern = r"^(0\d+|\d{17,}|\d+ ?[A-Z])$"
+        if not (codes := spellings.filter(numbers.where(spellings, pattern)).to_pylist()):
+            return None
         if padded := [code for code in codes if code.isdigit()]:
             return padded[0]
-        if not codes:
-            return None
         # A unit would not come and go on one number, again and again.
-        twins = pc.is_in(pa.array([code[:-1] for code in codes]), self.text).to_numpy(False)
+        stems = Counter(cell.rstrip(ascii_uppercase) for cell in self.text.unique().to_pylist())
+        twins = np.mean([stems[code[:-1]] > 1 for code in codes])
         recur = pc.sum(pc.is_in(self.text, pa.array(codes))).as_py() > 1
-        grades = (twins.mean() >= 0.5 and recur) or _GRADE_NAME.search(words(self.name))
+        grades = (twins >= 0.5 and recur) or _GRADE_NAME.search(words(self.name))
         return codes[0] if grades else None
 
     def _mark_problem(self, values: np.ndarray, decimal: str | None) -> str | None:

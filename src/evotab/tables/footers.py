@@ -89,7 +89,8 @@ def find_footer(grid: Grid, head: Head, body: np.ndarray, new_rows: bool) -> Foo
             footer.summaries.extend(unsure)
             unsure.clear()
     few = len(body) - len(footer.summaries) < FEWEST_ROWS - 1
-    if (new_rows or few) and _could_be_cases(grid, head, footer.summaries):
+    # Whatever is cleared here is set aside later if its numbers do sum up the others.
+    if (new_rows and few) or ((new_rows or few) and _could_be_cases(grid, head, footer.summaries)):
         footer.summaries.clear()
     return footer
 
@@ -184,5 +185,7 @@ def column_numbers(grid: Grid, place: int, positions: np.ndarray) -> np.ndarray:
 def shows(cell: np.ndarray | float, exact: np.ndarray | float) -> np.ndarray:
     """Whether a cell could be that number after rounding, of itself or of its terms."""
     error = np.abs(cell - exact)
-    rounded = [(np.round(cell, n) == cell) & (error < 0.501 / 10**n) for n in range(7)]
-    return np.any(rounded, axis=0) | (error <= 1e-3 * np.abs(exact))
+    # A cell that is rounded to n decimals is off by at most half of the last one.
+    scale = 10.0 ** np.floor(np.log10(0.501 / np.maximum(error, 1e-7)))
+    rounded = (scale >= 1) & (np.round(cell * scale) / scale == cell)
+    return rounded | (error <= 1e-3 * np.abs(exact))

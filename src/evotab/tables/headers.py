@@ -19,8 +19,8 @@ from evotab.tables.numbers import BLANKS, UNIT
 _NUMBER = r"[<>≤≥~≈(]?\s*[-+−]?[$€£¥]?\s*[.,]?\d[\d\W]*(e[-+]?\d+)?|[-+]?inf(inity)?|#\S+[!?]"
 _VALUE = re.compile(f"{_NUMBER}|{DATE}")
 _UNIT = re.compile(rf"[(\[].*[)\]]|units?|单位|[-—–/:=]+|{UNIT}", re.IGNORECASE)
-# What laboratories write for a measurement that gave no number. Nd is neodymium.
-_NO_RESULT = re.compile(r"n\.? ?d\.?|b\.?d\.?l\.?|<? ?lo[dq]|trace|not \w+ed|未检出|未测")
+# What laboratories write for a measurement that gave no number.
+_NO_RESULT = re.compile(r"(?i)n\.? ?d\.?|b\.?d\.?l\.?|<? ?lo[dq]|trace|not \w+ed|未检出|未测")
 WORD, BLANK, VALUE = -1, 0, 1
 
 
@@ -28,7 +28,12 @@ def _kind(cell: str) -> int:
     key = folded(cell)
     if _VALUE.fullmatch(key):
         return VALUE
-    return BLANK if key in BLANKS or (cell != "Nd" and _NO_RESULT.fullmatch(key)) else WORD
+    return BLANK if key in BLANKS or _is_no_result(cell) else WORD
+
+
+def _is_no_result(cell: str) -> bool:
+    """Nd is neodymium."""
+    return cell != "Nd" and bool(_NO_RESULT.fullmatch(cell))
 
 
 def is_value(cell: str) -> bool:
@@ -154,7 +159,8 @@ def _is_unmeasured(head: Head, row: list[str], above: list[str]) -> bool:
     """A sample with words for results: the row above tells the columns apart, and it does not."""
 
     def tells_apart(cells: list[str]) -> bool:
-        return len({cells[place] for place in head.numeric} - {""}) == len(head.numeric)
+        names = {cells[place] for place in head.numeric if not _is_no_result(cells[place])}
+        return len(names - {""}) == len(head.numeric)
 
     labelled = sum(map(is_word, row)) > head.words(row)
     return labelled and tells_apart(above) and not tells_apart(row)

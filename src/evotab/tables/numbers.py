@@ -15,7 +15,7 @@ BLANKS = (
 # Among numbers, these could as well mean 0.
 NONE = r"(?i)^(none|无)$"
 _MEASURE = (
-    r"(?:[kmµμunc]?(?:g|m|l|mol|s)|[kmgµμun]?(?:pa|hz|wh?|j|v|n|ω|ohm|ev)|[kmµμunp][aft]|mbar"
+    r"(?:[kmµμunc]?(?:g|m|l|mol|s)|[kmgµμun]?(?:pa|hz|wh?|j|v|n|ω|ohm|ev|gy|sv|bq|ah|va)|[kmµμunp][aft]|mbar"
     r"|h|hr|d|min|sec|days?|years?"
     r"|bar|psi|rpm|r|pp[mb]|ntu|db|ft|lb|deg|t|ha|k?cal|u)(?:\^?-?[123]|[²³])?"
 )

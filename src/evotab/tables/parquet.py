@@ -70,8 +70,9 @@ def _plain(cells: pa.Array) -> pa.Array:
         return pa.array(
             cells.cast(pa.int64()).to_numpy(False) / PER_SECOND[kind.unit], from_pandas=True
         )
-    if types.is_float16(kind):
-        return cells.cast(pa.float32())
+    if types.is_float16(kind) or types.is_float32(kind):
+        # Through text, so that a shorter float's 0.1 does not become 0.10000000149.
+        return cells.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
     if types.is_timestamp(kind) or types.is_date(kind):
         # Raises for a year that no calendar of Python or Excel has.
         pc.min_max(cells).as_py()
@@ -95,7 +96,6 @@ def _spelled(value: object) -> str | None:
 
 
 def _as_text_or_numbers(cells: pa.Array) -> pa.Array:
-    """A shorter float goes through text, so that its 0.1 does not become 0.10000000149."""
     if types.is_float64(cells.type) or types.is_integer(cells.type):
         return cells
     if types.is_boolean(cells.type):

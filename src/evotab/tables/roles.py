@@ -58,9 +58,7 @@ def reason_to_leave_out(column: Column) -> str | None:
         return FREE_TEXT
     if column.kind == "text":
         return _text_reason(column, name, count, len(values))
-    if count < 2 or _UNIT_IN_NAME.search(column.name):
-        return None
-    return _number_reason(values, name, count)
+    return _number_reason(column, values, name, count) if count > 1 else None
 
 
 def is_constant(cells: np.ndarray | pd.Categorical | pd.Series) -> bool:
@@ -94,10 +92,10 @@ def _text_reason(column: Column, name: str, count: int, filled: int) -> str | No
     return FREE_TEXT if hardly_recur or sentences else None
 
 
-def _number_reason(values: np.ndarray, name: str, count: int) -> str | None:
+def _number_reason(column: Column, values: np.ndarray, name: str, count: int) -> str | None:
     if _DATE.search(name) and any(a <= values.min() and values.max() <= b for a, b in _DATE_RANGES):
         return DATES
-    if (np.floor(values) < values).any():
+    if (np.floor(values) < values).any() or _UNIT_IN_NAME.search(column.name):
         return None
     if _IDENTIFIER.search(name) and (count == len(values) or count > 10):
         return IDENTIFIER
@@ -108,4 +106,6 @@ def _number_reason(values: np.ndarray, name: str, count: int) -> str | None:
             return RUN_NUMBER
     if not counts_rows(values):
         return None
-    return RUN_NUMBER if named or _PERHAPS_RUN.search(name) else COUNTS_UP if name == "x1" else None
+    if named or _PERHAPS_RUN.search(name):
+        return RUN_NUMBER
+    return COUNTS_UP if name == "x1" else None

@@ -14,6 +14,7 @@ from evotab.tables.numbers import where
 
 # So many columns of each kind are looked at, and longer tables only where a label is known.
 MOST_COLUMNS, MOST_UNLABELLED_ROWS = 20, 2_000
+_NO_CATEGORY = ["subtotal", "sub-total", "zwischensumme", "小计", "小計", "소계"]
 _LABEL = rf"(?i)(^|[^a-z])({SUMMARY_WORDS})($|[^a-z])"
 
 
@@ -31,6 +32,7 @@ def find_subtotals(grid: Grid, head: Head, body: np.ndarray, new_rows: bool) -> 
     agrees = _sums_up(values, aside, fewest_for_mean=FEWEST_ROWS - 1 if new_rows else 3)
     # A category such as "Average" agrees by chance now and then, so a label's rows vote.
     found = (pd.Series(agrees).groupby(labels).transform("mean") > 0.5).to_numpy()
+    found = found | np.isin(labels, _NO_CATEGORY)
     # SD and Max go with the mean beside them.
     runs = np.cumsum(~aside)
     return body[aside & np.isin(runs, runs[found])]
@@ -44,19 +46,21 @@ def _labels(grid: Grid, head: Head, body: np.ndarray) -> tuple[np.ndarray, np.nd
         cells = grid.text(place, body)
         spellings = cells.unique()
         if len(found := spellings.filter(where(spellings, _LABEL))):
-            rows = pc.is_in(cells, found).to_numpy(False)
-            labels[rows] = cells.filter(rows).to_pandas().str.lower().str.extract(_LABEL)[1]
-            statistics |= _statistics(cells, rows)
+            places = pc.index_in(cells, found).fill_null(-1).to_numpy()
+            labelled = places >= 0
+            words = found.to_pandas().str.lower().str.extract(_LABEL)[1].to_numpy()
+            labels[labelled] = words[places[labelled]]
+            statistics |= _statistics(cells, labelled)
     return labels, statistics
 
 
 def _statistics(cells: pa.Array, labelled: np.ndarray) -> np.ndarray:
     """(rows,) those such as SD. A site called N or SE repeats, or comes before any mean."""
-    rows = cells.to_pandas()
-    repeated, earlier = set(rows[rows == rows.shift()]), set(rows[: labelled.argmax()])
+    parts = cells, cells[1:].filter(pc.equal(cells[1:], cells[:-1])), cells[: labelled.argmax()]
+    spellings, repeated, earlier = (set(part.unique().to_pylist()) for part in parts)
     names = [
         name
-        for name in set(rows) - repeated
+        for name in spellings - repeated
         if names_a_summary(folded(name)) and (len(name) > 2 or name not in earlier)
     ]
     return pc.is_in(cells, pa.array(names, pa.string())).to_numpy(False)

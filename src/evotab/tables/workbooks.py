@@ -86,6 +86,9 @@ def _check_ods(path: Path) -> None:
 
 def _load(book: CalamineWorkbook, name: str, path: Path) -> CalamineSheet:
     source = f'{path.name} (sheet "{name}")'
+    if _holds(path, "content.xml"):
+        # The reader knows no merged cells of OpenDocument, and refuses to be asked for them.
+        return book.get_sheet_by_name(name, load_merged_cells=False)
     if _holds(path, "xl/workbook.xml"):
         with ZipFile(path) as archive:
             refuse_strays(source, xlsx_cells(archive, name))
@@ -93,11 +96,9 @@ def _load(book: CalamineWorkbook, name: str, path: Path) -> CalamineSheet:
     # An .xls sheet is small enough to be loaded first.
     sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     if sheet.start:
-        left = sheet.start[1]
-        rows = enumerate(sheet.iter_rows())
-        refuse_strays(
-            source, ((y, left + x) for y, row in rows for x, cell in enumerate(row) if cell != "")
-        )
+        rows, left = enumerate(sheet.iter_rows()), sheet.start[1]
+        cells = ((y, x) for y, row in rows for x, cell in enumerate(row, left) if cell != "")
+        refuse_strays(source, cells)
     return sheet
 
 

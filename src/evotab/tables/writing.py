@@ -1,6 +1,7 @@
 """Writing a table that opens in a spreadsheet as it was meant."""
 
 import csv
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -84,7 +85,9 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _beyond_excel(column: pd.Series) -> bool:
-    """Excel knows no time zones, and keeps 15 digits of a number."""
+    """Excel knows no time zones and no dates before 1900, and keeps 15 digits of a number."""
     if column.dtype.kind == "M":
-        return getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None) is not None
-    return column.dtype.kind in "iu" and bool((column.abs() >= 10**15).any())
+        zone = getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None)
+        return zone is not None or bool((column.dt.year < 1900).any())
+    exact = column.dtype.kind in "iu" or column.dtype.type is Decimal
+    return exact and bool((column.astype(float).abs() >= 1e15).any())
