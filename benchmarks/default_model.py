@@ -8,6 +8,7 @@ import resource
 import sys
 import time
 import warnings
+from itertools import product
 
 from measure import RESOURCES, judge, side_by_side
 
@@ -20,6 +21,7 @@ from sklearn.compose import TransformedTargetRegressor, make_column_selector
 from sklearn.compose import make_column_transformer as by_columns
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import KFold, StratifiedKFold, cross_validate
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
@@ -111,6 +113,45 @@ def intervals():
     judge("held-out rows inside a 90% interval, %", share, at_least=87, at_most=94)
 
 
+def skewed():
+    """Coverage in each fifth of the predictions, for skewed targets of 400 rows."""
+    noises = {
+        "lognormal": lambda mean, rng: mean * rng.lognormal(0, 0.4, len(mean)),
+        "gamma": lambda mean, rng: rng.gamma(3, mean / 3),
+        "counts": lambda mean, rng: rng.poisson(5 * mean),
+    }
+    shares = {}
+    for (name, noise), seed in product(noises.items(), (10, 11, 12)):
+        rng = np.random.default_rng(seed)
+        X = rng.uniform(-1, 1, (5400, 6))
+        y = noise(np.exp(1.5 * X[:, 0] + X[:, 1] * X[:, 2] + 0.5 * np.sin(3 * X[:, 3])), rng)
+        model = NetworkRegressor(interval=0.9, random_state=0).fit(X[:400], y[:400])
+        low, high = model.predict_interval(X[400:])
+        inside = ((low <= y[400:]) & (y[400:] <= high))[model.predict(X[400:]).argsort()]
+        shares[name, seed] = 100 * inside.reshape(5, -1).mean(axis=1)
+    print(fifths := pd.DataFrame(shares).T.round(1))
+    judge("rows inside a 90% interval, in the worst fifth, %", fifths.min(axis=None), at_least=82)
+    judge("the same in the fullest fifth, %", fifths.max(axis=None), at_most=97)
+
+
+def replicates():
+    """Forty specimens with errors of their own, each measured two to six times."""
+    ratios = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X, y = datasets.make_friedman1(2040, 5, noise=2, random_state=seed)
+        own = np.repeat(np.arange(40), rng.integers(2, 7, 40))
+        rows = pd.DataFrame(np.column_stack([X, y])[own])
+        rows += rng.normal(0, [0.005] * 5 + [0.3], rows.shape)
+        models = [
+            NetworkRegressor(random_state=0).fit(*np.hsplit(table.to_numpy(), [5]))
+            for table in (rows, rows.groupby(own).mean())
+        ]
+        errors = [root_mean_squared_error(y[40:], model.predict(X[40:])) for model in models]
+        ratios.append(errors[0] / errors[1])
+    judge("error from replicates over that from their means", np.mean(ratios), at_most=1.01)
+
+
 def cost():
     """Every input matters here, which is the quick case for the process."""
     rng = np.random.default_rng(0)
@@ -155,7 +196,7 @@ def extremes():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = (extremes, regression, classification, intervals, cost, scaling)
+    parts = (extremes, regression, classification, intervals, skewed, replicates, cost, scaling)
     parser = argparse.ArgumentParser(description=__doc__)
     for part in parts:
         parser.add_argument(f"--{part.__name__}", action="store_true")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from evotab import NetworkClassifier, NetworkRegressor
+from evotab import FuzzyRuleClassifier, NetworkClassifier, NetworkRegressor
 from evotab.errors import UserError
 from evotab.networks.export import to_keras
 
@@ -107,3 +107,13 @@ def test_naming_levenberg_marquardt_gives_one_network():
     ]
     assert [len(group.weights) for group in models[0].networks_.groups] == [1]
     np.testing.assert_array_equal(*(model.predict(x) for model in models))
+
+
+def test_fuzzy_rules_count_a_specimen_once():
+    table = next(case("signal"))
+    table["Y"] = table.groupby("Sample ID")["Y"].transform("mean") > table["Y"].median()
+    rules = [
+        FuzzyRuleClassifier(random_state=0).fit(t[INPUTS], t["Y"], t["Sample ID"]).rules_["rule"]
+        for t in (table, table.drop_duplicates("Sample ID"))
+    ]
+    assert rules[0].tolist() == rules[1].tolist()

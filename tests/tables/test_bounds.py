@@ -27,6 +27,7 @@ CONCRETE = pd.read_csv(Path(__file__).parents[2] / "resources" / "concrete.csv")
         ("Yield (%)", lambda rng: 100 * rng.beta(5, 1, 60), (None, 100)),
         ("0", lambda rng: 100 - rng.exponential(8, 200), (None, 100)),
         ("去除率", lambda rng: 100 * rng.beta(0.6, 0.6, 60), (0, 100)),
+        ("Purity", lambda rng: rng.beta(5, 1, 60), (None, 1)),
         ("Elongation (%)", lambda rng: rng.uniform(40, 99.9, 200), (None, None)),
         ("Swelling (%)", lambda rng: rng.uniform(60, 140, 200), (None, None)),
         ("Humidity (%)", lambda rng: rng.normal(55, 10, 200), (None, None)),

@@ -25,7 +25,7 @@ from evotab.evaluation.quadratic import Quadratic
 from evotab.evaluation.scoring import Fit
 from evotab.evaluation.settings import Baseline
 from evotab.networks.weighting import class_shares
-from evotab.tables.averaging import replicate_means
+from evotab.tables.averaging import FEWEST_REPEATS, replicate_means
 from evotab.tables.bounds import bounded
 from evotab.tables.dataset import Dataset
 from evotab.tables.encoding import Encoder, Scaler
@@ -92,7 +92,7 @@ def fit_baseline(name: Baseline, dataset: Dataset, split: Split, rng: np.random.
 def _grouped_folds(units: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]] | None:
     """For ridge's choice of its penalty. None is leave-one-out, which would part a group."""
     rows = np.arange(len(units))
-    if not 1 < len(np.unique(units)) < len(units):
+    if not 1 < len(np.unique(units)) <= (1 - FEWEST_REPEATS) * len(units):
         return None
     folds = Dealer(units).folds(rows, RIDGE_FOLDS, np.random.default_rng(0))
     return [(np.delete(rows, fold), fold) for fold in folds]

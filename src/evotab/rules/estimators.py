@@ -13,15 +13,18 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from evotab.errors import UserError, suggestion
-from evotab.rules.conditions import Columns, columns_of
+from evotab.rules.conditions import Columns, columns_of, take_rows
 from evotab.rules.crisp.fitted import ClassRuleSet
 from evotab.rules.crisp.mining import front_hypervolume, mine, recommended_set
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
 from evotab.rules.fuzzy.fitting import fit_fuzzy
 from evotab.rules.measures import held_out
 from evotab.rules.settings import ClassRules, CrispMethod, FuzzyMethod, FuzzyRules
+from evotab.tables.averaging import one_of_each
+from evotab.tables.dataset import Dataset
 from evotab.tables.encoding import as_categories, spelled
 from evotab.tables.frames import TableEstimator, as_frame
+from evotab.tables.groups import groups_for_fit
 
 _CRISP, _FUZZY = ClassRules(name="defaults"), FuzzyRules(name="defaults")
 # More whole numbers than this are taken for amounts, unless they run from 0 or 1 without a gap.
@@ -116,7 +119,8 @@ class RuleMiner(_RuleEstimator):
     options: dict[str, Any] | None = None
     random_state: Any = None
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """It describes every row and holds none out, so `groups` changes nothing."""
         frame, dates = self._first_frame(X)
         values = self._target(frame, y)
         self._numeric = self._is_amount(values)
@@ -206,7 +210,8 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
 
     rule_set_: FuzzyRuleSet = field(init=False)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """groups: (rows,) labels, such as each row's specimen. Replicates count as one row."""
         frame, dates = self._first_frame(X)
         values = self._target(frame, y)
         check_classification_targets(values)
@@ -219,7 +224,13 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
         )
         names = tuple(spelled(label) for label in self.classes_.tolist())
         columns, blank = columns_of(frame), FuzzyRuleSet(_name_of(y, "the class"), names, ())
-        found = fit_fuzzy(columns, labels, blank, settings, self._generator(), self.balanced, dates)
+        grouped = groups_for_fit(frame, labels, groups)[0]
+        targets = pd.DataFrame(np.array(names, dtype=object)[labels], dtype=object)
+        dataset = Dataset(frame, targets, np.arange(len(frame)), list(names), groups=grouped)
+        train = one_of_each(dataset, dataset.rows)
+        fitted = columns if len(train) == len(frame) else take_rows(columns, train)
+        rng = self._generator()
+        found = fit_fuzzy(fitted, labels[train], blank, settings, rng, self.balanced, dates)
         self.rule_sets_, self.rule_set_ = found.rule_sets, found.chosen
         self.front_ = found.table()
         self.front_["accuracy"] = [one.accuracy(columns, labels) for one in found.rule_sets]

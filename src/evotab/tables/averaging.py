@@ -12,6 +12,8 @@ from evotab.tables.groups import Groups
 from evotab.tables.replicates import without_counters
 from evotab.tables.splits import Split
 
+FEWEST_REPEATS = 0.1
+"""As a share of the rows. A few stray copies sway no fit."""
 MOST_TWINS_BY_CHANCE = 10
 """Inputs so coarse that chance gives a row more twins make a table of cells, not of specimens."""
 MOST_DISAGREEMENT = 0.25
@@ -22,15 +24,9 @@ class is an outcome of its own, like a seed's germinating."""
 def replicate_means(dataset: Dataset, split: Split) -> tuple[Dataset, Split]:
     """What to fit: a table of the training rows' means and its split, or else the two as given."""
     train = split.train
-    sets = dataset.groups.replicates[train] if dataset.groups else train
-    _, first, sets = np.unique(sets, return_index=True, return_inverse=True)
-    if not 1 < len(first) < len(train):
+    if (sets := _sets(dataset, train)) is None:
         return dataset, split
-    inputs = dataset.inputs.iloc[train]
-    if _twins_by_chance(without_counters(inputs)) > MOST_TWINS_BY_CHANCE:
-        return dataset, split
-    if dataset.classes and _disagreement(dataset.y[train], sets) > MOST_DISAGREEMENT:
-        return dataset, split
+    inputs, first = dataset.inputs.iloc[train], np.unique(sets, return_index=True)[1]
     means = inputs.groupby(sets).first()
     measured = without_counters(inputs).select_dtypes("number")
     means[measured.columns] = measured.groupby(sets).mean()
@@ -44,6 +40,28 @@ def replicate_means(dataset: Dataset, split: Split) -> tuple[Dataset, Split]:
         Groups(pd.factorize(dataset.units[kept])[0], rows := np.arange(len(kept))),
     )
     return table, Split(rows, rows[:0], rows[np.isin(kept, split.validation)], split.number)
+
+
+def one_of_each(dataset: Dataset, train: np.ndarray) -> np.ndarray:
+    """Those rows less their later replicates, for a method too coarse to tell them from a mean."""
+    sets = _sets(dataset, train)
+    return train if sets is None else train[np.sort(np.unique(sets, return_index=True)[1])]
+
+
+def _sets(dataset: Dataset, train: np.ndarray) -> np.ndarray | None:
+    """Each row's set of replicates, from 0, or None if the rows are best fitted as they are."""
+    if dataset.groups is None:
+        return None
+    sets = np.unique(dataset.groups.replicates[train], return_inverse=True)[1]
+    if not 2 <= sets.max() + 1 <= (1 - FEWEST_REPEATS) * len(train):
+        return None
+    if _twins_by_chance(without_counters(dataset.inputs.iloc[train])) > MOST_TWINS_BY_CHANCE:
+        return None
+    if not dataset.classes:
+        return sets
+    labels = dataset.y[train]
+    loses_a_class = set(labels) > set(labels[np.unique(sets, return_index=True)[1]])
+    return None if loses_a_class or _disagreement(labels, sets) > MOST_DISAGREEMENT else sets
 
 
 def _twins_by_chance(inputs: pd.DataFrame) -> float:

@@ -19,23 +19,30 @@ _PERCENTAGE = re.compile(
 _UNBOUNDED = re.compile(r"°\s*[cf]|[℃℉]|\btemp|celsius|温度|elongation|strain|伸长|延伸", re.I)
 
 
-def infer_bounds(name: str, values: np.ndarray) -> Bounds:
-    """0 and 100, where values crowd against them. name: with its unit."""
-    if _UNBOUNDED.search(name):
+def infer_bounds(name: str, values: np.ndarray, whole: bool = True) -> Bounds:
+    """0 and 100%, where values crowd against them. name: with its unit.
+
+    whole: whether these are all the values. If not, the nearest may be among the others.
+    """
+    if _UNBOUNDED.search(name) or values.min() < 0:
         return None, None
-    percentage = values.min() >= 0 and (_PERCENTAGE.search(name) or np.mean(values >= 98) >= 0.1)
-    low = 0.0 if _crowd_down_to_zero(values) else None
-    return low, 100.0 if percentage and _crowd_down_to_zero(100 - values) else None
+    # A workbook stores 45% as 0.45.
+    full, near = 100.0 if values.max() > 1 else 1.0, NEAREST if whole else 2 * NEAREST
+    percentage = _PERCENTAGE.search(name) or np.mean(values >= 0.98 * full) >= 0.1
+    return (
+        0.0 if _crowd_down_to_zero(values, near) else None,
+        full if percentage and _crowd_down_to_zero(full - values, near) else None,
+    )
 
 
-def _crowd_down_to_zero(values: np.ndarray) -> bool:
+def _crowd_down_to_zero(values: np.ndarray, near: float) -> bool:
     """They come near, and are so spread that some would have passed if they could."""
     if values.min() < 0 or values.min() == values.max():
         return False
     values = values / values.max()
     beyond = NormalDist(values.mean(), values.std()).cdf(0)
-    near = values.min() <= NEAREST * values.std()
-    return bool(np.sum(values == 0) >= 3 or (near and beyond >= max(MISSING, 1 / len(values))))
+    spread = beyond >= max(MISSING, 1 / len(values))
+    return bool(np.sum(values == 0) >= 3 or (spread and values.min() <= near * values.std()))
 
 
 def bounds_fault(bounds: Bounds) -> str | None:

@@ -93,11 +93,13 @@ class Dataset:
 
     def bounds_from(self, train: np.ndarray) -> list[Bounds]:
         """Of each numeric target: as the user gave them, or as those rows show them."""
-        return [
-            self.given_bounds.get(name)
-            or infer_bounds(f"{name} {self.target_units.get(name, '')}", self.y[train, place])
-            for place, name in enumerate([] if self.classes else self.targets)
-        ]
+        whole, found = len(train) == len(self), []
+        for place, name in enumerate([] if self.classes else self.targets):
+            label = f"{name} {self.target_units.get(name, '')}"
+            given = self.given_bounds.get(name)
+            low, high = given or infer_bounds(label, self.y[train, place], whole)
+            found.append((low, high))
+        return found
 
     def save(self, folder: Path) -> None:
         """Write the files that `FILES` names."""

@@ -9,12 +9,12 @@ import pandas as pd
 
 from evotab.errors import UserError
 from evotab.tables.identifiers import CONSTANT_WITHIN, recurring_identifiers, variance_within
-from evotab.tables.replicates import components, levels, replicate_sets, without_counters
+from evotab.tables.replicates import components, replicate_sets, without_counters
 
 # With fewer units, holding some out would test only on settings far from all that were seen.
 FEWEST_UNITS = 5
-MOST_RUNS, MOST_LEVELS = 100, 7
-"""Of a designed experiment, and of its typical factor."""
+MOST_RUNS, MOST_FACTORS, MOST_LEVELS = 100, 20, 7
+"""Of a designed experiment. The levels are those of its typical factor."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,14 +107,13 @@ def groups_for_fit(
 
 def _is_designed(inputs: pd.DataFrame, sets: np.ndarray) -> bool:
     """A small table whose factors have few levels, or in which just the centre is repeated."""
-    numbers = inputs.select_dtypes("number")
-    if len(inputs) > MOST_RUNS or numbers.empty:
+    if len(inputs) > MOST_RUNS or inputs.shape[1] > MOST_FACTORS:
         return False
-    sizes, counts = np.bincount(sets), levels(numbers)
+    sizes, counts, numbers = np.bincount(sets), inputs.nunique(), inputs.select_dtypes("number")
     # In a tiny table any input has few values. A factor's levels recur among the settings.
-    if np.median(counts) <= min(MOST_LEVELS, 0.6 * len(sizes)):
+    if counts.median() <= MOST_LEVELS and counts.max() <= 0.6 * len(sizes):
         return True
-    if np.sum(sizes > 1) != 1 or sizes.max() < 3:
+    if np.sum(sizes > 1) != 1 or sizes.max() < 3 or numbers.empty:
         return False
     offsets = ((numbers - numbers.mean()) / numbers.std()).pow(2).sum(axis=1)
     return bool(sizes[sets[offsets.argmin()]] > 1)

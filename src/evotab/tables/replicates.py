@@ -39,7 +39,7 @@ def replicate_sets(inputs: pd.DataFrame) -> np.ndarray:
     # An input with few levels was set, not measured: however close, its levels differ.
     sample = np.random.default_rng(0).permutation(len(distinct))[:SAMPLE_ROWS]
     numbers = distinct.select_dtypes("number")
-    measured = numbers.loc[:, levels(numbers.iloc[sample]) > len(sample) ** 0.5]
+    measured = numbers.loc[:, _levels(numbers.iloc[sample]) > len(sample) ** 0.5]
     if measured.empty:
         return twins
     values, cells = _scaled(measured, sample), equal_rows(distinct.drop(columns=measured.columns))
@@ -54,7 +54,7 @@ def replicate_sets(inputs: pd.DataFrame) -> np.ndarray:
     return _linked(_points(values, cells), radius)[twins]
 
 
-def levels(numbers: pd.DataFrame) -> np.ndarray:
+def _levels(numbers: pd.DataFrame) -> np.ndarray:
     """(columns,) how many different values each has. It is far quicker than pandas' count."""
     ordered = np.sort(numbers.to_numpy(dtype=float), axis=0)
     return (np.diff(ordered, axis=0) > 0).sum(axis=0) + 1

@@ -20,7 +20,7 @@ from evotab.networks.fitted import FittedNetworks, Group
 from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.weighting import sample_positions
-from evotab.tables.averaging import replicate_means
+from evotab.tables.averaging import one_of_each, replicate_means
 from evotab.tables.dataset import Dataset, class_weights
 from evotab.tables.encoding import Encoder, Scaler
 from evotab.tables.splits import Dealer, Split
@@ -70,9 +70,12 @@ def _fit(
 
 def ensemble_notes(dataset: Dataset, rows: int) -> list[str]:
     """What a reader should know about a fit on that many training rows."""
-    if rows <= (most := most_rows(dataset)):
-        return []
-    return [f"The default model used a sample of {most:,} of the training rows."]
+    notes, distinct = [], len(one_of_each(dataset, np.arange(rows)))
+    if distinct < rows:
+        notes.append(f"The default model fitted replicates as their means: {distinct:,} rows.")
+    if distinct > (most := most_rows(dataset)):
+        notes.append(f"The default model used a sample of {most:,} of the training rows.")
+    return notes
 
 
 def _members(task: Task, rng: np.random.Generator) -> list[Member]:
