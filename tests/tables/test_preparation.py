@@ -134,6 +134,10 @@ def test_what_is_left_out_is_said_and_can_be_put_back(run, name, values):
         ("Wavelength", 1550 + np.arange(60) * 1e-5),
         ("Total", [99.9, 100, 100, 100.1] * 15),
         ("Predicted rain", 500 + 40 * trials().a),
+        ("Predictor 1", trials().a + trials().b),
+        ("Predicted inflow", trials().a + trials().b),
+        ("Day 1 high", trials().a + trials().b),
+        ("Error", trials().a),
         ("Residual sugar", trials().a),
         ("Estimated age", trials().a + trials().b),
         ("y before", trials().a + trials().b),
@@ -148,6 +152,12 @@ def test_measurements_stay(run, name, values):
 def test_a_count_is_the_input_when_there_is_no_other(run):
     assert list(run(trials(x1=range(60)))[0].dataset.inputs) == ["a", "b"]
     assert list(run(trials(x1=range(60)), ignore=["a", "b"])[0].dataset.inputs) == ["x1"]
+
+
+@pytest.mark.parametrize("name", ["Pred. conv.", "conversion_pred_RF", "Predicted", "ANN"])
+def test_a_prediction_under_a_short_name_is_left_out(run, name):
+    table = trials(**{name: lambda t: t.a + t.b}).rename(columns={"y": "Conversion (%)"})
+    assert list(run(table, targets="Conversion (%)")[0].dataset.inputs) == ["a", "b"]
 
 
 def test_predicted_classes_are_left_out(run):

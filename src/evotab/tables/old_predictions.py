@@ -10,16 +10,18 @@ from evotab.tables.columns import Column
 from evotab.tables.names import words
 
 _PREDICTED = re.compile(
-    r"\b(preds?|pr[ée]di[ct]\w*|y ?(hat|pred|fit)|hat|fit(s|ted)?|vorhersage|prognose)\d*\b"
+    r"\b(preds?|predict(ed|ions?)?|y ?(hat|pred|fit)|hat|fit(s|ted)?|vorhersage|prognose)\d*\b"
     r"|[预預][测測]值?|予測値?|拟合值?|예측값?|прогноз|\b\d+ (low|high)$|\bprobability of\b.*"
 )
 # These also name honest inputs, such as a residual stress or an estimated age.
 _MODELLED = re.compile(
     r"\b(est(imated?)?|calc(ulated)?|model(l?ed)?|sim(ulated)?|forecast|ann|bp|rsm)\b|[计估]算值?|模拟值?"
 )
-_RESIDUAL = re.compile(r"\b(resi(d|duals?)?|err(or)?)\d*\b|残差|误差")
+# Not "error", which is also what a controller acts on.
+_RESIDUAL = re.compile(r"\bresi(d|duals?)?\d*\b|残差")
 _FILLER = re.compile(
-    r"\b(actual|measured|observed|exp(erimental)?|true|values?|of|y)\b|实[测际验]值?|真实值?"
+    r"\b(actual|measured|observed|exp(erimental)?|true|values?|of|y|class|label|output|by|old|new"
+    r"|model|ann|nn|bp|ga|pso|rsm|rf|svm|svr|xgb(oost)?|mlp|mlr|linear)\b|实[测际验]值?|真实值?"
 )
 # A poorer prediction gives little away.
 LEAST_CORRELATION = 0.5
@@ -34,12 +36,13 @@ def is_old_prediction(column: Column, targets: Mapping[str, Column]) -> bool:
         rest = _subject(marker.sub(" ", words(_without_unit(column.name, marker))))
         for target in targets.values():
             own = _subject(words(_without_unit(target.name, marker)))
-            if marker is _PREDICTED:
-                found = rest == own or _follows(column, target)
-            elif marker is _MODELLED:
-                found = rest in (own, "") and _follows(column, target)
+            # The target's name may be cut short, as in "Pred. conv.", or left out.
+            if not own.startswith(rest):
+                continue
+            if marker is _RESIDUAL:
+                found = _is_centred(column)
             else:
-                found = rest in (own, "") and _is_centred(column)
+                found = (marker is _PREDICTED and rest == own) or _follows(column, target)
             if found:
                 return True
     return False

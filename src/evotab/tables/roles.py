@@ -12,7 +12,7 @@ from evotab.tables.numbers import UNIT
 
 RUN_NUMBER = "a run number"
 COUNTS_UP = "it has no name of its own and counts the rows"
-PREDICTION = "an earlier prediction of the target, or its error"
+PREDICTION = "an earlier prediction of the target, or its residual"
 IDENTIFIER = "an identifier"
 FREE_TEXT = "identifiers or free text"
 DATES = "dates"
