@@ -6,7 +6,8 @@ correlation with the targets. So the p-value is how often shuffled targets corre
 any of the things that were tried (Westfall and Young's max-T).
 
 A test of the observed correlation would be too lenient, since in cross-validation each row helps
-to predict the others. The R² also pays for what was fitted to noise, which makes up for that.
+to predict the others. The R² pays for what was fitted to noise, and is adjusted by one degree of
+freedom. In simulation that keeps the test below its level (benchmarks/noise.py).
 """
 
 from collections.abc import Sequence
@@ -19,8 +20,8 @@ SIGNIFICANCE = 0.05
 MOST_SHUFFLES, FEWEST_SHUFFLES = 1999, 199
 # Shuffles × values: about a second.
 WORK = 2e8
-# Where chance alone reaches this R², a test that fails says nothing against a useful model.
-USEFUL_R2 = 0.25
+# On fewer units, or where chance alone reaches this R², a test that fails says nothing.
+FEWEST_UNITS, USEFUL_R2 = 20, 0.25
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,13 @@ def permutation_test(contrasts: Sequence[Contrast], units: np.ndarray) -> Eviden
         between = np.einsum("uco,uco->c", means[rng.permutation(count)], totals)
         correlation = between + rng.choice((-1.0, 1.0), count) @ within
         by_chance[shuffle] = max(correlation.max(), 0) ** 2
+    # Units of unequal size are worth fewer of equal size (Kish).
+    effective = max(len(rows) ** 2 / np.sum(sizes**2.0), 2)
+    adjusted = 1 - (1 - np.array(r2)) * effective / (effective - 1)
     # Rounding must not break the ties that a rule's counts make.
-    reached = (by_chance >= np.array(r2)[:, None] - 1e-9).sum(axis=1)
+    reached = (by_chance >= adjusted[:, None] - 1e-9).sum(axis=1)
     p_values = (1 + reached) / (1 + len(by_chance))
-    is_scant = count < 4 or np.quantile(by_chance, 1 - SIGNIFICANCE) > USEFUL_R2
+    is_scant = count < FEWEST_UNITS or np.quantile(by_chance, 1 - SIGNIFICANCE) > USEFUL_R2
     return Evidence(p_values.tolist(), len(rows), count, bool(is_scant))
 
 

@@ -26,7 +26,7 @@ from evotab.tables.splits import Split
 # With very many classes or targets, fewer splits are mined: about this many fronts in all.
 MOST_FRONTS = 200
 # A rule's confidence flatters it, so it is taken as if so many rows had shown the usual rate too.
-PRIOR_ROWS = 4
+PRIOR_ROWS = 10
 
 
 @dataclass(frozen=True)

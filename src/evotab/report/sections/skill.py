@@ -48,7 +48,7 @@ def _headline(results: StudyResults, target: str) -> str:
         if skill.evidence.is_scant:
             verdict = f"{too_few(skill.evidence)} whether the inputs predict it"
         scores = _scores(results, order[0], target)
-        return f"{target}: {verdict}. The highest held-out score ({scores}) could be chance."
+        return f"{target}: {verdict}. Chance could give the top score ({scores})."
     default = next((method for method in order if method.name == DEFAULT_MODEL), None)
     named = default if default in skilled else skilled[0]
     assert named
