@@ -36,7 +36,13 @@ def test_new_rows_get_every_target_with_honest_scores_and_intervals(predict, tri
     assert (good + poor).to_numpy() == pytest.approx(1)
     assert f"AUC {metrics.roc_auc_score(table.Grade == 'good', good):.4g}" in said
     assert "flatters" not in said
-    assert "fitted on the inputs of 180 of these rows" in predict(trials(180, seed=0))[1]
+
+
+@pytest.mark.parametrize("model", ["default", "fuzzy-rules", "class-rules"])
+def test_a_score_on_the_models_own_rows_comes_with_a_caution(predict, trials, model):
+    said = predict(trials(180, seed=0), "--model", model)[1]
+    assert "fitted on the inputs of 180 of these rows" in said
+    assert "flatters" not in predict(trials(50, seed=1), "--model", model)[1]
 
 
 def test_the_printed_level_is_that_of_the_interval_columns(trial_run, trials):

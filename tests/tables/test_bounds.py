@@ -75,3 +75,10 @@ def test_test_rows_have_no_say_in_the_bounds():
 def test_bad_bounds_are_refused(run, bounds, message):
     with pytest.raises(UserError, match=message):
         run(bounds=bounds)
+
+
+def test_a_per_cent_sign_in_the_cells_makes_a_percentage(tmp_path):
+    values = [f"{value:.1f}%" for value in np.linspace(20, 99, 40)]
+    pd.DataFrame({"x": np.sin(range(40)), "R": values}).to_csv(tmp_path / "r.csv", index=False)
+    dataset = prepare(Table(file=str(tmp_path / "r.csv"), targets="R"), Splitting()).dataset
+    assert dataset.bounds == [(None, 100)]

@@ -69,7 +69,7 @@ def predict(
         print(f'The file\'s own "{taken[0]}" was kept, so the new column has a number after it.')
     for one, predicted in zip(found, added, strict=True):
         print(f"Model: {one.method.label}, of the study {one.record.study}")
-        for line in score_lines(one.model, cells, inputs, predicted):
+        for line in score_lines(one, cells, inputs, predicted):
             print(f"  {line}")
     if len(flagged := cells.rows[warnings != ""]):
         print(

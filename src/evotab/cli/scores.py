@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from evotab.cli.run_folder import Found, real_rows
 from evotab.evaluation.metrics import LABELS, class_metrics, confusion, recalls, regression_metrics
 from evotab.models.columns import Target
 from evotab.models.prediction import interval_columns, output_names, own_inputs, predicted_column
@@ -14,9 +15,10 @@ from evotab.tables.names import counted, listed, quoted
 
 
 def score_lines(
-    model: SavedModel, cells: Cells, inputs: pd.DataFrame, added: pd.DataFrame
+    found: Found, cells: Cells, inputs: pd.DataFrame, added: pd.DataFrame
 ) -> Iterator[str]:
     """Rows whose target is blank, or is not readable, have no part in the scores."""
+    model = found.model
     lines = [
         line
         for target in model.targets
@@ -26,7 +28,7 @@ def score_lines(
         for line in (_of_classes if target.classes else _of_numbers)(model, target, cells, added)
     ]
     yield from lines
-    if lines and (seen := _training_rows(model, inputs)):
+    if lines and (seen := _training_rows(found, inputs)):
         yield f"The model was fitted on the inputs of {seen:,} of these rows, which flatters it."
 
 
@@ -81,9 +83,7 @@ def _line(target: Target, rows: int, metrics: Mapping[str, float]) -> str:
     return f"{target.name}, on {counted(rows, 'row')}: {', '.join(values)}"
 
 
-def _training_rows(model: SavedModel, inputs: pd.DataFrame) -> int:
-    if not model.rows.complete:
-        return 0
-    new, old = own_inputs(model, inputs), model.rows.frame(model.inputs)
+def _training_rows(found: Found, inputs: pd.DataFrame) -> int:
+    new, old = (own_inputs(found.model, frame) for frame in (inputs, real_rows([found])))
     hashes = [pd.util.hash_pandas_object(frame, index=False) for frame in (new, old)]
     return int(hashes[0].isin(hashes[1]).sum())

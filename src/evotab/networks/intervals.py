@@ -132,7 +132,7 @@ class Intervals(Storable):
         halves = np.empty(predicted.shape)
         for start in range(0, len(inputs), ROWS_AT_ONCE):
             part = slice(start, start + ROWS_AT_ONCE)
-            encoded = self.encoder.transform(inputs.iloc[part]).clip(-1e100, 1e100)
+            encoded = self.encoder.transform(inputs.iloc[part])
             beyond = (_distances(encoded, self.anchors).min(axis=1) - self.usual).clip(0)
             for place, width in enumerate(self.widths):
                 halves[part, place] = width.at(encoded, predicted[part, place], beyond)

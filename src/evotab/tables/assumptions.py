@@ -55,7 +55,7 @@ def with_bounds(dataset: Dataset, cells: Cells, table: Table) -> tuple[Dataset, 
             raise UserError(f'"{name}" is not a numeric target, so it takes no `bounds`.')
         if fault := bounds_fault(bounds):
             raise UserError(f'The bounds of "{name}": {fault}')
-    units = {name: cells.units[name] for name in numeric if name in cells.units}
+    units = {name: cells.units.get(name) or cells.column(name).unit for name in numeric}
     dataset, notes = replace(dataset, given_bounds=given, target_units=units), []
     for name, bounds in zip(numeric, dataset.bounds, strict=True):
         if bounds != (None, None):

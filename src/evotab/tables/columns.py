@@ -45,6 +45,8 @@ class Column:
     """What to tell the user, should the column be needed."""
     note: str | None = None
     unnamed: bool = False
+    unit: str = ""
+    """The sign that its cells carried, such as %."""
 
     @cached_property
     def values(self) -> pd.Series:
@@ -198,7 +200,7 @@ class ColumnReader:
                 or self._mark_problem(values, decimal)
             )
         note = f'"{self.name}" was read without its "{read.unit}" sign.' if read.unit else None
-        return Column(self.name, "number", values, problem, note)
+        return Column(self.name, "number", values, problem, note, unit=read.unit or "")
 
     def _letter_problem(self, values: np.ndarray, unit: str) -> str | None:
         """A letter that only some whole numbers have may be no unit. Zero needs none."""

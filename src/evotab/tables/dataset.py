@@ -67,7 +67,7 @@ class Dataset:
     given_bounds: dict[str, Bounds] = field(default_factory=dict)
     """By target, where the user has set or lifted them."""
     target_units: dict[str, str] = field(default_factory=dict)
-    """By target, from a row of units."""
+    """By target, from a row of units or the cells themselves."""
 
     def __len__(self) -> int:
         return len(self.rows)

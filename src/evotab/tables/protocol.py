@@ -6,7 +6,7 @@ import numpy as np
 
 from evotab.errors import UserError
 from evotab.tables.dataset import Dataset
-from evotab.tables.replicates import equal_rows
+from evotab.tables.replicates import replicate_sets
 from evotab.tables.settings import Splitting
 from evotab.tables.splits import Dealer, Split
 
@@ -52,10 +52,10 @@ def make_protocol(
             validation = dealer.hold_out(train, settings.validation, rng)
             splits.append(Split(train, test, validation, len(splits), repeat))
     if test_rows or settings.time:
-        twins = equal_rows(dataset.inputs)
+        twins = replicate_sets(dataset.inputs)
         seen = sum(np.isin(twins[split.test], twins[split.train]).sum() for split in splits)
         if seen:
-            notes.append(f"Test rows with the same inputs as a training row: {seen:,}.")
+            notes.append(f"Test rows with the same inputs, or nearly, as a training row: {seen:,}.")
     whole = Split(rows, rows[:0], dealer.hold_out(rows, settings.validation, rng), len(splits))
     return Protocol([*splits, whole], description, notes)
 
