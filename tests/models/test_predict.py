@@ -53,7 +53,7 @@ def test_the_printed_level_is_that_of_the_interval_columns(trial_run, trials):
     inputs = read_inputs(cells, model.inputs)
     added = predictions(model, inputs)
     assert "Yield (99.9% low)" in added
-    assert "The 99.9% intervals" in " ".join(score_lines(model, cells, inputs, added))
+    assert "The 99.9% intervals" in " ".join(score_lines(model, cells, added))
 
 
 def test_columns_match_by_name_and_the_others_stay_as_typed(predict):

@@ -28,7 +28,7 @@ def predict(
     """Add a saved model's predictions to the rows of a table."""
     from evotab.cli.out_file import settle_out, write_out
     from evotab.cli.run_folder import find_models
-    from evotab.cli.scores import score_lines
+    from evotab.cli.scores import cautions, score_lines
     from evotab.models.new_rows import (
         check_units,
         dotted_columns,
@@ -69,7 +69,8 @@ def predict(
         print(f'The file\'s own "{taken[0]}" was kept, so the new column has a number after it.')
     for one, predicted in zip(found, added, strict=True):
         print(f"Model: {one.method.label}, of the study {one.record.study}")
-        for line in score_lines(one, cells, inputs, predicted):
+        scores = score_lines(one.model, cells, predicted)
+        for line in [*scores, *cautions(one, inputs)] if scores else ():
             print(f"  {line}")
     if len(flagged := cells.rows[warnings != ""]):
         print(

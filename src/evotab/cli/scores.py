@@ -14,12 +14,9 @@ from evotab.tables.cells import Cells
 from evotab.tables.names import counted, listed, quoted
 
 
-def score_lines(
-    found: Found, cells: Cells, inputs: pd.DataFrame, added: pd.DataFrame
-) -> Iterator[str]:
+def score_lines(model: SavedModel, cells: Cells, added: pd.DataFrame) -> list[str]:
     """Rows whose target is blank, or is not readable, have no part in the scores."""
-    model = found.model
-    lines = [
+    return [
         line
         for target in model.targets
         # Rules for a numeric target say only high or low.
@@ -27,9 +24,6 @@ def score_lines(
         if predicted_column(target.name) in added
         for line in (_of_classes if target.classes else _of_numbers)(model, target, cells, added)
     ]
-    yield from lines
-    if lines and (seen := _training_rows(found, inputs)):
-        yield f"The model was fitted on the inputs of {seen:,} of these rows, which flatters it."
 
 
 def _of_numbers(
@@ -83,7 +77,9 @@ def _line(target: Target, rows: int, metrics: Mapping[str, float]) -> str:
     return f"{target.name}, on {counted(rows, 'row')}: {', '.join(values)}"
 
 
-def _training_rows(found: Found, inputs: pd.DataFrame) -> int:
+def cautions(found: Found, inputs: pd.DataFrame) -> Iterator[str]:
+    """About scores on these rows."""
     new, old = (own_inputs(found.model, frame) for frame in (inputs, real_rows([found])))
     hashes = [pd.util.hash_pandas_object(frame, index=False) for frame in (new, old)]
-    return int(hashes[0].isin(hashes[1]).sum())
+    if seen := hashes[0].isin(hashes[1]).sum():
+        yield f"The model was fitted on the inputs of {seen:,} of these rows, which flatters it."
