@@ -1,10 +1,13 @@
 """evotab optimize, through models that were really fitted."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from evotab.cli.run_folder import find_models, real_rows
+from evotab.cli.run_folder import find_models, real_rows, with_measured_ranges
 from evotab.errors import UserError
 from evotab.models import columns
 
@@ -103,3 +106,36 @@ def test_every_row_counts_as_tried_when_the_model_holds_only_a_sample(
     rerun(copied_run, (copied_run / "config.yaml").read_text("utf-8"), ["numbers/initialize"])
     found = find_models(copied_run, "pso", None)
     assert len(found[0].model.rows.numbers) == 100 and len(real_rows(found)) == 180
+
+
+TIED = """\
+studies:
+  - name: tied
+    save_models: true
+    table: {file: tied-inputs.csv, targets: [Yield (%), Impurity]}
+    splits: {folds: 2, repeats: 1}
+    model: {ensemble: {folds: 2, steps: 20, units: 128}}
+"""
+
+
+def test_its_settings_can_be_run_and_its_values_can_occur(optimize, rerun, tmp_path):
+    real = pd.read_csv(shutil.copy(Path(__file__).parents[1] / "cases/tied-inputs.csv", tmp_path))
+    goals = ("--maximize", "Yield (%)", "--minimize", "Impurity")
+    table, said = optimize(rerun(tmp_path, TIED), *goals, "--count", 6)
+    assert len(table) == 6 and "`w/c` = Water / Cement" in said
+    assert np.allclose(table["w/c"], table.Water / table.Cement, 0, 0.000501)
+    assert ((table.Dose == 0) == (table.Catalyst == "none")).all()
+    assert table["Yield (%) (predicted)"].max() <= 100 and table["Impurity (predicted)"].min() >= 0
+    marks = table.warnings.fillna("").str.partition("beyond the table:")[2]
+    assert marks.any()
+    for name in ("Yield (%)", "Impurity"):
+        within = table[f"{name} (predicted)"].between(real[name].min(), real[name].max())
+        assert (marks.str.contains(name, regex=False) == ~within).all()
+
+
+def test_a_model_saved_without_its_measured_ranges_gets_them_from_the_run(trial_run, trials):
+    (found,) = find_models(trial_run, None, "numbers")
+    targets = [target.model_copy(update={"seen": None}) for target in found.model.targets]
+    vars(found)["model"] = found.model.model_copy(update={"targets": targets})
+    measured = trials(180, seed=0).Yield
+    assert with_measured_ranges(found).targets[0].seen == (measured.min(), measured.max())

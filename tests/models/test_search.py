@@ -10,9 +10,9 @@ from evotab.errors import UserError
 from evotab.evaluation.quadratic import Quadratic
 from evotab.models.columns import Habits, Input, Target
 from evotab.models.optimize.distances import DISTANCE, NEAREST
-from evotab.models.optimize.mixtures import find_mixtures
 from evotab.models.optimize.question import Question
 from evotab.models.optimize.suggestions import suggest
+from evotab.models.optimize.ties.mixtures import find_mixtures
 from evotab.models.saved import SavedModel, open_model, save_model
 from evotab.tables.dataset import Dataset
 
@@ -192,9 +192,9 @@ def test_an_input_that_moves_only_a_limited_target_matters():
 def test_within_keeps_near_real_rows():
     real = pd.DataFrame({"a": np.linspace(0, 1, 21), "b": np.linspace(0, -1, 21)})
     height = {"y": lambda rows: np.minimum(rows.a, rows.b + 1)}
-    table, notes = ask(real, height, maximize=["y"])
+    table, notes = ask(real, height, maximize=["y"], untied=["b"])
     assert table[DISTANCE][0] == pytest.approx(0.5**0.5) and "--within 0.071" in notes
-    table, _ = ask(real, height, maximize=["y"], within=0.1)
+    table, _ = ask(real, height, maximize=["y"], untied=["b"], within=0.1)
     assert table[DISTANCE][0] <= 0.1
     assert table["y (predicted)"][0] == pytest.approx(0.5 + 0.1 / 2**0.5, abs=0.002)
 
@@ -289,3 +289,75 @@ def test_mixtures_are_found_beside_other_inputs_and_nowhere_else(seed):
     table = pd.DataFrame(np.hstack([*parts, others]), columns=list("abcdefgh"))
     assert find_mixtures(table) == pytest.approx({("a", "b", "c"): 100, ("d", "e"): 1})
     assert not find_mixtures(table[list("acdfgh")].assign(twin=2 * table.f, flip=3 - 2 * table.g))
+
+
+def mixes(rows=60):
+    """w/c, binder and K follow from the rest, and Dose is 0 just where there is no catalyst."""
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame(rng.uniform([140, 250, 0, 20], [220, 500, 99, 80], (rows, 4)).round(1))
+    real.columns = ["water", "cement", "slag", "C"]
+    return real.assign(
+        binder=(real.cement + real.slag).round(1),
+        ratio=(real.water / (real.cement + real.slag)).round(3),
+        K=real.C + 273.15,
+        catalyst=(catalyst := rng.choice(["none", "Pd", "Ni"], rows)),
+        dose=rng.uniform(1, 5, rows).round(2) * (catalyst != "none"),
+    )
+
+
+# Each tied input pulls against those that it follows from.
+TORN = {
+    "y": lambda r: r.water / 80 - 3 * r.ratio - r.cement / 250 + (r.C - r.K / 2) / 60 + r.dose / 5,
+    "z": lambda r: r.binder / 300 + r.dose + 9 * (r.catalyst != "none"),
+}
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        {"count": 4},
+        {"minimize": ["z"]},
+        {"fixed": ["ratio=0.4", "catalyst=none"], "count": 2},
+        {"fixed": ["water=300", "cement=250", "slag=0", "dose=0.2"]},
+        {"fixed": ["dose=0"], "ranges": ["C=100:120"]},
+        {"fixed": ["K=400"], "ranges": ["dose=0:0.5"]},
+        {"steps": ["water=5", "cement=10", "slag=5", "C=5", "dose=2"], "count": 3},
+        {"steps": ["ratio=0.05", "binder=25", "water=1"], "count": 3},
+        {"limits": ["ratio>=0.5", "cement+water<=480", "z<5"]},
+    ],
+    ids=lambda question: " ".join(map(str, question.values())),
+)
+def test_tied_inputs_stay_tied(question):
+    table, notes = ask(mixes(), TORN, maximize=["y"], **question)
+    assert len(table) == question.get("count", len(table))
+    assert np.allclose(table.binder, table.cement + table.slag, 0, 0.0501)
+    assert np.allclose(table.ratio, table.water / table.binder, 0, 0.000501)
+    assert np.allclose(table.K, table.C + 273.15, 0, 0.00501)
+    assert ((table.dose == 0) == (table.catalyst == "none")).all()
+    assert "ratio = water / binder" in notes and 'only where, catalyst is "none"' in notes
+
+
+def test_the_optimum_under_ties_is_the_true_one():
+    real = mixes()
+    least = {"y": lambda rows: rows.dose + 2 * (rows.catalyst == "none") + rows.water - rows.cement}
+    best = ask(real, least, minimize=["y"], fixed=["ratio=0.4", "slag=50"])[0].iloc[0]
+    assert best.cement == pytest.approx(min(real.cement.max(), real.water.max() / 0.4 - 50), abs=1)
+    assert best.dose == real.dose[real.dose > 0].min()
+
+
+def test_a_clash_with_a_tie_is_refused_unless_it_is_untied():
+    clash = {"maximize": ["y"], "fixed": ["C=50", "K=300"]}
+    with pytest.raises(UserError, match=r'meets "K = C \+ 273.15"'):
+        ask(mixes(), TORN, **clash)
+    assert ask(mixes(), TORN, untied=["k"], **clash)[0].K[0] == 300
+
+
+@pytest.mark.parametrize("goals", [["y"], ["y", "z"]])
+def test_of_equally_good_settings_those_near_real_rows_come_first(goals):
+    real = box("abc", 0, 1, rows=12)
+    flat = {name: lambda rows: np.minimum(rows.a + rows.b, 0.9) for name in "yz"}
+    table, _ = ask(real, flat, maximize=goals, count=5)
+    assert (table["y (predicted)"] == 0.9).all() and table[DISTANCE].between(1e-3, 0.1).all()
+    points = table[["a", "b"]].to_numpy()
+    assert min(np.abs(p - q).max() for p, q in itertools.combinations(points, 2)) > 0.045
+    assert ask(real, flat, maximize=goals)[0][DISTANCE][0] < 0.002

@@ -28,6 +28,7 @@ def optimize(
         ),
     ] = None,
     step: Annotated[Texts, option('Only multiples of it: "Time=5".', "COL=STEP")] = None,
+    untie: Annotated[Texts, option("Free it from its ties to other inputs.", "COL")] = None,
     within: Annotated[
         float | None, option("Stay this near to real rows.", "DISTANCE", min=0)
     ] = None,
@@ -51,7 +52,7 @@ def optimize(
     import pandas as pd
 
     from evotab.cli.out_file import settle_out, write_out
-    from evotab.cli.run_folder import find_models, real_rows
+    from evotab.cli.run_folder import find_models, real_rows, with_measured_ranges
     from evotab.models.optimize.question import Question
     from evotab.models.optimize.suggestions import suggest
     from evotab.models.prediction import all_inputs
@@ -71,10 +72,11 @@ def optimize(
         fixed=fix or (),
         ranges=ranges or (),
         steps=step or (),
+        untied=untie or (),
         within=within,
         count=count,
     )
-    models = [one.model for one in found]
+    models = [with_measured_ranges(one) for one in found]
     suggestions = suggest(models, real_rows(found), question, np.random.default_rng(seed))
     table = suggestions.table
     write_out(table, out)

@@ -79,6 +79,19 @@ def real_rows(chosen: list[Found]) -> pd.DataFrame:
     return pd.concat(frames).drop_duplicates() if len(frames) > 1 else frames[0]
 
 
+def with_measured_ranges(found: Found) -> SavedModel:
+    """Its model. If the file lacks the targets' measured ranges, the run's dataset gives them."""
+    model, prepared = found.model, found.folder.with_name("prepare")
+    if all(target.seen or target.classes for target in model.targets) or not prepared.is_dir():
+        return model
+    measured = Dataset.open(prepared).targets
+    targets = [
+        target.model_copy(update={"seen": tuple(measured[target.name].agg(["min", "max"]))})
+        for target in model.targets
+    ]
+    return model.model_copy(update={"targets": targets})
+
+
 def _default(saved: list[Found]) -> list[Found]:
     """A run without networks has no default, but a lone model leaves no doubt."""
     names = {found.method.name for found in saved}

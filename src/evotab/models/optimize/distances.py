@@ -15,10 +15,12 @@ from evotab.models.columns import Input, as_matrix
 DISTANCE, NEAREST = "distance from real rows", "nearest real row"
 PAIRS_AT_ONCE = 2_000_000
 PROBES = 200
+THINNED_CELLS = 4000
 
 
 class Neighbourhood:
     def __init__(self, columns: Sequence[Input], real: pd.DataFrame) -> None:
+        self.columns, self.real = columns, real
         self.numbers = real.index.to_numpy()
         self.categories = {column.name: column.categories for column in columns}
         # Text has no range, so its codes stay as they are.
@@ -32,6 +34,11 @@ class Neighbourhood:
         """For each row, the distance to the nearest real row, and that row's number."""
         rows, distances = self._search(self._placed(inputs), skip_twins=False)
         return {DISTANCE: distances, NEAREST: self.numbers[rows]}
+
+    def thinned(self) -> "Neighbourhood":
+        """With an even sample of a large table's rows, for a quick and rough distance."""
+        most = max(THINNED_CELLS // len(self.columns), 50)
+        return Neighbourhood(self.columns, self.real.iloc[:: -(-len(self.real) // most)])
 
     @cached_property
     def usual(self) -> float:

@@ -13,11 +13,14 @@ from numpy.random import Generator
 
 from evotab.errors import UserError
 from evotab.models.columns import Input, as_matrix
+from evotab.models.optimize.formulas import Columns
 from evotab.models.optimize.limits import Limit
 from evotab.search.genes import RealGenes
 
 STEPS_IN_A_RANGE = 1000
 NEWTON_STEPS = 8
+ROUNDED_IN_TURN = 12
+"""Of the genes that limits link, so many make up for the rounding of the others."""
 
 
 @dataclass(frozen=True)
@@ -66,14 +69,41 @@ class Lever:
         return -int(Decimal(str(self.grain)).as_tuple().exponent)
 
 
+@dataclass(frozen=True)
+class Gate:
+    """A narrower range for `amount`, while `cause` has one of some values, or while it has none."""
+
+    text: str
+    cause: str
+    values: tuple[float, ...]
+    among: bool
+    amount: str
+    low: float
+    high: float
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.cause, self.amount
+
+    def applies(self, causes: np.ndarray) -> np.ndarray:
+        return np.isin(causes, self.values) == self.among
+
+    def breach(self, columns: Columns) -> np.ndarray:
+        amounts = columns[self.amount]
+        outside = np.abs(amounts - amounts.clip(self.low, self.high))
+        return outside * self.applies(columns[self.cause])
+
+
 class Levers:
     """genes: (individuals, levers). Each is on its steps and, where that can be, within `limits`.
 
     Chance alone would never hit a limit such as a + b + c = 1, so individuals are moved onto it.
     """
 
-    def __init__(self, levers: Sequence[Lever], limits: Sequence[Limit]) -> None:
-        self.levers, self.limits = levers, limits
+    def __init__(
+        self, levers: Sequence[Lever], limits: Sequence[Limit], gates: Sequence[Gate]
+    ) -> None:
+        self.levers, self.gates = levers, gates
         self.names = [lever.name for lever in levers]
         self.low = np.array([lever.low for lever in levers], dtype=float)
         self.high = np.array([lever.high for lever in levers], dtype=float)
@@ -82,13 +112,13 @@ class Levers:
         self.text = np.array([lever.categories is not None for lever in levers])
         free = np.flatnonzero(self.high > self.low)
         self._real = RealGenes(self.low, self.high, mutation=1 / max(len(free), 2))
-        limited = {name for limit in limits for name in limit.names}
-        self._places = {name: self.names.index(name) for name in limited}
+        self._places = {name: place for place, name in enumerate(self.names)}
         # The coarsest come first, so that finer ones can make up for their rounding.
-        self._linked = sorted(
-            (int(place) for place in free if self.names[place] in limited),
-            key=lambda place: (levers[place].step is None, -levers[place].grain),
-        )
+        order = sorted(free.tolist(), key=lambda i: (levers[i].step is None, -levers[i].grain))
+        self._linked = [
+            ([place for place in order if self.names[place] in names], group)
+            for names, group in _connected(limits)
+        ]
 
     def frame(self, genes: np.ndarray) -> pd.DataFrame:
         """The individuals as rows of inputs."""
@@ -122,18 +152,34 @@ class Levers:
 
     def repair(self, genes: np.ndarray) -> np.ndarray:
         genes = self._real.clip(genes)
-        for done, place in enumerate(self._linked):
-            self._project(genes, self._linked[done:], self.limits)
-            genes[:, place] = self._snap(genes, place)
+        ends = self._ends(genes)
+        genes = genes.clip(*ends)
+        for places, limits in self._linked:
+            for done, place in enumerate(places):
+                if not done or len(places) - done <= ROUNDED_IN_TURN:
+                    self._project(genes, ends, places[done:], limits, exactly=True)
+                genes[:, place] = self._snap(genes, place)
         genes = self._snap(genes)
         # An equality can need more decimals than a continuous input is usually given.
-        continuous = [place for place in self._linked if self.levers[place].step is None]
-        equalities = [limit for limit in self.limits if limit.sign == "="]
-        if continuous and equalities:
-            self._project(genes, continuous, equalities)
-            for place in continuous:
-                genes[:, place] = genes[:, place].round(self.levers[place].decimals + 10)
+        for places, limits in self._linked:
+            continuous = [place for place in places if self.levers[place].step is None]
+            equalities = [limit for limit in limits if limit.sign == "="]
+            if continuous and equalities:
+                self._project(genes, ends, continuous, equalities, exactly=False)
+                for place in continuous:
+                    genes[:, place] = genes[:, place].round(self.levers[place].decimals + 10)
         return self._real.clip(genes)
+
+    def _ends(self, genes: np.ndarray) -> np.ndarray:
+        """(2, individuals, levers): the low and high ends of each one's ranges, under the gates."""
+        ends = np.broadcast_to(np.array([self.low, self.high])[:, None], (2, *genes.shape))
+        ends = ends.copy() if self.gates else ends
+        for gate in self.gates:
+            cause, amount = self._places[gate.cause], self._places[gate.amount]
+            rows = gate.applies(self._snap(genes, cause).clip(*ends[:, :, cause]))
+            own = ends[:, rows, amount]
+            ends[:, rows, amount] = own.clip(gate.low, gate.high).clip(*own)
+        return ends
 
     def _snap(self, genes: np.ndarray, at: int | slice = slice(None)) -> np.ndarray:
         """Those genes at the nearest multiples of their grains, with no stray last digit."""
@@ -142,32 +188,54 @@ class Levers:
         # Adding zero turns -0.0 into 0.0.
         return snapped.clip(self.low[at], self.high[at]) + 0.0
 
-    def _project(self, genes: np.ndarray, movable: list[int], limits: Sequence[Limit]) -> None:
-        """Newton's method, in place: the shortest move of those genes that meets the limits."""
-        low, high = self.low[movable], self.high[movable]
-        nudge = 1e-6
+    def _project(
+        self,
+        genes: np.ndarray,
+        ends: np.ndarray,
+        movable: list[int],
+        limits: Sequence[Limit],
+        exactly: bool,
+    ) -> None:
+        """Newton's method, in place: the shortest move of those genes that meets the limits.
+
+        `exactly` also moves individuals that are within a limit's slack.
+        """
+        limits = [replace(limit, slack=0) for limit in limits] if exactly else limits
+        places = {name: self._places[name] for limit in limits for name in limit.names}
+        nudge, widths = 1e-6, (self.high - self.low)[movable]
         nudges = np.zeros((len(movable) + 1, 1, len(self.levers)))
-        nudges[np.arange(len(movable)) + 1, 0, movable] = nudge * (high - low)
+        nudges[np.arange(len(movable)) + 1, 0, movable] = nudge * widths
         equality = np.array([limit.sign == "=" for limit in limits])
         for _ in range(NEWTON_STEPS):
-            columns = {name: genes[:, place] for name, place in self._places.items()}
+            columns = {name: genes[:, place] for name, place in places.items()}
             broken = np.stack([limit.breach(columns) > 0 for limit in limits], axis=1)
             if not (rows := np.flatnonzero(broken.any(axis=1))).size:
                 return
-            columns = {name: genes[rows, p] + nudges[..., p] for name, p in self._places.items()}
+            columns = {name: genes[rows, p] + nudges[..., p] for name, p in places.items()}
             gaps = np.nan_to_num([limit.gap(columns) for limit in limits], posinf=0, neginf=0).T
             gaps *= (broken[rows] | equality)[:, None]
             # slopes: (rows, movable, limits), against each gene's share of its range.
             gap, slopes = gaps[:, 0], (gaps[:, 1:] - gaps[:, :1]) / nudge
-            now = genes[rows[:, None], movable]
+            now, (low, high) = genes[rows[:, None], movable], ends[:, rows[:, None], movable]
             moves = _shortest_moves(slopes, gap)
             blocked = ((now <= low) & (moves < 0)) | ((now >= high) & (moves > 0))
             if blocked.any():
                 moves = _shortest_moves(slopes * ~blocked[..., None], gap)
-            moved = np.clip(now + moves * (high - low), low, high)
+            moved = np.clip(now + moves * widths, low, high)
             genes[rows[:, None], movable] = moved
             if np.array_equal(moved, now):
                 return
+
+
+def _connected(limits: Sequence[Limit]) -> list[tuple[set[str], list[Limit]]]:
+    """The limits in groups that share no column, each with its columns."""
+    groups: list[tuple[set[str], list[Limit]]] = []
+    for limit in limits:
+        joined = [group for group in groups if not group[0].isdisjoint(limit.names)]
+        names = set(limit.names).union(*(names for names, _ in joined))
+        groups = [group for group in groups if group[0].isdisjoint(names)]
+        groups.append((names, [*(one for _, group in joined for one in group), limit]))
+    return groups
 
 
 def _shortest_moves(slopes: np.ndarray, gaps: np.ndarray) -> np.ndarray:

@@ -64,6 +64,8 @@ class Limit:
     sign: str
     """One of <=, <, = and !=."""
     right: Formula
+    slack: float = 0.0
+    """By how much an equality may be missed."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -80,7 +82,7 @@ class Limit:
         if self.sign == "=":
             terms = sum(np.abs(columns[name]) for name in self.names)
             size = np.where(left * right == 0, terms, size)
-        equal = np.abs(gap) <= ROUNDING * size
+        equal = np.abs(gap) <= ROUNDING * size + self.slack
         met = {"=": equal, "!=": ~equal, "<=": equal | (gap < 0), "<": ~equal & (gap < 0)}
         missed = np.where(met[self.sign], 0.0, np.abs(gap) + ROUNDING)
         return np.where(np.isfinite(gap), missed, np.inf)

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from evotab.errors import UserError, suggestion
 from evotab.models.optimize.distances import DISTANCE
 from evotab.models.optimize.formulas import column_formula, meant, parse_formula
-from evotab.models.optimize.levers import Lever, Levers
+from evotab.models.optimize.levers import Lever
 from evotab.models.optimize.limits import (
-    Goal,
     Limit,
     Vocabulary,
     class_limit,
@@ -19,9 +18,9 @@ from evotab.models.optimize.limits import (
     parse_extreme,
     parse_limits,
     parse_number,
-    sum_limit,
 )
-from evotab.models.optimize.mixtures import find_mixtures
+from evotab.models.optimize.problem import Problem
+from evotab.models.optimize.ties.keeping import keep_ties
 from evotab.models.prediction import all_inputs, output_names
 from evotab.models.saved import SavedModel
 
@@ -37,30 +36,11 @@ class Question:
     fixed: Sequence[str] = ()
     ranges: Sequence[str] = ()
     steps: Sequence[str] = ()
+    untied: Sequence[str] = ()
     within: float | None = None
     """The greatest distance from a real row."""
     count: int | None = None
     """How many untried settings. Without it: the optimum or the front, tried or not."""
-
-
-@dataclass
-class Problem:
-    """A question in the terms of the search."""
-
-    goals: list[Goal]
-    levers: dict[str, Lever]
-    limits: list[Limit] = field(default_factory=list)
-    stepped: set[str] = field(default_factory=set)
-    """The inputs whose step the user has set."""
-    notes: list[str] = field(default_factory=list)
-
-    def genome(self) -> Levers:
-        on_inputs = [
-            limit
-            for limit in self.limits
-            if limit.sign != "!=" and self.levers.keys() >= set(limit.names)
-        ]
-        return Levers([lever.on_its_steps() for lever in self.levers.values()], on_inputs)
 
 
 def pose(question: Question, models: Sequence[SavedModel], real: pd.DataFrame) -> Problem:
@@ -80,7 +60,8 @@ def pose(question: Question, models: Sequence[SavedModel], real: pd.DataFrame) -
     sought = [goal.formula.text for goal in goals]
     if twice := [text for text in sought if sought.count(text) > 1]:
         raise UserError(f'"{twice[0]}" has two goals. Give it one.')
-    problem = Problem(goals, {column.name: Lever.of(column) for column in all_inputs(models)})
+    usual = {column.name: Lever.of(column) for column in all_inputs(models)}
+    problem = Problem(goals, dict(usual))
     for text in question.ranges:
         _set_range(problem, text)
     for text in question.steps:
@@ -96,7 +77,13 @@ def pose(question: Question, models: Sequence[SavedModel], real: pd.DataFrame) -
     if question.within is not None:
         most = parse_formula(repr(parse_number(str(question.within), "--within")), ())
         problem.limits.append(Limit(f"--within {most.text}", column_formula(DISTANCE), "<=", most))
-    _keep_mixtures(problem, real)
+    untied = [_input(problem, text, "--untie") for text in question.untied]
+    chosen = {
+        n
+        for n, own in problem.levers.items()
+        if (own.low, own.high) != (usual[n].low, usual[n].high)
+    }
+    keep_ties(problem, real.drop(columns=untied), chosen)
     return problem
 
 
@@ -130,7 +117,13 @@ def _assignment(problem: Problem, text: str, option: str, example: str) -> tuple
             return name, "=".join(parts[cut:]).removeprefix("=")
     if len(parts) == 1:
         raise UserError(f'Cannot read {option} "{text}". Write it as in "{names[0]}={example}".')
-    typed = parts[0].strip()
+    return _input(problem, parts[0], option), "=".join(parts[1:])
+
+
+def _input(problem: Problem, text: str, option: str) -> str:
+    names, typed = list(problem.levers), text.strip()
+    if name := meant(typed, names):
+        return name
     raise UserError(f'{option} needs an input, and "{typed}" is none. {suggestion(typed, names)}')
 
 
@@ -192,18 +185,3 @@ def _take_equality(problem: Problem, limit: Limit) -> None:
         if side.column and not other.names:
             value = parse_number(str(float(other.value({}))), limit.text)
             problem.levers[side.column] = Lever(side.column, value, value)
-
-
-def _keep_mixtures(problem: Problem, real: pd.DataFrame) -> None:
-    """Keep a total that every real row has, unless the user asks for another."""
-    for names, total in find_mixtures(real).items():
-        columns = {name: real[name].to_numpy() for name in names}
-        own = [limit for limit in problem.limits if set(limit.names) == set(names)]
-        if any(limit.sign == "=" or limit.breach(columns).all() for limit in own):
-            continue
-        text = " + ".join(names)
-        problem.limits.append(sum_limit(names, total))
-        problem.notes.append(
-            f"In every row of the table {text} = {total:g}, so the suggestions keep to that. "
-            "For another total, give it as a --limit."
-        )

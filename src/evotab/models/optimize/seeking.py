@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
-from evotab.models.optimize.distances import DISTANCE
+from evotab.models.optimize.distances import DISTANCE, Neighbourhood
 from evotab.models.optimize.formulas import Columns
-from evotab.models.optimize.question import Problem
+from evotab.models.optimize.problem import Problem
 from evotab.search import pareto
 from evotab.search.ga import ga
 from evotab.search.nsga2 import nsga2
@@ -58,12 +58,18 @@ class Seeker:
     """Searches one problem, and remembers the settings that it has met."""
 
     def __init__(
-        self, problem: Problem, predict: Predict, real: pd.DataFrame, untried: bool, rng: Generator
+        self,
+        problem: Problem,
+        predict: Predict,
+        around: Neighbourhood,
+        untried: bool,
+        rng: Generator,
     ) -> None:
-        self.problem, self.predict, self.rng = problem, predict, rng
+        self.problem, self.predict, self.rng, real = problem, predict, rng, around.real
+        self.around = around.thinned()
         self.genome = genome = problem.genome()
         self.named = {name for goal in problem.goals for name in goal.formula.names}
-        self.named |= {name for limit in problem.limits for name in limit.names}
+        self.named |= {name for limit in problem.conditions for name in limit.names}
         self._places = {n: place for place, n in enumerate(genome.names) if n in self.named}
         ranges, known = genome.high - genome.low, genome.genes(real)
         by_step = genome.text | np.isin(genome.names, list(problem.stepped))
@@ -92,7 +98,7 @@ class Seeker:
     def judge(self, genes: np.ndarray) -> Judged:
         columns = self.columns(genes)
         costs = [goal.cost(goal.formula.value(columns)) for goal in self.problem.goals]
-        breaches = [limit.breach(columns) for limit in self.problem.limits]
+        breaches = [limit.breach(columns) for limit in self.problem.conditions]
         breaches.append(_near(self.tried, genes / self.alike))
         return Judged(genes, np.column_stack(costs), np.column_stack(breaches).astype(float))
 
@@ -153,7 +159,12 @@ class Seeker:
         if knee not in (rows := pareto.thin(front.objectives, size)):
             rows = np.append(pareto.thin(front.objectives, size - 1), knee)
         shortfall = pareto.normalise(front.objectives)[rows].sum(axis=1)
-        chosen = front.genes[rows[np.lexsort((shortfall, rows != knee))]]
+        rows = rows[np.lexsort((shortfall, rows != knee))]
+        # Several settings may have the same costs, and the ranking knows which to prefer.
+        ranked, costs = self._ranking()
+        genes = np.concatenate((ranked, front.genes[rows]))
+        firsts = pareto.originals(np.concatenate((costs, front.objectives[rows])))
+        chosen = genes[firsts[len(ranked) :]]
         distinct = _spread(chosen[:0], chosen, size, np.maximum(TRIED * self.ranges, self.alike))
         if count is None:
             return distinct, len(distinct)
@@ -165,7 +176,9 @@ class Seeker:
     def unmet(self) -> list[str]:
         """The limits that no setting met."""
         least = np.min([batch.breaches.min(axis=0) for batch in self._all()], axis=0)
-        missed = (limit.text for limit, gap in zip(self.problem.limits, least, strict=False) if gap)
+        missed = (
+            limit.text for limit, gap in zip(self.problem.conditions, least, strict=False) if gap
+        )
         return list(dict.fromkeys(missed))
 
     def only_tried(self) -> bool:
@@ -225,16 +238,27 @@ class Seeker:
         return self._latest(genes).breaches @ self.weights
 
     def _ranked(self) -> np.ndarray:
-        """Every remembered setting that meets the limits, the best first."""
+        return self._ranking()[0]
+
+    def _ranking(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every remembered setting that meets the limits, the best first, and their costs.
+
+        Of equally good ones, as where a prediction is at its bound, those near real rows lead.
+        """
         genes, costs, breaches = (
             np.concatenate([getattr(batch, part) for batch in self._all()])
             for part in ("genes", "costs", "breaches")
         )
         sound = np.flatnonzero(~breaches.any(axis=1) & np.isfinite(costs).all(axis=1))
         if not len(sound):
-            return genes[:0]
+            return genes[:0], costs[:0]
         sound = sound[~pd.Index([genes[row].tobytes() for row in sound]).duplicated()]
-        return genes[sound[pareto.ranks(costs[sound]).argsort(kind="stable")]]
+        genes, costs, distances = genes[sound], costs[sound], np.zeros(len(sound))
+        firsts = pareto.originals(costs)
+        if (equal := np.bincount(firsts)[firsts] > 1).any():
+            distances[equal] = self.around.nearest(self.genome.frame(genes[equal]))[DISTANCE]
+        order = np.lexsort((distances, pareto.ranks(costs)))
+        return genes[order], costs[order]
 
     def _add_distinct(self, chosen: np.ndarray, ranked: np.ndarray, count: int) -> np.ndarray:
         """Add the best of `ranked`. They crowd closer only if there is no other room."""

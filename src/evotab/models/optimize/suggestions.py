@@ -10,9 +10,11 @@ from numpy.random import Generator
 from evotab.errors import UserError
 from evotab.models.optimize.distances import DISTANCE, Neighbourhood
 from evotab.models.optimize.formulas import Columns
-from evotab.models.optimize.question import Problem, Question, pose
+from evotab.models.optimize.problem import Problem
+from evotab.models.optimize.question import Question, pose
 from evotab.models.optimize.seeking import Seeker
 from evotab.models.prediction import (
+    WARNINGS,
     all_inputs,
     doubts,
     output_names,
@@ -53,7 +55,7 @@ def suggest(
     # A user's formula may divide by zero: such a setting then fails, and no more.
     with np.errstate(all="ignore"):
         problem = pose(question, models, real)
-        seeker = Seeker(problem, predict, real, question.count is not None, rng)
+        seeker = Seeker(problem, predict, around, question.count is not None, rng)
         if len(problem.goals) == 1:
             genes = seeker.best(question.count or 1)
             leading = len(genes)
@@ -97,9 +99,9 @@ def _why_none(seeker: Seeker) -> str:
             "No untried setting was found: each that meets the limits is already in the table. "
             "Leave out --count to see the best, or give a smaller --step or a wider --range."
         )
-    if not seeker.problem.limits:
+    if not seeker.problem.conditions:
         return "No setting was found at which the goals have a finite value."
-    texts = list(dict.fromkeys(limit.text for limit in seeker.problem.limits))
+    texts = list(dict.fromkeys(limit.text for limit in seeker.problem.conditions))
     blamed = seeker.unmet() or texts
     limits = " and ".join(f'"{text}"' for text in blamed)
     if len(blamed) < len(texts):
@@ -129,6 +131,16 @@ def _row_notes(problem: Problem, question: Question, found: int, leading: int) -
         yield f"Only {found} of {question.count} were found that are distinct, untried and allowed."
 
 
+def _beyond(models: Sequence[SavedModel], columns: Columns, rows: int) -> list[str]:
+    """For each row, in words: the targets predicted beyond all their measured values."""
+    seen = {one.name: one.seen for model in models for one in model.targets if one.seen}
+    names = (
+        [name for name, (low, high) in seen.items() if not low <= columns[name][row] <= high]
+        for row in range(rows)
+    )
+    return [f"predicted beyond the table: {', '.join(own)}" if own else "" for own in names]
+
+
 def _table(
     models: Sequence[SavedModel],
     problem: Problem,
@@ -139,7 +151,13 @@ def _table(
 ) -> pd.DataFrame:
     tried, far = nearest[DISTANCE] == 0, nearest[DISTANCE] > usual
     remarks = np.select([tried, far], ["tried", "far from real rows"], "")
-    warnings = (doubts(all_inputs(models), inputs) + "; " + remarks).str.strip("; ")
+    parts = zip(
+        doubts(all_inputs(models), inputs),
+        remarks,
+        _beyond(models, columns, len(inputs)),
+        strict=True,
+    )
+    warnings = pd.Series(["; ".join(filter(None, row)) for row in parts], name=WARNINGS)
     formulas = [goal.formula for goal in problem.goals if goal.formula.column is None]
     numbers = inputs.select_dtypes("number")
     whole = numbers.columns[((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()]

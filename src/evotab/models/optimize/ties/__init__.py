@@ -1,0 +1,1 @@
+"""Inputs that depend on each other in every row: finding them, and keeping them so."""
