@@ -8,6 +8,7 @@ from measure import RESOURCES, judge, side_by_side  # isort: skip
 
 import sys
 import tracemalloc
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from sklearn.preprocessing import scale
 
 from evotab import ParetoClustering
 from evotab.clustering.algorithms.partitions import adjusted_rand
+from evotab.clustering.calibration.one_blob import KINDS, blob_table
 from evotab.clustering.calibration.tables import NOISE, labelled_table
 from evotab.tables.generated import feature_data
 
@@ -88,6 +90,16 @@ def noise() -> None:
     judge("share of uniform and Gaussian tables with one cluster", np.mean(single), at_least=1)
 
 
+def one_blob(count: int = 200) -> None:
+    kinds = list(islice(cycle(KINDS), count))
+    tables = (
+        blob_table(kind, np.random.default_rng(FRESH_SEED + n)) for n, kind in enumerate(kinds)
+    )
+    claimed = pd.Series([ParetoClustering().fit(table).n_clusters_ > 1 for table in tables], kinds)
+    print(f"Claims by kind: {claimed.index[claimed].value_counts().to_dict()}")
+    judge(f"share of {count} tables of one blob with clusters", claimed.mean(), at_most=0.08)
+
+
 def feature_selection() -> None:
     for features, least_ari, least_f1 in ((30, 0.98, 0.95), (210, 0.9, 0.9)):
         scores = []
@@ -119,5 +131,5 @@ def speed() -> None:
 if __name__ == "__main__":
     if len(sys.argv) > 1:
         outside_sets(Path(sys.argv[1]))
-    for part in (fresh_sets, real_tables, noise, feature_selection, speed):
+    for part in (fresh_sets, real_tables, noise, one_blob, feature_selection, speed):
         part()

@@ -1,5 +1,7 @@
 """The clusters stage and its report sections."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,7 +77,7 @@ def test_a_users_table_gets_labels_profiles_rules_and_a_model(tmp_path, trees):
     labels = pd.read_csv(results.file(method, "labels"), index_col="row")
     assert labels.index.tolist() == list(range(2, 152))
     assert labels["cluster"].tolist() == (TRUTH + 1).tolist()
-    assert len(labels.T.drop_duplicates()) == 5
+    assert len(labels.T.drop_duplicates()) == labels.shape[1] > 3
     applied = open_model(results.file(method, "model")).fitted.apply(trees)
     assert applied.to_dict("list") == labels.to_dict("list")
 
@@ -94,7 +96,29 @@ def test_a_users_table_gets_labels_profiles_rules_and_a_model(tmp_path, trees):
 @pytest.mark.parametrize("columns", [1, 3])
 def test_noise_is_said_to_be_one_cluster(tmp_path, columns):
     frame = pd.DataFrame(np.random.default_rng(0).random((300, columns))).rename(columns=str)
-    assert "one cluster" in answer(drawn(run(tmp_path, frame, [DEFAULT])))
+    assert "no clear clusters" in answer(drawn(run(tmp_path, frame, [DEFAULT])))
+
+
+@pytest.mark.parametrize("name", ["concrete", "german"])
+def test_real_tables_without_clear_clusters_get_one_everywhere(tmp_path, name):
+    frame = pd.read_csv(Path(__file__).parents[2] / "resources" / f"{name}.csv").iloc[:, :-1]
+    frame = frame.apply(lambda one: one if one.dtype.kind in "if" else as_categories(one))
+    results = run(tmp_path, frame, [{**DEFAULT, "resamples": 0}])
+    assert answer(drawn(results)).startswith("There are no clear clusters")
+    applied = open_model(results.file(results.methods()[0], "model")).fitted.apply(frame)
+    assert set(applied["cluster"]) == {1}
+    assert applied["cluster (alternative 1)"].max() > 1
+
+
+def test_the_headline_claims_no_clusters_that_resamples_do_not_find(tmp_path, trees, monkeypatch):
+    monkeypatch.setattr(stage, "resampled_labels", lambda frame, *_: np.arange(len(frame)) % 3)
+    assert answer(drawn(run(tmp_path, trees, [DEFAULT]))).startswith("There are no clear clusters")
+
+
+def test_more_groups_than_max_clusters_are_noted(tmp_path, trees):
+    frame = trees[["height $m$"]]
+    (method,) = run(tmp_path, frame, [{**DEFAULT, "max_clusters": 2, "resamples": 0}]).methods()
+    assert "into 3 groups, but max_clusters is 2" in method.notes[0]
 
 
 def test_neither_the_reference_nor_the_threads_change_the_clusters(tmp_path, trees):

@@ -11,8 +11,6 @@ from evotab.clustering.algorithms.neighbours import nearest
 from evotab.clustering.space import Space
 from evotab.storable import Storable, as_lists
 
-CELLS_A_BLOCK = 2_000_000
-
 
 def _shortest(singles: np.ndarray) -> list[list[float]]:
     """Through text, a single-precision number keeps its value with half the digits."""
@@ -34,14 +32,10 @@ class Assigner(Storable):
 
     def locate(self, frame: pd.DataFrame) -> np.ndarray:
         """(rows,) each row's nearest reference, by the columns that the row has."""
-        found = np.zeros(len(frame), np.int64)
-        if not self.space.weights.any():
-            return found
-        block = max(CELLS_A_BLOCK // len(self.space.weights), 1)
-        for start in range(0, len(frame), block):
-            points = self.space.points(frame.iloc[start : start + block])
-            found[start : start + block] = nearest(points, self.references, 1)[0][:, 0]
-        return found
+        if frame.empty or not self.space.weights.any():
+            return np.zeros(len(frame), np.int64)
+        blocks = self.space.blocks(frame)
+        return np.concatenate([nearest(points, self.references, 1)[0][:, 0] for points in blocks])
 
     def labels(self, frame: pd.DataFrame) -> np.ndarray:
         """(rows,) in the chosen partition, from 0."""

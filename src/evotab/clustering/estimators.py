@@ -1,5 +1,6 @@
 """The default clustering as a scikit-learn estimator."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -32,10 +33,10 @@ class ParetoClustering(ClusterMixin, TableEstimator):
 
     Attributes
     ----------
-    labels_ : (rows,) each row's cluster. The largest is 0. All are 0 if there are no clusters.
+    labels_ : (rows,) each row's cluster. The largest is 0. All are 0 if there are no clear ones.
     n_clusters_ : their number.
-    front_ : a row a partition, the best first: clusters, variance, connectivity, whether
-        another dominates it on those two, and its score.
+    front_ : a row a partition, the answer first and then the best: clusters, variance,
+        connectivity, whether another dominates it on those two, and its score.
     front_labels_ : (partitions, rows) the labels of each.
     alternatives_ : the rows of `front_` that are next best and really differ, for `choose`.
     solution_ : the row of `front_` that is in use.
@@ -58,6 +59,8 @@ class ParetoClustering(ClusterMixin, TableEstimator):
         with threadpool_limits(1):
             found = pareto_clusters(frame, settings, self._generator())
             self._located = found.assigner.locate(frame)
+        for note in found.notes(settings.max_clusters):
+            warnings.warn(note, stacklevel=2)
         self.assigner_, self.front_ = found.assigner, found.front
         self.alternatives_ = found.alternatives(_DEFAULTS.alternatives)
         self.support_ = frame.columns.isin(found.assigner.space.sources)

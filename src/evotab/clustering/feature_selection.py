@@ -12,9 +12,10 @@ from evotab.clustering.algorithms.mixtures import Mixtures
 from evotab.clustering.algorithms.partitions import renumber
 from evotab.clustering.assigner import Assigner
 from evotab.clustering.result import ClusterResult, Selection
-from evotab.clustering.sample import draw_rows, fill_blanks, rounding_noise
+from evotab.clustering.sample import draw_rows
 from evotab.clustering.settings import FeatureSearch, FilterMethod
 from evotab.clustering.space import MOST_DIMENSIONS, Space, principal_axes
+from evotab.clustering.unrecorded import fill_blanks, rounding_noise
 from evotab.search.elsa import elsa
 from evotab.search.genes import swap_genes
 from evotab.search.nsga2 import nsga2
@@ -45,7 +46,7 @@ class Features:
     def of(cls, frame: pd.DataFrame, most: int, rng: Generator) -> Self:
         frame = frame.iloc[draw_rows(frame, most, rng)]
         space = Space.fit(frame)
-        values = space.columns(frame)
+        values = fill_blanks(space.columns(frame), space.blanks(frame), rng)
         values += rounding_noise(values, space, rng)
         values = (values - values.mean(axis=0)) / values.std(axis=0)
         return cls(frame, np.asfortranarray(values, np.float32), np.array(space.sources))
@@ -71,7 +72,7 @@ class Features:
     def result(self, labels: np.ndarray, selection: Selection, rng: Generator) -> ClusterResult:
         frame = self.frame[selection.columns]
         space = Space.fit(frame)
-        points = fill_blanks(space.points(frame), space.project(space.columns(frame)), rng)
+        points = space.project(fill_blanks(space.columns(frame), space.blanks(frame), rng))
         partitions = renumber(labels)[None].astype(np.uint8)
         assigner = Assigner(space, points.astype(np.float32), partitions)
         return ClusterResult.without_front(assigner, selection)

@@ -1,6 +1,6 @@
 """What every clustering method returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import pandas as pd
@@ -21,11 +21,26 @@ class ClusterResult:
     controls: pd.DataFrame | None = None
     """MOCK's fronts on uniform points."""
     selection: "Selection | None" = None
+    islands: int = 1
+    """How many groups of rows the default clustering saw empty gaps between."""
 
     @classmethod
     def without_front(cls, assigner: Assigner, selection: "Selection | None" = None) -> Self:
         """Of a method that gives one partition, and has no objectives to show."""
         return cls(assigner, pd.DataFrame({"clusters": assigner.clusters}), selection=selection)
+
+    def notes(self, max_clusters: int) -> list[str]:
+        said = (
+            f"Gaps part the rows into {self.islands} groups, but max_clusters is {max_clusters}, "
+            "so some of them share a cluster."
+        )
+        return [said] if self.islands > max_clusters else []
+
+    def preferring(self, row: int) -> Self:
+        """With that row of the front as the answer, and the others in their order."""
+        rows = [row, *(other for other in range(len(self.front)) if other != row)]
+        front = self.front.iloc[rows].reset_index(drop=True)
+        return replace(self, assigner=self.assigner.keeping(rows), front=front)
 
     def alternatives(self, most: int) -> list[int]:
         """The next-best rows of the front, less those that nearly repeat a better one."""

@@ -9,18 +9,20 @@ import pandas as pd
 from numpy.random import Generator
 from pandas.api.types import is_numeric_dtype
 
-from evotab.clustering.algorithms.neighbours import nearest
+from evotab.clustering.algorithms.islands import FEWEST_MEMBERS, GAP, islands
+from evotab.clustering.algorithms.neighbours import Graph, nearest
 from evotab.clustering.algorithms.partitions import renumber
 from evotab.clustering.assigner import Assigner
 from evotab.clustering.space import Space
+from evotab.clustering.unrecorded import fill_blanks, rounding_noise
+from evotab.tables.replicates import replicate_sets
 
-# A blank is taken from one of this many similar rows.
-DONORS = 10
-# Two categories are blurred until they lie this many deviations apart. They then leave hardly a
-# dip in density, unless other columns part the same rows.
-CATEGORY_GAP = 2.6
-# This few distinct rows, with three copies each on average, are piles and need no search.
+# This few distinct rows, with more copies of each than that on average, are piles.
 FEW_KINDS = 12
+# More nearly equal rows than this are a tight cluster, and not a specimen's replicates.
+MOST_REPLICATES = 10
+# Rare groups are sought among this many rows, the farthest from a few random ones.
+REMOTE_ROWS, LANDMARKS = 1000, 200
 
 
 def row_ranks(frame: pd.DataFrame) -> np.ndarray:
@@ -58,7 +60,8 @@ class Sample:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, most: int, rng: Generator, standardise: bool = True) -> Self:
-        frame = frame.iloc[draw_rows(frame, most, rng)]
+        table, order = frame, draw_rows(frame, len(frame), rng)
+        frame = table.iloc[order[:most]]
         space = Space.fit(frame, standardise)
         if not space.weights.any():
             nothing, kinds = np.zeros((1, 0)), np.zeros(len(frame), np.int64)
@@ -66,17 +69,23 @@ class Sample:
         # Raw values may not suit single precision. A power of two mends that without rounding.
         unit = 1.0 if standardise else 2 ** np.round(np.log2(space.weights.max()))
         space = replace(space, weights=space.weights / unit)
+        if len(table) > most:
+            frame = table.iloc[order[_with_rare_groups(table, order, most, space)]]
+        frame = frame[~space.blanks(frame).all(axis=1)]
         kinds = pd.factorize(row_ranks(frame[space.inputs]))[0]
         first = np.unique(kinds, return_index=True)[1]
-        columns, own = space.columns(frame), np.arange(len(first))
-        distinct = space.points(frame.iloc[first])
-        distinct = fill_blanks(distinct, space.project(columns[first]), rng)
-        if len(first) <= min(FEW_KINDS, len(frame) / 3):
-            return cls(space, distinct, distinct, own, kinds, True, unit)
+        columns = space.columns(frame)
+        filled = fill_blanks(columns, space.blanks(frame), rng)
+        whole = space.project(filled[first])
+        # On principal axes a new row's blanks are medians, so it must meet rows like itself.
+        distinct = whole if space.axes is None else space.project(columns[first])
+        if len(first) <= min(FEW_KINDS, len(frame) / max(3, len(first))):
+            return cls(space, distinct, whole, np.arange(len(first)), kinds, True, unit)
 
-        rounding = space.project(rounding_noise(columns, space, rng))
-        points = _spread_ties(distinct, kinds, rounding, rng)
-        stand_in = nearest(distinct, points, 1)[0][:, 0]
+        rounding = space.project(rounding_noise(filled, space, rng))
+        specimens = _specimens(frame[space.inputs], kinds)
+        points = _spread_ties(space.project(filled), specimens, rounding, rng)
+        stand_in = nearest(whole, points, 1)[0][:, 0]
         return cls(space, distinct, points, stand_in, kinds, False, unit)
 
     def assigner(self, partitions: Sequence[np.ndarray]) -> Assigner:
@@ -87,51 +96,46 @@ class Sample:
         return Assigner(self.space, self.distinct.astype(np.float32), labels)
 
 
-def _spread_ties(
-    distinct: np.ndarray, kinds: np.ndarray, rounding: np.ndarray, rng: Generator
+def _with_rare_groups(
+    table: pd.DataFrame, order: np.ndarray, most: int, space: Space
 ) -> np.ndarray:
-    """The points that stand for the rows. kinds: (rows,). rounding: (rows, dimensions) noise."""
+    """Places in `order`: the first `most`, and islands too small to show in such a sample."""
+    usual = space.project(space.columns(table.iloc[order[:LANDMARKS]]))
+    reach = [nearest(points, usual, 4)[1][:, -1] for points in space.blocks(table)]
+    remote = np.argsort(-np.concatenate(reach)[order], kind="stable")[:REMOTE_ROWS]
+    places = np.union1d(np.arange(min(REMOTE_ROWS, len(order))), remote)
+    labels = islands(Graph.of(space.project(space.columns(table.iloc[order[places]]))))
+    shown = np.bincount(labels, ~np.isin(places, remote)) > 0
+    return np.union1d(np.arange(most), places[~shown[labels]])
+
+
+def _specimens(frame: pd.DataFrame, kinds: np.ndarray) -> np.ndarray:
+    """(rows,) a number that equal rows share, and so do a specimen's nearly equal replicates."""
+    sets = replicate_sets(frame)
+    sizes = np.bincount(sets)[sets]
+    if (usual := np.median(sizes)) > MOST_REPLICATES:
+        return kinds
+    # A few specimens may lie so close that they make one set.
+    is_replicate = sizes <= max(MOST_REPLICATES, 3 * usual)
+    return pd.factorize(np.where(is_replicate, -1 - sets, kinds))[0]
+
+
+def _spread_ties(
+    rows: np.ndarray, specimens: np.ndarray, rounding: np.ndarray, rng: Generator
+) -> np.ndarray:
+    """The points that stand for the rows. rows, rounding: (rows, dimensions)."""
+    first, copies = np.unique(specimens, return_index=True, return_counts=True)[1:]
+    distinct = rows[first]
     gaps = nearest(distinct[:200], distinct, 6)[1]
     if np.sqrt(np.square(rounding).sum(axis=1).mean()) > np.median(gaps[:, 1]) / 4:
         # Values are so coarse that equal rows are to be expected, and each of them counts.
-        return distinct[kinds] + rounding
-    # Equal rows count once, unless they form a pile that could be a cluster.
-    first, copies = np.unique(kinds, return_index=True, return_counts=True)[1:]
-    is_pile = copies >= max(5, len(kinds) // 100, 5 * np.median(copies))
+        return rows + rounding
+    # A specimen counts once, unless its copies form a pile that stands apart from other rows.
+    is_pile = copies >= max(5, len(rows) // 100, 5 * np.median(copies))
+    if 0 < copies[is_pile].sum() < len(rows) / 2:
+        beside, distances = (found[:, 1] for found in nearest(distinct[is_pile], distinct, 2))
+        radii = nearest(distinct[beside], distinct, FEWEST_MEMBERS)[1][:, -1]
+        is_pile[is_pile] = distances > GAP * radii
     piles = distinct.repeat(np.where(is_pile, copies - 1, 0), axis=0)
     piles += rng.normal(0, np.median(gaps[:, -1]) / np.sqrt(piles.shape[1]), piles.shape)
     return rng.permutation(np.vstack((distinct + rounding[first], piles)))
-
-
-def fill_blanks(points: np.ndarray, medians: np.ndarray, rng: Generator) -> np.ndarray:
-    """Take each blank from one of the rows that are most alike in the known columns.
-
-    `medians` has the blanks at their columns' middle, where they would line up as false clusters.
-    """
-    blank = np.isnan(points)
-    filled = medians.copy()
-    complete = ~blank.any(axis=1)
-    for axis in np.flatnonzero(blank.any(axis=0) & ~blank.all(axis=0)):
-        takers = blank[:, axis]
-        donors = medians[complete if complete.mean() > 0.3 else ~takers]
-        alike = nearest(points[takers], donors, min(DONORS, len(donors) // 10 + 1))[0]
-        chosen = alike[np.arange(len(alike)), rng.integers(alike.shape[1], size=len(alike))]
-        filled[takers, axis] = donors[chosen, axis]
-    return filled
-
-
-def rounding_noise(columns: np.ndarray, space: Space, rng: Generator) -> np.ndarray:
-    """What rounding may have removed. Without it, each level of a rating is a peak of density."""
-    noise, flags, sources = np.zeros(columns.shape), space.flags[space.weights > 0], space.sources
-    for place, column in enumerate(columns.T):
-        levels, counts = np.unique(column, return_counts=True)
-        if flags[place]:
-            # A change of text moves two columns.
-            gap = np.ptp(levels) * np.sqrt(2 if sources[place] in space.encoder.categories else 1)
-            noise[:, place] = rng.normal(0, gap / CATEGORY_GAP, len(column))
-        elif 1 < len(levels) <= len(column) / 2:
-            # The step between the common levels, whatever odd values lie among them.
-            common = counts >= min(max(2, counts.mean() / 4), np.sort(counts)[-2])
-            step = np.median(np.diff(levels[common]))
-            noise[:, place] = step * rng.uniform(-0.5, 0.5, len(column))
-    return noise

@@ -28,7 +28,7 @@ class FeatureSearch(Settings):
 class ParetoSearch(Settings):
     """The default clustering: Δ-MOCK, partitions from simpler methods, and a learned choice."""
 
-    max_clusters: int = Field(120, ge=2, le=250)
+    max_clusters: int = Field(250, ge=2, le=250)
     """The most clusters in a partition (ours)."""
     max_rows: int = Field(10_000, ge=20, le=100_000)
     """A larger table is searched on a sample of this many rows; the others join their nearest."""

@@ -1,5 +1,6 @@
 """From a table of numbers, text and blanks to the points that are clustered."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -11,6 +12,7 @@ from evotab.storable import Floats, as_lists
 from evotab.tables.encoding import Encoder, Scaler
 
 MOST_DIMENSIONS = 16
+CELLS_A_BLOCK = 2_000_000
 # Beyond this many widths of a column's middle 99%, a value is pulled in before scaling.
 FENCE = 1.0
 
@@ -69,9 +71,19 @@ class Space:
         """(rows, dimensions). Without principal axes, blanks stay NaN unless they fill the row."""
         points = self.project(self.columns(frame))
         if self.axes is None:
-            blank = frame[self.sources].isna().to_numpy(dtype=bool)
+            blank = self.blanks(frame)
             points[blank & ~blank.all(axis=1, keepdims=True)] = np.nan
         return points
+
+    def blocks(self, frame: pd.DataFrame) -> Iterator[np.ndarray]:
+        """The points of a table of any length, a few rows at a time."""
+        rows = max(CELLS_A_BLOCK // len(self.weights), 1)
+        for start in range(0, len(frame), rows):
+            yield self.points(frame.iloc[start : start + rows])
+
+    def blanks(self, frame: pd.DataFrame) -> np.ndarray:
+        """(rows, columns in use) booleans."""
+        return frame[self.sources].isna().to_numpy(dtype=bool)
 
     @property
     def sources(self) -> list[str]:

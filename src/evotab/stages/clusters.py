@@ -123,10 +123,12 @@ def _record(
         labels = first.found.assigner.partitions[0, first.located[probe]]
         values["stability"] = [adjusted_rand(labels, again) for again in resampled]
     notes = treatment(dataset.inputs, first.found.assigner.space)
+    if isinstance(method, ParetoMethod):
+        notes += first.found.notes(method.max_clusters)
     if len(dataset) > method.max_rows:
         notes.append(
-            f"The search ran on {method.max_rows:,} random rows of {len(dataset):,}; each of the "
-            "others joined the cluster of the nearest. A very small cluster may have been missed."
+            f"The search ran on {method.max_rows:,} random rows of {len(dataset):,}, and on "
+            "any small group far from them. Each other row joined the cluster of the nearest."
         )
     if len(dataset) > PROBED_ROWS and resampled:
         notes.append(f"Stability was measured within {PROBED_ROWS:,} random rows.")

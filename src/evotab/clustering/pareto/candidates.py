@@ -10,6 +10,7 @@ from numpy.random import Generator
 from scipy.cluster.hierarchy import ward
 
 from evotab.clustering.algorithms.adjacency import LINKED_NEIGHBOURS, AdjacencyGenome
+from evotab.clustering.algorithms.islands import islands
 from evotab.clustering.algorithms.kmeans import kmeans_seeds, lloyd
 from evotab.clustering.algorithms.mixtures import Mixtures
 from evotab.clustering.algorithms.neighbours import Graph
@@ -26,6 +27,8 @@ from evotab.search.pareto import thin
 from evotab.search.pesa2 import pesa2
 from evotab.search.settings import PESA2
 
+# More clusters than this are sought only where islands show that there are more.
+USUAL_MOST = 120
 # How many partitions are taken from Δ-MOCK's front.
 EVOLVED = 16
 # The ratio of a cluster's variances along its longest and shortest axes.
@@ -85,7 +88,8 @@ def find_candidates(graph: Graph, max_clusters: int, search: PESA2, rng: Generat
         for labels in partitions:
             found.add(labels, source)
 
-    most = int(np.clip(min(len(graph) / 3, 2 * np.sqrt(len(graph))), 2, max_clusters))
+    usual = min(len(graph) / 3, 2 * np.sqrt(len(graph)), USUAL_MOST)
+    most = int(np.clip(max(usual, 1.5 * count(islands(graph))), 2, max_clusters))
     compact = list(_ward_kmeans(graph.points, most, rng))
     # The spanning tree's links come first in the graph.
     fine = _basins(graph, np.log(graph.distances[:, 0]), links=len(graph) - 1)

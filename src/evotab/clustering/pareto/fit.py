@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from evotab.clustering.algorithms.adjacency import LINKED_NEIGHBOURS, connectivity
+from evotab.clustering.algorithms.islands import islands
 from evotab.clustering.algorithms.neighbours import Graph
+from evotab.clustering.algorithms.partitions import cluster_means, count
 from evotab.clustering.assigner import Assigner
 from evotab.clustering.feature_selection import select_features
 from evotab.clustering.judges import stored_judge
 from evotab.clustering.pareto.candidates import find_candidates
+from evotab.clustering.pareto.evidence import are_only_levels, is_clear, parted_by
 from evotab.clustering.pareto.merging import judge_and_merge
-from evotab.clustering.pareto.screening import are_independent_categories, informative_columns
+from evotab.clustering.pareto.screening import informative_columns, rare_cluster_columns
 from evotab.clustering.pareto.validity import validity_of
 from evotab.clustering.result import ClusterResult
 from evotab.clustering.sample import Sample
@@ -35,10 +39,14 @@ def pareto_clusters(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator)
         frame = frame[selection.columns]
     result = search(frame, settings, rng)
     used = result.assigner.space.inputs
-    informative = informative_columns(frame[used], rng)
+    kept = {*informative_columns(frame[used], rng), *rare_cluster_columns(result.assigner)}
+    informative = [name for name in used if name in kept]
     if 0 < len(informative) <= (1 - HARMFUL_NOISE) * len(used):
         screened = search(frame[informative], settings, rng)
         result = screened if _is_clearer(screened, result) else result
+    clusters = result.assigner.clusters
+    if clusters[0] > 1 and are_only_levels(frame, informative, result.assigner, rng):
+        result = result.preferring(int(clusters.argmin()))
     return replace(result, selection=selection)
 
 
@@ -47,7 +55,7 @@ def search(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> Clust
     # 1. Turn a sample of the rows into points, and link each point to its neighbours.
     sample = Sample.of(frame, settings.max_rows, rng)
     if sample.piled or len(sample.points) < FEWEST_POINTS:
-        return _too_few_points(frame, sample, settings.max_clusters)
+        return _too_few_points(sample, settings.max_clusters)
     graph = Graph.of(sample.points)
 
     # 2. Find about a hundred partitions, by simple methods and by Δ-MOCK.
@@ -62,17 +70,33 @@ def search(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> Clust
     votes = np.exp((scores - scores.max()) / CLEARLY)
     scores = (2 * scores + validity.agreement @ votes / votes.sum()) / 3
 
-    # 5. Rank them, and carry them back to the rows, on which some may coincide.
+    # 5. Keep the best only if it is clear, and keep islands apart in any case.
+    partitions, best, land = candidates.partitions, scores.argmax(), islands(graph)
+    answer = partitions[best if is_clear(partitions[best], scores[best], scores[0]) else 0]
+    parted = parted_by(answer, land, graph.points)
+    answer = parted if count(parted) <= settings.max_clusters else answer
+
+    # 6. Rank the others behind it, and carry all back to the rows, on which some may coincide.
+    same = [row for row, labels in enumerate(partitions) if np.array_equal(labels, answer)]
     order = np.argsort(-scores, kind="stable")
-    assigner = sample.assigner([candidates.partitions[row] for row in order])
-    distinct = np.flatnonzero(~pd.Series(map(bytes, assigner.partitions)).duplicated())
-    rows = order[distinct]
-    return _result(assigner.keeping(distinct.tolist()), validity.objectives[rows], scores[rows])
+    result = _result(
+        sample.assigner([answer, *(partitions[row] for row in order)]),
+        np.vstack((_objectives(answer, graph), validity.objectives[order])),
+        scores[[same[0] if same else best, *order]],
+    )
+    return replace(result, islands=count(land))
+
+
+def _objectives(labels: np.ndarray, graph: Graph) -> tuple[float, float]:
+    """Variance and connectivity."""
+    offsets = graph.points - cluster_means(graph.points, labels)[labels]
+    parted = connectivity(labels, graph.neighbours[:, :LINKED_NEIGHBOURS])
+    return np.square(offsets).sum() / len(graph), parted
 
 
 def _is_clearer(screened: ClusterResult, whole: ClusterResult) -> bool:
     """Noise blurs clusters into fewer and less certain ones. So does losing a column that told."""
-    if len(screened.front) == 1:
+    if len(screened.front) <= 2:
         # Only a few kinds of row were left, and those would always pass for clusters.
         return False
     new, old = screened.front.iloc[0], whole.front.iloc[0]
@@ -82,21 +106,20 @@ def _is_clearer(screened: ClusterResult, whole: ClusterResult) -> bool:
     return new["score"] > old["score"] + margin
 
 
-def _too_few_points(frame: pd.DataFrame, sample: Sample, max_clusters: int) -> ClusterResult:
+def _too_few_points(sample: Sample, max_clusters: int) -> ClusterResult:
     """A few piles of equal rows are the clusters. A few single rows are one."""
-    apart = (
-        sample.piled
-        and 1 < len(sample.points) <= max_clusters
-        and not are_independent_categories(frame[sample.space.inputs])
-    )
-    assigner = sample.assigner([np.arange(len(sample.points)) * apart])
-    variance = 0.0 if apart else sample.points.var(axis=0).sum()
-    return _result(assigner, np.array([[variance, 0.0]]), np.ones(1))
+    size, variance = len(sample.points), sample.points.var(axis=0).sum()
+    apart = sample.piled and size <= max_clusters
+    assigner = sample.assigner([np.arange(size) * apart, np.zeros(size, np.int64)])
+    objectives = np.array([[0.0 if apart else variance, 0], [variance, 0]])
+    return _result(assigner, objectives, np.array([1.0, 0]))
 
 
 def _result(assigner: Assigner, objectives: np.ndarray, scores: np.ndarray) -> ClusterResult:
     """Dominated partitions stay on offer: with long or overlapping clusters, the best often is."""
+    distinct = np.flatnonzero(~pd.Series(map(bytes, assigner.partitions)).duplicated())
+    assigner, objectives = assigner.keeping(distinct.tolist()), objectives[distinct]
     front = pd.DataFrame(objectives, columns=["variance", "connectivity"])
     front.insert(0, "clusters", assigner.clusters)
     front["dominated"] = dominates(objectives[:, None], objectives).any(axis=0)
-    return ClusterResult(assigner, front.assign(score=scores))
+    return ClusterResult(assigner, front.assign(score=scores[distinct]))

@@ -5,11 +5,14 @@ import pandas as pd
 from numpy.random import Generator
 from scipy.special import chdtri
 
+from evotab.clustering.algorithms.partitions import cluster_means
+from evotab.clustering.assigner import Assigner
 from evotab.clustering.feature_selection import Features
 from evotab.clustering.pareto.boundaries import rims
 
 SCREENED_ROWS, FEWEST_ROWS, MOST_FEATURES = 2000, 60, 300
 FALSE_ALARMS = 0.01
+RARE = 0.02
 # In standard errors. The deepest of many dips in a uniform column reaches about 3.5.
 REAL_DIP = 4.7
 
@@ -25,18 +28,12 @@ def informative_columns(frame: pd.DataFrame, rng: Generator) -> list[str]:
     return features.named(np.array([tied or _has_dip(column) for tied, column in columns]))
 
 
-def are_independent_categories(frame: pd.DataFrame) -> bool:
-    """Whether the columns are independent categories or ratings, whose rows pile up by chance."""
-    from scipy.stats import chi2_contingency  # Slow to import, and few tables get here.
-
-    ratings = frame.select_dtypes("number").items()
-    if any((np.diff(np.unique(column.dropna())) != 1).any() for _, column in ratings):
-        return False
-    counts, shape = frame.value_counts(), frame.nunique()
-    counts = counts[counts > 0].sort_index()
-    if len(counts) < 3 or len(counts) != shape.astype(float).prod():
-        return False
-    return chi2_contingency(counts.to_numpy().reshape(shape)).pvalue > FALSE_ALARMS
+def rare_cluster_columns(assigner: Assigner) -> list[str]:
+    """The column that sets each rare cluster apart most. So few rows would make no peak in it."""
+    labels, space = assigner.partitions[0], assigner.space
+    centres = cluster_means(assigner.references, labels)[np.bincount(labels) < RARE * len(labels)]
+    offsets = centres if space.axes is None else centres @ space.axes.T
+    return [space.sources[np.abs(offset).argmax()] for offset in offsets]
 
 
 def _has_dip(column: np.ndarray) -> bool:

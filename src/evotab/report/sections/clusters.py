@@ -42,25 +42,26 @@ def blocks(results: StudyResults) -> Iterator[Block]:
 def _headline(results: StudyResults, method: Method, summary: pd.DataFrame) -> str:
     stability = method.mean("stability", "all")
     if len(summary) == 1:
-        said = "The rows form one cluster: no division of them stands out from chance."
+        said = "There are no clear clusters: the rows are best read as one cluster."
         if stability < STABLE:
-            said += " Some resamples did find clusters, so look at the next-best partitions."
+            said += " Some resamples were divided, so the next-best partitions may be worth a look."
         return said
     sizes = joined([f"{size:,}" for size in summary["rows"]])
     if len(summary) > PROFILED_CLUSTERS:
         sizes = f"{summary['rows'].min():,} to {summary['rows'].max():,}"
     said = f"The rows form {len(summary)} clusters, of {sizes} rows."
-    if np.isfinite(stability):
-        verdict = "stable" if stability >= STABLE else "only fairly stable"
-        if stability < UNSTABLE:
-            verdict = "unstable, so treat them as one reading among several"
-        said += (
-            f" They are {verdict}: resamples agree with them at {stability:.2f}, where 1 is fully."
+    measured = f"stability {stability:z.2f} (adjusted Rand index with resamples; 1 is the best)"
+    if stability < UNSTABLE:
+        said = (
+            f"There are no clear clusters. The best partition, into {len(summary)} parts, does not "
+            f"come back when the search is repeated: {measured}."
         )
+    elif np.isfinite(stability):
+        said += f" They are {'stable' if stability >= STABLE else 'fairly stable'}: {measured}."
     if reference := method.score("ari", "all"):
         target = results.dataset.targets.columns[0]
         agreement = f"{reference.values[0]:z.2f}"
-        said += f" Their agreement with {target}, which the search never saw, is {agreement}."
+        said += f" The agreement with {target}, which the search never saw, is {agreement}."
     return f"{said} Every row's cluster is in {_labels_file(results, method)}."
 
 
@@ -191,6 +192,8 @@ def _alternatives(
         "Each point is a partition; the darker ones form the Pareto front of variance and "
         "connectivity. The score was learned on generated tables, and is no probability."
     )
+    if front["clusters"].iloc[0] == 1 and front["score"].idxmax() != front.index[0]:
+        caption += " The highest score had too little evidence, so the single cluster was chosen."
     yield Chart(
         f"cluster-front{suffix}", "The front of partitions", caption, front, draw_front, 0.5
     )
@@ -216,6 +219,8 @@ def _described(settings: ParetoMethod) -> str:
         "Partitions from k-means, Gaussian mixtures, density trees and the neighbour graph started "
         f"a Δ-MOCK search (PESA-II, {search.generations} generations of {search.population}) on "
         "variance and connectivity. A score learned on generated data chose among all of them. "
+        "Its choice was kept only if it clearly beat the single cluster and, for categories and "
+        "ratings, a model of one latent trait. "
         "If a quarter of the columns looked like noise, the search was also tried without them."
     )
     if settings.features:

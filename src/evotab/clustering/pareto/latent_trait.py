@@ -1,0 +1,82 @@
+"""Do categories and ratings hold classes of rows, or only degrees of one trait?
+
+Such rows pile up whatever lies behind them, so peaks of density prove nothing. But their likelihood
+can be written down: latent classes are set against Bock's nominal model of one normal trait.
+"""
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+from scipy.special import log_softmax, logsumexp, softmax
+
+from evotab.clustering.algorithms.partitions import count
+from evotab.clustering.space import principal_axes
+from evotab.clustering.unrecorded import MOST_LEVELS
+
+TRAIT = np.linspace(-4, 4, 33)
+TRAIT_LOG_SHARES = log_softmax(-(TRAIT**2) / 2)
+# The deviation of a slope's prior. With no limit, a trait could turn into a switch between classes.
+SLOPE = 3
+# In log likelihood, after Akaike's penalty: odds of 20 to 1.
+EVIDENCE = 3
+EM_STEPS = 10
+
+
+def is_discrete(frame: pd.DataFrame) -> bool:
+    """Whether every column is text, or has as few levels as a rating or an experiment's factor."""
+    most = min(MOST_LEVELS, len(frame) / 2)
+    return all(not is_numeric_dtype(one) or one.nunique() <= most for _, one in frame.items())
+
+
+def has_classes(frame: pd.DataFrame, labels: np.ndarray) -> bool:
+    """Whether these clusters explain the rows better than one trait, or independent columns, do."""
+    blocks = [pd.get_dummies(pd.Series(one.to_numpy())) for _, one in frame.items()]
+    answers = np.hstack(blocks, dtype=float)
+    widths = np.array([block.shape[1] for block in blocks if block.shape[1]])
+    independent = _classes_fit(answers, widths, np.zeros_like(labels))
+    rival = max(independent, _trait_fit(answers, widths))
+    return _classes_fit(answers, widths, labels) > rival + EVIDENCE
+
+
+def _classes_fit(answers: np.ndarray, widths: np.ndarray, labels: np.ndarray) -> float:
+    """The log likelihood less the parameters. answers: (rows, levels) 0/1, `widths` to a column."""
+    members = np.eye(count(labels))[labels]
+    parameters = np.count_nonzero(members.T @ answers) - count(labels) * (len(widths) - 1) - 1
+    for _ in range(EM_STEPS):
+        chances = _within_columns(members.T @ answers + 1e-9, widths)
+        joint = answers @ np.log(chances).T + np.log(members.mean(axis=0) + 1e-9)
+        members = softmax(joint, axis=1)
+    return float(logsumexp(joint, axis=1).sum() - parameters)
+
+
+def _trait_fit(answers: np.ndarray, widths: np.ndarray) -> float:
+    """The same, where each level's log odds are linear in the trait."""
+    from scipy.optimize import minimize  # Slow to import, and few tables get here.
+
+    basis = np.column_stack((np.ones(len(TRAIT)), TRAIT))
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat.reshape(2, -1)
+        chances = _within_columns(np.exp((basis @ weights).clip(-200, 200)), widths)
+        joint = answers @ np.log(chances).T + TRAIT_LOG_SHARES
+        counts = softmax(joint, axis=1).T @ answers
+        gradient = basis.T @ (chances * _column_totals(counts, widths) - counts)
+        gradient[1] += weights[1] / SLOPE**2
+        prior = weights[1] @ weights[1] / SLOPE**2 / 2
+        return prior - logsumexp(joint, axis=1).sum(), gradient.ravel()
+
+    shares = answers.mean(axis=0)
+    slopes = principal_axes(answers - shares, 1)[:, 0] * np.sqrt(len(widths))
+    start = np.append(np.log(shares), slopes)
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200})
+    slopes = best.x[len(shares) :]
+    return float(slopes @ slopes / SLOPE**2 / 2 - best.fun - 2 * (widths - 1).sum())
+
+
+def _column_totals(values: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """(rows, levels) -> the same shape: for each level, the sum over its column's levels."""
+    return np.add.reduceat(values, widths.cumsum() - widths, axis=1).repeat(widths, axis=1)
+
+
+def _within_columns(values: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    return values / _column_totals(values, widths)
