@@ -18,7 +18,7 @@ from evotab.models.optimize.limits import Limit
 from evotab.search.genes import RealGenes
 
 STEPS_IN_A_RANGE = 1000
-NEWTON_STEPS = 8
+NEWTON_STEPS, SETTLED = 8, 1e-9
 ROUNDED_IN_TURN = 12
 """Of the genes that limits link, so many make up for the rounding of the others."""
 
@@ -223,7 +223,7 @@ class Levers:
                 moves = _shortest_moves(slopes * ~blocked[..., None], gap)
             moved = np.clip(now + moves * widths, low, high)
             genes[rows[:, None], movable] = moved
-            if np.array_equal(moved, now):
+            if (np.abs(moved - now) <= SETTLED * widths).all():
                 return
 
 

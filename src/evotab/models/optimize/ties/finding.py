@@ -25,6 +25,8 @@ from evotab.models.optimize.ties.relation import Relation, Term
 # and the others that a sum, or else a product or a quotient, is chosen from.
 ROWS, SUSPECTS, SUMMANDS, FACTORS = 300, 60, 40, 8
 ENOUGH_ROWS = 30
+MOST_RELATIONS = 20
+"""Each slows the search, and a smooth spectrum has hundreds. The plainest are kept."""
 UNEXPLAINED = 0.02
 """Rounding leaves no more than this share of a column's variance."""
 
@@ -66,7 +68,7 @@ def find_relations(inputs: pd.DataFrame, mixtures: Sequence[Term] = ()) -> list[
     sources = {parts[-1]: parts[:-1] for parts in mixtures}
     with np.errstate(all="ignore"):
         names, suspects = list(numbers), None
-        while len(names) > 1 and len(found) < SUSPECTS:
+        while len(names) > 1 and len(found) < MOST_RELATIONS:
             table, before = _Table(numbers[names], runs), len(found)
             for relation in sorted(table.relations(suspects), key=table.plainness):
                 if _is_new(relation, sources):
@@ -77,7 +79,7 @@ def find_relations(inputs: pd.DataFrame, mixtures: Sequence[Term] = ()) -> list[
             names = [name for name in names if name not in sources]
             if not suspects:
                 break
-    return found
+    return found[:MOST_RELATIONS]
 
 
 def _is_new(relation: Relation, sources: dict[str, tuple[str, ...]]) -> bool:
