@@ -117,3 +117,10 @@ def test_fuzzy_rules_count_a_specimen_once():
         for t in (table, table.drop_duplicates("Sample ID"))
     ]
     assert rules[0].tolist() == rules[1].tolist()
+
+
+def test_rounding_dust_in_a_constant_input_is_not_magnified():
+    x, y, _ = loaded(60, 1, np.random.default_rng(0))
+    x[:, 3] = 100 + x[:, 3] * 3e-14
+    model = regressor().fit(x, y)
+    assert np.abs(model.predict(x - [0, 0, 0, 0.1, 0]) - model.predict(x)).max() < 0.1 * y.std()

@@ -16,6 +16,7 @@ from evotab.files import replacing
 from evotab.networks.description import Network
 from evotab.networks.fitted import SMALLEST_SCORE, FittedNetworks
 from evotab.tables.bounds import ends
+from evotab.tables.encoding import FARTHEST
 
 ops = keras.ops
 
@@ -31,6 +32,7 @@ def to_keras(fitted: FittedNetworks) -> Any:
     raw = keras.Input((len(encoder.columns),), dtype="float64", name="inputs")
     filled = ops.where(ops.isnan(raw), encoder.medians, raw)
     encoded = (filled - encoder.scaler.centre) / encoder.scaler.scale
+    encoded = ops.clip(encoded, -FARTHEST, FARTHEST)
     parts = []
     for group in fitted.groups:
         inputs = group.input_warp.apply(encoded, ops) if group.input_warp else encoded

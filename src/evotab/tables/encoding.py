@@ -16,6 +16,8 @@ Span = tuple[float, float]
 
 MOST_CATEGORIES = 100
 POOLED = "(other)"
+DUST = 1e-12
+"""Values that differ by this share of their size differ only by a computer's rounding."""
 FARTHEST = 1e12
 """Scaled values stop here, so that a network's sums stay finite in float32."""
 
@@ -54,13 +56,14 @@ class Scaler:
         """values: (rows, columns). To mean 0 and deviation 1, or to the span (low, high)."""
         values = np.asarray(values, dtype=float)
         low, high = values.min(axis=0), values.max(axis=0)
-        width = np.where(high > low, high - low, 1.0)
+        varies = high - low > DUST * np.abs(high)
+        width = np.where(varies, high - low, 1.0)
         if span is not None:
             scale = width / (span[1] - span[0])
             return cls(low - span[0] * scale, scale)
         # Squares of the values themselves could overflow or vanish.
         unit = (values - low) / width
-        scale = np.where(high > low, width * unit.std(axis=0), 1.0)
+        scale = np.where(varies, width * unit.std(axis=0), 1.0)
         return cls(low + width * unit.mean(axis=0), scale)
 
     def transform(self, values: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evotab.tables.columns import Column
+from evotab.tables.encoding import DUST
 from evotab.tables.limits import MOST_LABELS
 from evotab.tables.names import words
 from evotab.tables.numbers import UNIT
@@ -39,7 +40,7 @@ _REMARKS = re.compile(r"(notes?|remarks?|comments?|备注)")
 # As spreadsheet serial numbers, as 20240131, and as seconds or milliseconds since 1970.
 _DATE_RANGES = ((2e4, 7e4), (1.9e7, 2.1e7), (3e8, 4e9), (3e11, 4e12))
 # Relative to a number: what rounding leaves in 16 digits, and in the 7 of single precision.
-DUST, SINGLE_DUST = 1e-12, 1e-6
+SINGLE_DUST = 1e-6
 
 
 def reason_to_leave_out(column: Column) -> str | None:
