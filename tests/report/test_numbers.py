@@ -122,6 +122,15 @@ def test_the_printed_quadratic_reproduces_the_saved_one_away_from_the_rows(run, 
     assert found.tolist() == pytest.approx(expected, abs=1e-4)
 
 
+def test_an_equation_says_how_to_treat_bounds_and_blanks(run, tmp_path):
+    x = np.linspace(-1, 2, 31)
+    table = pd.DataFrame({"x": x, "w": np.tile([1, 2, 9], 11)[:31], "y": x.clip(0)}).round(3)
+    table.loc[0, "w"] = np.nan
+    said = " ".join(texts(run(tmp_path, table, baselines=["quadratic"]), "body"))
+    assert "Any y below 0 is predicted as 0." in said
+    assert "A blank w counts as 2." in said
+
+
 def test_replicates_of_noise_make_no_term_significant(run, tmp_path):
     rng = np.random.default_rng(0)
     means = pd.DataFrame(rng.normal(size=(30, 3)), columns=["a", "b", "y"]).round(2)

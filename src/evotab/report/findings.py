@@ -1,7 +1,9 @@
 """Words that several sections need for what they found."""
 
 from evotab.evaluation.evidence import Evidence
+from evotab.evaluation.record import date_columns
 from evotab.report.downloads import in_full
+from evotab.report.results import StudyResults
 from evotab.tables.dataset import Dataset
 from evotab.tables.encoding import POOLED, Encoder
 from evotab.tables.names import counted, joined
@@ -25,9 +27,10 @@ def bounds_note(dataset: Dataset, targets: list[str]) -> str:
     return said
 
 
-def encoding_note(encoder: Encoder, dataset: Dataset) -> str:
-    """How a printed model takes categories and blanks. Empty if the table has neither."""
-    said = ""
+def encoding_note(encoder: Encoder, results: StudyResults) -> str:
+    """How a printed model takes dates, categories and blanks. Empty if the table has none."""
+    dates = sorted(date_columns(results.records["prepare"]).intersection(encoder.numeric))
+    said = "".join(f" {name} is in days since 1970-01-01." for name in dates)
     if encoder.categories:
         said += ' An input such as "column = category" is 1 if that is true, and otherwise 0.'
         if any(one.pooled for one in encoder.categories.values()):
@@ -36,7 +39,7 @@ def encoding_note(encoder: Encoder, dataset: Dataset) -> str:
     for name, one in encoder.categories.items():
         pairs = zip(one.labels, one.shares, strict=True)
         stand_ins[name] = joined([f"{share:.9g} of {label}" for label, share in pairs])
-    blanks = dataset.inputs.isna().any()
+    blanks = results.dataset.inputs.isna().any()
     for name in blanks.index[blanks]:
         said += f" A blank {name} counts as {stand_ins[name]}."
     return said

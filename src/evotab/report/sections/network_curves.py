@@ -30,7 +30,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     swarms = [one for one in searched if isinstance(one.settings.search, PSO)]
     alike = _by_scale([one for one in swarms if not one.settings.train])
     if len(swarms := max(alike, key=len, default=[])) > 2:
-        yield _ablation(swarms)
+        yield _ablation(swarms, has_others=len(alike) > 1)
     trained = [one for one in networks if one.settings.train]
     if examples := [one for one in trained if one.has_example]:
         yield _losses(examples)
@@ -95,7 +95,7 @@ def _convergence(networks: list[NetworkResults]) -> Chart:
     return Chart("convergence", "Fitness by generation", caption, data, draw, 0.48 * len(scales))
 
 
-def _ablation(swarms: list[NetworkResults]) -> Chart:
+def _ablation(swarms: list[NetworkResults], has_others: bool) -> Chart:
     metric = swarms[0].results.main_metric
     rows = []
     for one in swarms:
@@ -112,6 +112,7 @@ def _ablation(swarms: list[NetworkResults]) -> Chart:
             axes.locator_params(axis="x", nbins=4)
 
     caption = "Each swarm's best particle, with 95% intervals corrected for overlapping splits."
+    caption += " Swarms whose loss is scaled in another way are left out." * has_others
     title = "What each change to the swarm brings"
     return Chart("ablation", title, caption, data, draw, 0.12 + 0.04 * len(swarms))
 

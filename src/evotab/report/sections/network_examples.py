@@ -129,9 +129,7 @@ def _regions(name: str, networks: list[NetworkResults]) -> Chart:
         figure.supylabel(axis_name(results, shown.columns[1]))
         legend(figure, 4, grid[0].lines, markerscale=2 if several else 1)
 
-    caption = (
-        f"The network and rows of the first split; accuracies are means over all splits.{note}"
-    )
+    caption = f"The network and rows of the first split; accuracies are over all splits.{note}"
     title = "Decision regions" + ("" if several else f": {networks[0].label}")
     aspect = grid_aspect(len(networks), panel=0.9) + 0.08
     return Chart(name, title, caption, scores, draw, aspect)

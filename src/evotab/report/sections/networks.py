@@ -166,7 +166,8 @@ def _weight_tables(one: NetworkResults) -> Iterator[Block]:
     )
     if fitted.class_shares is not None:
         caption += " The greatest output names the class; probabilities go with output × factor."
-    caption += encoding_note(fitted.encoder, dataset) + bounds_note(dataset, list(dataset.targets))
+    caption += encoding_note(fitted.encoder, one.results)
+    caption += bounds_note(dataset, list(dataset.targets))
     table = weight_table(fitted, _outputs(one.results))
     yield Table(
         f"weights-{one.name}",

@@ -29,7 +29,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     encoder = Design.of(dataset.inputs).encoder
     if encoder.numeric:
         yield _coding(encoder)
-    if note := encoding_note(encoder, dataset):
+    if note := encoding_note(encoder, results):
         yield Text(f"In the equations:{note}", shows_rows=True)
     for number, surface in enumerate(surfaces(dataset), start=1):
         bounds = bounds_note(dataset, [surface.target])
@@ -56,7 +56,9 @@ def _coding(encoder: Encoder) -> Table:
     )
     data = pd.DataFrame({"Input": encoder.numeric, **columns})
     digits = dict.fromkeys(columns)
-    return Table("quadratic-coding", "Coded units", caption, data, digits, is_model=True)
+    return Table(
+        "quadratic-coding", "Coded units", caption, data, digits, is_model=True, shows_rows=True
+    )
 
 
 def _fit(surface: Surface) -> str:
