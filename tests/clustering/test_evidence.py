@@ -95,3 +95,14 @@ def test_150_tight_blobs_are_found_or_the_limit_is_named():
     assert ari(ParetoClustering().fit_predict(X), truth) == 1
     with pytest.warns(UserWarning, match="150 groups, but max_clusters is 100"):
         assert ParetoClustering(max_clusters=100).fit(X).n_clusters_ <= 100
+
+
+def test_a_table_without_rare_groups_is_searched_on_max_rows():
+    X = np.random.default_rng(0).normal(size=(600, 3))
+    assert len(ParetoClustering(max_rows=100).fit(X).assigner_.references) == 100
+
+
+def test_a_measurement_beside_items_of_its_trait_makes_no_clusters(rng):
+    trait = rng.normal(size=(400, 1))
+    answers = 1.5 * trait + rng.normal(size=(400, 8)) > 0
+    assert clusters_in(np.hstack((answers, rng.normal(trait)))) == 1

@@ -102,7 +102,7 @@ def _with_rare_groups(
     """Places in `order`: the first `most`, and islands too small to show in such a sample."""
     usual = space.project(space.columns(table.iloc[order[:LANDMARKS]]))
     reach = [nearest(points, usual, 4)[1][:, -1] for points in space.blocks(table)]
-    remote = np.argsort(-np.concatenate(reach)[order], kind="stable")[:REMOTE_ROWS]
+    remote = np.argsort(-np.concatenate(reach)[order], kind="stable")[: min(REMOTE_ROWS, most // 2)]
     places = np.union1d(np.arange(min(REMOTE_ROWS, len(order))), remote)
     labels = islands(Graph.of(space.project(space.columns(table.iloc[order[places]]))))
     shown = np.bincount(labels, ~np.isin(places, remote)) > 0

@@ -5,15 +5,15 @@ import pandas as pd
 from numpy.random import Generator
 
 from evotab.clustering.algorithms.partitions import absorb_outliers, count
-from evotab.clustering.assigner import Assigner
-from evotab.clustering.pareto.latent_trait import has_classes, is_discrete
+from evotab.clustering.pareto.latent_trait import has_classes, is_mostly_discrete
+from evotab.clustering.result import ClusterResult
 from evotab.clustering.sample import FEW_KINDS, MOST_REPLICATES, draw_rows
 from evotab.tables.dataset import crossed
 
 # The best of a hundred partitions of one skewed blob often scores a little above the whole.
 LEAD = 0.35
-# Rows that share settings or sources lie in small lumps. So more clusters than this many times the
-# root of the points need a score that leaves little doubt.
+# Rows that share settings or sources lie in small lumps. So clusters of categories, and more than
+# MANY times the root of the points, need a score that leaves little doubt.
 MANY, SURE = 0.4, 0.75
 TESTED_ROWS = 2000
 
@@ -32,13 +32,15 @@ def parted_by(labels: np.ndarray, islands: np.ndarray, points: np.ndarray) -> np
 
 
 def are_only_levels(
-    frame: pd.DataFrame, informative: list[str], assigner: Assigner, rng: Generator
+    frame: pd.DataFrame, informative: list[str], found: ClusterResult, rng: Generator
 ) -> bool:
     """Whether the clusters are just the levels of categories, ratings or a design's factors."""
-    if not is_discrete(frame[informative]):
+    if found.islands > 1 or not is_mostly_discrete(frame[informative]):
         return False
+    if found.front["score"].iloc[0] < SURE:
+        return True
     rows = frame.iloc[draw_rows(frame, TESTED_ROWS, rng)]
-    return not _are_piles(rows) and not has_classes(rows[informative], assigner.labels(rows))
+    return not (_are_piles(rows) or has_classes(rows[informative], found.assigner.labels(rows)))
 
 
 def _are_piles(frame: pd.DataFrame) -> bool:

@@ -45,7 +45,7 @@ def pareto_clusters(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator)
         screened = search(frame[informative], settings, rng)
         result = screened if _is_clearer(screened, result) else result
     clusters = result.assigner.clusters
-    if clusters[0] > 1 and are_only_levels(frame, informative, result.assigner, rng):
+    if clusters[0] > 1 and are_only_levels(frame, informative, result, rng):
         result = result.preferring(int(clusters.argmin()))
     return replace(result, selection=selection)
 

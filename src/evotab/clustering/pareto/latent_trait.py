@@ -13,6 +13,8 @@ from evotab.clustering.algorithms.partitions import count
 from evotab.clustering.space import principal_axes
 from evotab.clustering.unrecorded import MOST_LEVELS
 
+# The share of the columns that must be discrete. Others lose detail when cut into levels.
+MOSTLY = 0.75
 TRAIT = np.linspace(-4, 4, 33)
 TRAIT_LOG_SHARES = log_softmax(-(TRAIT**2) / 2)
 # The deviation of a slope's prior. With no limit, a trait could turn into a switch between classes.
@@ -22,20 +24,29 @@ EVIDENCE = 3
 EM_STEPS = 10
 
 
-def is_discrete(frame: pd.DataFrame) -> bool:
-    """Whether every column is text, or has as few levels as a rating or an experiment's factor."""
-    most = min(MOST_LEVELS, len(frame) / 2)
-    return all(not is_numeric_dtype(one) or one.nunique() <= most for _, one in frame.items())
+def is_mostly_discrete(frame: pd.DataFrame) -> bool:
+    return bool(np.mean([_is_discrete(column) for _, column in frame.items()]) >= MOSTLY)
 
 
 def has_classes(frame: pd.DataFrame, labels: np.ndarray) -> bool:
     """Whether these clusters explain the rows better than one trait, or independent columns, do."""
-    blocks = [pd.get_dummies(pd.Series(one.to_numpy())) for _, one in frame.items()]
+    blocks = [_indicators(one) for _, one in frame.items()]
     answers = np.hstack(blocks, dtype=float)
     widths = np.array([block.shape[1] for block in blocks if block.shape[1]])
     independent = _classes_fit(answers, widths, np.zeros_like(labels))
     rival = max(independent, _trait_fit(answers, widths))
     return _classes_fit(answers, widths, labels) > rival + EVIDENCE
+
+
+def _is_discrete(column: pd.Series) -> bool:
+    """Whether it is text, or has as few levels as a rating or an experiment's factor."""
+    return not is_numeric_dtype(column) or column.nunique() <= min(MOST_LEVELS, len(column) / 2)
+
+
+def _indicators(column: pd.Series) -> pd.DataFrame:
+    """A 0/1 column for each level that occurs. A measurement is first cut into levels."""
+    levels = column if _is_discrete(column) else pd.cut(column, MOST_LEVELS, labels=False)
+    return pd.get_dummies(levels.to_numpy())
 
 
 def _classes_fit(answers: np.ndarray, widths: np.ndarray, labels: np.ndarray) -> float:
