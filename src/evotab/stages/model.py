@@ -23,7 +23,7 @@ from evotab.networks.ensemble.fit import ensemble_notes, fit_ensemble
 from evotab.networks.fitted import FittedNetworks
 from evotab.stages.job import Job
 from evotab.stages.network_runs import fit_of, keras_file
-from evotab.stages.saving import judged_targets, saved_files
+from evotab.stages.saving import saved_files
 from evotab.stages.scored import with_predictions
 from evotab.stages.table_files import parquet_file
 from evotab.tables.dataset import Dataset
@@ -64,7 +64,6 @@ def run(job: Job) -> Outcome:
     )
     facts = {
         "networks": sum(len(group.weights) for group in fitted.groups),
-        "margins": {t.name: t.margin for t in judged_targets(dataset, fits, settings.level)},
         "shuffles": min(one.shuffles for one in measured),
         "importance_limits": list(_importance_limits(job, measured)),
         "background": len(background),

@@ -20,6 +20,7 @@ from evotab.stages.job import Job
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import with_predictions
 from evotab.stages.table_files import parquet_and_csv
+from evotab.tables.averaging import one_of_each
 from evotab.tables.dataset import Dataset
 from evotab.tables.splits import Split
 
@@ -42,10 +43,19 @@ def fit_split(
     rng: Generator,
     dates: set[str],
 ) -> Fitted:
+    distinct = one_of_each(dataset, split.train)
     train = take_rows(columns, split.train), dataset.y[split.train]
     test = take_rows(columns, split.test), dataset.y[split.test]
     blank = FuzzyRuleSet(dataset.targets.columns[0], tuple(dataset.classes), ())
-    found = fit_fuzzy(*train, blank, method, rng, dataset.balanced, dates)
+    found = fit_fuzzy(
+        take_rows(columns, distinct),
+        dataset.y[distinct],
+        blank,
+        method,
+        rng,
+        dataset.balanced,
+        dates,
+    )
 
     def accuracy(rule_set: FuzzyRuleSet, columns: Columns, labels: np.ndarray) -> float:
         if not len(labels):

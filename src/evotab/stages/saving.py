@@ -28,10 +28,6 @@ def saved_files(
     return {"model": path.name}
 
 
-def judged_targets(dataset: Dataset, fits: Sequence[Fit], level: float) -> list[Target]:
-    return _judged(dataset, fits, level)[0]
-
-
 def _judged(
     dataset: Dataset, fits: Sequence[Fit], level: float
 ) -> tuple[list[Target], Intervals | None]:
