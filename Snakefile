@@ -11,7 +11,6 @@ rule all:
 
 include: "workflow/rules/stages.smk"
 include: "workflow/rules/report.smk"
-include: "workflow/rules/calibrate.smk"
 include: "workflow/rules/targets.smk"
 
 

@@ -21,9 +21,9 @@ from sklearn.preprocessing import scale
 
 from evotab import ParetoClustering
 from evotab.clustering.algorithms.partitions import adjusted_rand
-from evotab.clustering.calibration.one_blob import KINDS, blob_table
-from evotab.clustering.calibration.tables import NOISE, labelled_table
-from evotab.tables.generated import feature_data
+from evotab.data.generated import feature_data
+from tools.calibration.one_blob import KINDS, blob_table
+from tools.calibration.tables import NOISE, labelled_table
 
 # Far from the seeds of the tables on which the choice was learned.
 FRESH_SEED = 10**9

@@ -1,6 +1,7 @@
 """Timing side by side, and setting each figure against its target."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,10 @@ for _pool in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
     os.environ[f"{_pool}_NUM_THREADS"] = "1"
 os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1", TF_CPP_MIN_LOG_LEVEL="3")
 
-RESOURCES = Path(__file__).parents[1] / "resources"
+ROOT = Path(__file__).parents[1]
+RESOURCES = ROOT / "resources"
+# For the generated tables in tools/.
+sys.path.append(str(ROOT))
 
 
 def side_by_side(rivals: dict[str, Callable[[], object]], rounds: int = 3) -> dict[str, float]:

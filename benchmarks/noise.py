@@ -22,11 +22,11 @@ from evotab.config.loading import load_config
 from evotab.evaluation.record import Record
 from evotab.pipeline.stages import STAGES
 from evotab.pipeline.starter import Request, starter_config
+from evotab.reading.settings import Reading
 from evotab.report.blocks import Text
 from evotab.report.results import StudyResults
 from evotab.report.sections import section_blocks
 from evotab.stages.job import Job
-from evotab.tables.settings import Reading
 
 MOST_FALSE = 0.08
 # The least and the most independent units, the rows of each, and the inputs.

@@ -10,19 +10,19 @@ import time
 import measure
 import numpy as np
 
+from evotab.data.preparation import prepare
+from evotab.data.protocol import make_protocol
+from evotab.data.settings import Splitting, TableSettings
 from evotab.networks import kernel
 from evotab.networks.export import dense_layers, keras
 from evotab.networks.fitting import Batch
-from evotab.networks.problem import Problem
+from evotab.networks.problem import TrainingProblem
 from evotab.networks.settings import NetworkMethod, Training
-from evotab.tables.preparation import prepare
-from evotab.tables.protocol import make_protocol
-from evotab.tables.settings import Splitting, Table
 
 NETWORKS = 30
 CASES = {
     "heat source, 2-4-3, batch 2, 20 epochs": (
-        Table(generate="heat-source"),
+        TableSettings(generate="heat-source"),
         NetworkMethod(
             name="heat-source",
             hidden=(4,),
@@ -31,14 +31,14 @@ CASES = {
         ),
     ),
     "concrete, 8-10-1, batch 32, 40 epochs": (
-        Table(file=str(measure.RESOURCES / "concrete.csv"), targets=("strength",)),
+        TableSettings(file=str(measure.RESOURCES / "concrete.csv"), targets=("strength",)),
         NetworkMethod(
             name="concrete",
             train=Training(optimiser="adam", batch=32, epochs=40, stopping="checkpoint"),
         ),
     ),
     "iris, 4-10-3, all rows, 60 epochs": (
-        Table(file=str(measure.RESOURCES / "iris.csv"), targets=("species",)),
+        TableSettings(file=str(measure.RESOURCES / "iris.csv"), targets=("species",)),
         NetworkMethod(name="iris", train=Training(optimiser="adam", epochs=60, stopping="none")),
     ),
 }
@@ -65,11 +65,11 @@ def keras_fit(batch: Batch, weights: np.ndarray, place: int) -> float:
     return min(history["val_loss"]) if held else history["loss"][-1]
 
 
-def compare(title: str, table: Table, method: NetworkMethod, calls: int) -> None:
+def compare(title: str, table: TableSettings, method: NetworkMethod, calls: int) -> None:
     rng, splitting = np.random.default_rng(0), Splitting(folds=5, repeats=6)
     dataset = prepare(table, splitting).dataset
     splits = make_protocol(dataset, splitting, rng).splits[:NETWORKS]
-    batch = Batch.of([Problem.pose(method, dataset, split) for split in splits])
+    batch = Batch.of([TrainingProblem.pose(method, dataset, split) for split in splits])
     weights = batch.network.random_weights(NETWORKS, rng)
 
     began = time.process_time()

@@ -5,7 +5,7 @@ from typing import Any
 
 # Imported on first use, so that `import evotab` loads none of the heavy libraries.
 _HOMES = {
-    "read_table": "evotab.tables.reading",
+    "read_table": "evotab.reading.table",
     "NetworkRegressor": "evotab.networks.estimators",
     "NetworkClassifier": "evotab.networks.estimators",
     "FuzzyRuleClassifier": "evotab.rules.estimators",

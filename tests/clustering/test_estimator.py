@@ -15,10 +15,10 @@ from sklearn.utils.estimator_checks import check_estimator
 from evotab import ParetoClustering
 from evotab.clustering.assigner import Assigner
 from evotab.clustering.settings import FeatureSearch
+from evotab.data.frames import as_frame
+from evotab.data.generated import feature_data
 from evotab.errors import UserError
 from evotab.search.settings import ELSA
-from evotab.tables.frames import as_frame
-from evotab.tables.generated import feature_data
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
 from evotab import ParetoClustering
-from evotab.clustering.calibration.one_blob import KINDS, blob_table
+from tools.calibration.one_blob import KINDS, blob_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -7,14 +7,14 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import adjusted_rand_score as ari
 
-from evotab.clustering.calibration.fit import SolvedTable, calibrate
 from evotab.clustering.feature_selection import Features, Subsets
-from evotab.clustering.judges import stored_judge
 from evotab.clustering.mock import attainment_distance, mock_clusters, uniform_like
+from evotab.clustering.scorers import stored_scorer
 from evotab.clustering.settings import FeatureSearch, MockMethod, RivalMethod
 from evotab.clustering.single_objective import single_objective_clusters
+from evotab.data.generated import feature_data, shapes
 from evotab.search.pareto import dominates
-from evotab.tables.generated import feature_data, shapes
+from tools.calibration.fit import SolvedTable, calibrate
 
 
 def test_mocks_front_trades_deviation_for_connectivity():
@@ -103,7 +103,7 @@ def test_the_four_objectives_match_their_definitions(seed):
 def test_calibration_learns_and_the_stored_judges_fit_todays_measures():
     fresh, rng = calibrate(tables=8), np.random.default_rng(10**6)
     tables = [SolvedTable.draw(rng) for _ in range(5)]
-    stored = stored_judge("boundary")
+    stored = stored_scorer("boundary")
     cases = {
         "boundary": [table.boundary_examples(rng) for table in tables],
         "partition": [table.partition_examples(stored) for table in tables],
@@ -112,4 +112,4 @@ def test_calibration_learns_and_the_stored_judges_fit_todays_measures():
         measures = np.vstack([one.measures for one in examples])
         targets = np.concatenate([one.targets for one in examples])
         assert np.corrcoef(fresh[name](measures), targets)[0, 1] > 0.3
-        assert np.corrcoef(stored_judge(name)(measures), targets)[0, 1] > 0.8
+        assert np.corrcoef(stored_scorer(name)(measures), targets)[0, 1] > 0.8

@@ -10,6 +10,8 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 from evotab.config.figures import Style
 from evotab.config.study import Study
+from evotab.data.dataset import Dataset
+from evotab.data.encoding import as_categories
 from evotab.errors import UserError
 from evotab.evaluation.record import Record
 from evotab.models.saved import open_model
@@ -19,8 +21,6 @@ from evotab.report.sections import cluster_features, cluster_methods, clusters
 from evotab.report.style import styled
 from evotab.stages import clusters as stage
 from evotab.stages.job import Job
-from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import as_categories
 
 DEFAULT = {"name": "default", "kind": "pareto", "resamples": 2}
 TRUTH = np.repeat([0, 1, 2], [70, 50, 30])

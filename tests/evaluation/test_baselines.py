@@ -9,13 +9,13 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.evaluation import baselines
 from evotab.evaluation.baselines import fit_baseline
 from evotab.evaluation.budget import Size, baseline_notes, why_skipped
 from evotab.evaluation.settings import LABELS
 from evotab.evaluation.significance import surfaces
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 CLASSIFIERS = ["guess", "linear", "forest", "boosting"]
 

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.evaluation import evidence
 from evotab.evaluation.evidence import Contrast, permutation_test
 from evotab.evaluation.scoring import Fit, held_out
 from evotab.evaluation.skill import Skill
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 
 def contrast(true, predicted):

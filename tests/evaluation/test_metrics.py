@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from sklearn import metrics as theirs
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.evaluation.metrics import class_metrics, regression_metrics
 from evotab.evaluation.scoring import Fit, held_out, score_fits
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 
 @pytest.mark.parametrize("seed", range(5))

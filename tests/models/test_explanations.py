@@ -8,6 +8,9 @@ import pytest
 from matplotlib.figure import Figure
 
 from evotab.config.loading import load_config
+from evotab.data.dataset import Dataset
+from evotab.data.encoding import Encoder, Scaler
+from evotab.data.splits import Split
 from evotab.evaluation.record import Record
 from evotab.models.importance import MOST_INPUTS, importance, shuffle_inputs
 from evotab.networks.description import Network
@@ -16,9 +19,6 @@ from evotab.report.blocks import Chart, Text
 from evotab.report.results import StudyResults
 from evotab.report.sections.model import blocks
 from evotab.report.style import styled
-from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import Encoder, Scaler
-from evotab.tables.splits import Split
 
 
 def linear(slopes, rows, tested):

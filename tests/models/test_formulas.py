@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evotab.errors import UserError
-from evotab.models.optimize.limits import Vocabulary, parse_limits
+from evotab.experiments.optimize.limits import Vocabulary, parse_limits
 
 COLUMNS = {
     name: np.array([value])

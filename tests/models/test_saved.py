@@ -10,7 +10,7 @@ from evotab.errors import UserError
 from evotab.models.new_rows import read_inputs
 from evotab.models.prediction import predictions
 from evotab.models.saved import FAMILIES, FORMAT, open_model
-from evotab.tables.cells import read_cells
+from evotab.reading.cells import read_cells
 
 FROZEN = Path(__file__).with_name("format-1")
 FILES = sorted(FROZEN.glob("*.model.json"))

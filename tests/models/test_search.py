@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evotab.data.dataset import Dataset
 from evotab.errors import UserError
 from evotab.evaluation.quadratic import Quadratic
+from evotab.experiments.optimize.distances import DISTANCE, NEAREST
+from evotab.experiments.optimize.question import Question
+from evotab.experiments.optimize.suggestions import suggest
+from evotab.experiments.optimize.ties.mixtures import find_mixtures
 from evotab.models.columns import Habits, Input, Target
-from evotab.models.optimize.distances import DISTANCE, NEAREST
-from evotab.models.optimize.question import Question
-from evotab.models.optimize.suggestions import suggest
-from evotab.models.optimize.ties.mixtures import find_mixtures
 from evotab.models.saved import SavedModel, open_model, save_model
-from evotab.tables.dataset import Dataset
 
 
 class Exact:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evotab.models.optimize.ties.finding import find_relations
-from evotab.models.optimize.ties.switches import find_switches
+from evotab.experiments.optimize.ties.finding import find_relations
+from evotab.experiments.optimize.ties.switches import find_switches
 
 
 def independent(rows, seed, others=2):

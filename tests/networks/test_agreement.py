@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evotab.data.encoding import Encoder, Scaler
 from evotab.errors import UserError
 from evotab.networks import kernel
 from evotab.networks.description import Network
@@ -17,7 +18,6 @@ from evotab.networks.settings import Activation
 from evotab.networks.training.backend import tf
 from evotab.networks.training.forward import forward, mean_loss
 from evotab.networks.warp import Warp
-from evotab.tables.encoding import Encoder, Scaler
 
 ACTIVATIONS = get_args(Activation)
 

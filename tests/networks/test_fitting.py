@@ -8,15 +8,15 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import inner_split
 from evotab.errors import UserError
 from evotab.networks import budget, kernel
 from evotab.networks.equal_work import control_of, spend
 from evotab.networks.fitting import Batch, fit, start
 from evotab.networks.paths import descent_path, loss_surface
-from evotab.networks.problem import Problem, describe
+from evotab.networks.problem import TrainingProblem, describe
 from evotab.networks.settings import NetworkMethod, Training
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import inner_split
 
 SEARCHES = [
     {"kind": "ga", "population": 12, "generations": 15},
@@ -58,7 +58,7 @@ def test_the_branched_network_has_148_parameters_and_separate_branches():
 
 @pytest.mark.parametrize("search", SEARCHES)
 def test_a_search_returns_the_best_it_saw_and_its_curve_is_the_error(search):
-    problem = Problem.pose(method(search=search, bound=0.5), *numbers())
+    problem = TrainingProblem.pose(method(search=search, bound=0.5), *numbers())
     found, rows = start(problem, rng()), problem.rows(problem.fitting)
     outputs = kernel.outputs(problem.network, found.weights[None], rows.inputs)[0]
     assert np.mean((outputs - rows.targets) ** 2) == pytest.approx(found.best_curve.min(), 1e-4)
@@ -69,7 +69,7 @@ def test_a_search_returns_the_best_it_saw_and_its_curve_is_the_error(search):
 
 
 def test_a_search_stops_at_its_error_goal():
-    problem = Problem.pose(method(search={"kind": "pso", "goal": 0.2}), *numbers())
+    problem = TrainingProblem.pose(method(search={"kind": "pso", "goal": 0.2}), *numbers())
     found = start(problem, rng())
     assert found.best_curve[-1] <= 0.2 < found.best_curve[-2]
     assert found.evaluations == 50 * len(found.best_curve) < 5000
@@ -77,7 +77,7 @@ def test_a_search_stops_at_its_error_goal():
 
 def test_fitness_after_some_epochs_is_that_of_the_trained_individual():
     search = {"kind": "ga", "population": 4, "generations": 3}
-    problem = Problem.pose(method(search=search, fitness_epochs=5, train=ADAM), *numbers())
+    problem = TrainingProblem.pose(method(search=search, fitness_epochs=5, train=ADAM), *numbers())
     found, batch = start(problem, rng()), Batch.of([problem])
     losses = batch.train(found.weights[None], [rng()]).losses[0]
     assert losses[5] == pytest.approx(found.best_curve[-1], 1e-4)
@@ -87,7 +87,7 @@ def test_fitness_after_some_epochs_is_that_of_the_trained_individual():
 def test_individuals_that_diverge_do_not_poison_the_population():
     wild = {"optimiser": "descent", "rate": 0.15}
     chosen = method(activation="linear", search=SEARCHES[0], bound=2, fitness_epochs=20, train=wild)
-    problem = Problem.pose(chosen, *numbers())
+    problem = TrainingProblem.pose(chosen, *numbers())
     sample = rng().uniform(-2, 2, (12, problem.network.size))
     assert 0 < Batch.of([problem] * 12).train(sample, [rng()] * 12).diverged.sum() < 12
     found = start(problem, rng())
@@ -155,7 +155,7 @@ def test_loss_weights_favour_their_output():
 )
 def test_the_control_spends_its_budget_and_does_no_worse_than_one_plain_run(training):
     chosen = method(search=SEARCHES[0], train=training)
-    batch = Batch.of([Problem.pose(control_of(chosen), *numbers())] * 3)
+    batch = Batch.of([TrainingProblem.pose(control_of(chosen), *numbers())] * 3)
     budgets = np.array([4e5, 4e5, 8e5])
     control = spend(batch, budgets, rng().spawn(3))
     assert np.allclose(control.work, budgets, rtol=0.15)
@@ -169,7 +169,9 @@ def test_the_control_spends_its_budget_and_does_no_worse_than_one_plain_run(trai
 
 def test_a_path_is_that_of_plain_descent_and_lies_on_its_surface():
     training = {"optimiser": "descent", "rate": 0.1, "stopping": "none"}
-    problem = Problem.pose(method(hidden=(), path_steps=6, train=training), *numbers(inputs=1))
+    problem = TrainingProblem.pose(
+        method(hidden=(), path_steps=6, train=training), *numbers(inputs=1)
+    )
     path, rows = descent_path(problem, rng()), problem.rows(problem.fitting)
     design = np.c_[rows.inputs, np.ones(len(rows))]
     gradients = 2 * (path @ design.T - rows.targets.T) @ design / len(rows)
@@ -200,7 +202,7 @@ def test_a_sample_of_skewed_classes_keeps_the_rare_one():
     labels = pd.DataFrame({"y": np.where(np.arange(5000) < 10, "rare", "usual")})
     inputs = pd.DataFrame({"x": rng().normal(size=5000)})
     dataset = Dataset(inputs, labels, np.arange(5000), ["rare", "usual"], balanced=True)
-    problem = Problem.pose(method(), dataset, inner_split(dataset, dataset.rows, rng()))
+    problem = TrainingProblem.pose(method(), dataset, inner_split(dataset, dataset.rows, rng()))
     rows = problem.rows(np.arange(5000), 200)
     assert rows.targets.sum(axis=0).tolist() == [10, 190]
     assert rows.shares @ rows.targets == pytest.approx([0.5, 0.5])
@@ -235,4 +237,4 @@ def test_settings_that_would_be_ignored_or_meaningless_are_refused(settings):
 )
 def test_settings_that_do_not_suit_the_table_are_named(settings):
     with pytest.raises(UserError, match=next(iter(settings))):
-        Problem.pose(method(**settings), *numbers())
+        TrainingProblem.pose(method(**settings), *numbers())

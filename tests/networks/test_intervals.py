@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evotab.data.dataset import Dataset
+from evotab.data.groups import Groups
 from evotab.errors import UserError
 from evotab.networks.intervals import Intervals, conformal_quantile
-from evotab.tables.dataset import Dataset
-from evotab.tables.groups import Groups
 
 NOISES = {
     "even": lambda x, mean, e: mean + 0.3 * e,

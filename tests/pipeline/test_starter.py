@@ -9,7 +9,7 @@ from evotab.config.loading import load_config
 from evotab.errors import UserError
 from evotab.pipeline.seal import settle_config
 from evotab.pipeline.starter import Request, starter_config
-from evotab.tables.settings import Reading
+from evotab.reading.settings import Reading
 
 AWKWARD = ['say "hi": #1', "{{ 7*7 }}", "no", "温度\\℃"]
 

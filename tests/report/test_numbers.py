@@ -11,6 +11,7 @@ import pytest
 from matplotlib.figure import Figure
 from pydantic_core import to_jsonable_python
 
+from evotab.data.dataset import Dataset
 from evotab.evaluation.record import Record
 from evotab.evaluation.significance import surfaces
 from evotab.models.saved import open_model
@@ -22,7 +23,6 @@ from evotab.report.sections import section_blocks
 from evotab.report.verdicts import judge_study
 from evotab.stages import figures
 from evotab.stages.job import Job
-from evotab.tables.dataset import Dataset
 
 DESIGN = pd.read_csv(Path(__file__).with_name("central-composite.csv"))
 TARGETS = ["Conversion (%)", "Activity"]

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from evotab.config.study import Study
+from evotab.data.dataset import Dataset
 from evotab.errors import UserError
 from evotab.evaluation.record import Method, Record, Score
 from evotab.report.results import StudyResults
 from evotab.report.verdicts import judge_study
-from evotab.tables.dataset import Dataset
 
 NOISE = np.random.default_rng(0).normal(0, 0.01, (4, 30))
 

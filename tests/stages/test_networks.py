@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 from pydantic_core import to_jsonable_python
 
 from evotab.config.study import Study
+from evotab.data.dataset import Dataset
+from evotab.data.splits import open_splits
 from evotab.evaluation.record import Record
 from evotab.models.saved import open_model
 from evotab.pipeline.stages import STAGES
@@ -19,8 +21,6 @@ from evotab.report.results import StudyResults
 from evotab.report.sections import network_curves, network_examples, networks
 from evotab.stages.job import Job, PartDone
 from evotab.stages.network_runs import mean_curve
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import open_splits
 
 SWARM = {"kind": "pso", "population": 8, "generations": 10}
 DESCENT = {"optimiser": "adaptive", "epochs": 20}

@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from evotab import read_table
 from evotab.config.study import Study
+from evotab.data.splits import open_splits
 from evotab.evaluation.record import Record
 from evotab.models.saved import open_model
 from evotab.pipeline.stages import STAGES
@@ -20,7 +21,6 @@ from evotab.report.results import StudyResults
 from evotab.report.sections import class_rules, fuzzy_rules
 from evotab.rules.crisp.comparison import compare_front, measure_spread
 from evotab.stages.job import Job
-from evotab.tables.splits import open_splits
 
 ROOT = Path(__file__).parents[2]
 IRIS = ROOT / "resources/iris.csv"

@@ -28,7 +28,7 @@ def check(
     from evotab.evaluation.check import FAILING, KEY, accept, compare, read_metrics
     from evotab.evaluation.record import planned_jobs
     from evotab.pipeline.sources import staleness
-    from evotab.tables.writing import write_table
+    from evotab.writing import write_table
 
     results = folder / "results"
     accepted, numbers = results / "expected.csv", ["mean", "tolerance"]

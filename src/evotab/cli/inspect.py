@@ -7,13 +7,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from evotab.tables.cells import read_cells
-from evotab.tables.columns import Column
-from evotab.tables.dates import iso_dates
-from evotab.tables.limits import FEWEST_ROWS
-from evotab.tables.names import listed
-from evotab.tables.roles import reason_to_leave_out
-from evotab.tables.settings import Reading
+from evotab.data.roles import reason_to_leave_out
+from evotab.names import listed
+from evotab.reading.cells import read_cells
+from evotab.reading.columns import Column
+from evotab.reading.dates import iso_dates
+from evotab.reading.limits import FEWEST_ROWS
+from evotab.reading.settings import Reading
 
 MOST_COLUMNS_SHOWN = 200
 

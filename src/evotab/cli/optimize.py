@@ -7,7 +7,7 @@ import typer
 
 from evotab.cli.options import option
 from evotab.errors import UserError
-from evotab.tables.names import counted
+from evotab.names import counted
 
 Texts = list[str] | None
 MOST_SUGGESTIONS = 1000
@@ -53,8 +53,8 @@ def optimize(
 
     from evotab.cli.out_file import settle_out, write_out
     from evotab.cli.run_folder import find_models, real_rows, with_measured_ranges
-    from evotab.models.optimize.question import Question
-    from evotab.models.optimize.suggestions import suggest
+    from evotab.experiments.optimize.question import Question
+    from evotab.experiments.optimize.suggestions import suggest
     from evotab.models.prediction import all_inputs
 
     found = find_models(folder, model, study)

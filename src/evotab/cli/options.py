@@ -7,7 +7,7 @@ import typer
 from evotab.errors import UserError
 
 if TYPE_CHECKING:
-    from evotab.tables.settings import Reading
+    from evotab.reading.settings import Reading
 
 
 def option(help: str, metavar: str | None = None, **limits: Any) -> Any:
@@ -35,7 +35,7 @@ def reading(
     blank: Blank,
     sideways: Sideways,
 ) -> "Reading":
-    from evotab.tables.settings import Reading
+    from evotab.reading.settings import Reading
 
     if decimal not in (None, ".", ","):
         raise UserError('--decimal is "." or ",".')

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evotab.errors import UserError
 from evotab.files import checksum
-from evotab.tables.writing import checked_ending, write_table
+from evotab.writing import checked_ending, write_table
 
 # The checksums of the tables that we wrote in a folder, one a line.
 LEDGER = ".evotab-written"

@@ -36,9 +36,9 @@ def predict(
         with_habits,
         with_numbers,
     )
-    from evotab.models.prediction import all_inputs, doubts, predictions, side_by_side
-    from evotab.tables.cells import read_cells
-    from evotab.tables.names import counted, quoted, rows_named
+    from evotab.models.prediction import all_inputs, predictions, row_warnings, side_by_side
+    from evotab.names import counted, quoted, rows_named
+    from evotab.reading.cells import read_cells
 
     found = find_models(folder, model, study)
     models = [one.model for one in found]
@@ -51,7 +51,7 @@ def predict(
     for saved in models:
         check_units(cells, saved.habits)
     inputs, notes = inputs_and_notes(cells, columns)
-    added, warnings = [predictions(one, inputs) for one in models], doubts(columns, inputs)
+    added, warnings = [predictions(one, inputs) for one in models], row_warnings(columns, inputs)
     numeric = [column.name for column in columns if column.categories is None]
     numeric += [target.name for one in models for target in one.targets if not target.classes]
     numeric = [cells.find(name) for name in numeric if cells.has(name)]

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from evotab.data.dataset import Dataset
 from evotab.errors import UserError, suggestion
 from evotab.evaluation.record import PLAN, Method, Record, current_records, planned_jobs
 from evotab.files import checksum
 from evotab.models.saved import SavedModel, open_model
 from evotab.models.settings import DEFAULT_MODEL
+from evotab.names import folded, quoted
 from evotab.pipeline.sources import staleness
-from evotab.tables.dataset import Dataset
-from evotab.tables.names import folded, quoted
 
 
 @dataclass(frozen=True)
-class Found:
+class ModelFile:
     folder: Path
     """That of its stage."""
     record: Record
@@ -35,7 +35,7 @@ class Found:
         return open_model(path)
 
 
-def find_models(run: Path, name: str | None, study: str | None) -> list[Found]:
+def find_models(run: Path, name: str | None, study: str | None) -> list[ModelFile]:
     """The model of that name, or the default one, from each study that has it."""
     results = next((path for path in (run / "results", run) if (path / PLAN).is_file()), None)
     if results is None:
@@ -47,7 +47,7 @@ def find_models(run: Path, name: str | None, study: str | None) -> list[Found]:
             raise UserError(f'{run} has no study "{study}". {suggestion(study, studies)}')
         planned = [folder for folder in planned if folder.parent.name == study]
     saved = [
-        Found(folder, finished[folder], method)
+        ModelFile(folder, finished[folder], method)
         for folder in planned
         if folder in finished
         for method in finished[folder].methods
@@ -66,7 +66,7 @@ def find_models(run: Path, name: str | None, study: str | None) -> list[Found]:
     return chosen
 
 
-def real_rows(chosen: list[Found]) -> pd.DataFrame:
+def real_rows(chosen: list[ModelFile]) -> pd.DataFrame:
     """The inputs that the models were fitted on, indexed by their rows in the user's file."""
     frames = []
     for found in chosen:
@@ -79,7 +79,7 @@ def real_rows(chosen: list[Found]) -> pd.DataFrame:
     return pd.concat(frames).drop_duplicates() if len(frames) > 1 else frames[0]
 
 
-def with_measured_ranges(found: Found) -> SavedModel:
+def with_measured_ranges(found: ModelFile) -> SavedModel:
     """Its model. If the file lacks the targets' measured ranges, the run's dataset gives them."""
     model, prepared = found.model, found.folder.with_name("prepare")
     if all(target.seen or target.classes for target in model.targets) or not prepared.is_dir():
@@ -92,13 +92,13 @@ def with_measured_ranges(found: Found) -> SavedModel:
     return model.model_copy(update={"targets": targets})
 
 
-def _default(saved: list[Found]) -> list[Found]:
+def _default(saved: list[ModelFile]) -> list[ModelFile]:
     """A run without networks has no default, but a lone model leaves no doubt."""
     names = {found.method.name for found in saved}
     return _named(saved, names.pop() if len(names) == 1 else DEFAULT_MODEL)
 
 
-def _named(saved: list[Found], name: str) -> list[Found]:
+def _named(saved: list[ModelFile], name: str) -> list[ModelFile]:
     """By a method's name or label or, for the first of its models, by a stage's name."""
     key = folded(name)
     # A network that is searched for and then trained is in two stages: the later one counts.
@@ -116,7 +116,7 @@ def _require_finished(unfinished: list[Path]) -> None:
         )
 
 
-def _no_such_model(run: Path, name: str | None, saved: list[Found]) -> str:
+def _no_such_model(run: Path, name: str | None, saved: list[ModelFile]) -> str:
     names = list(dict.fromkeys(found.method.name for found in saved))
     if not names:
         return f"{run} holds no saved model. A study saves them if it has `save_models: true`."
@@ -125,7 +125,7 @@ def _no_such_model(run: Path, name: str | None, saved: list[Found]) -> str:
     return f'{run} has no saved model "{name}". {suggestion(name, names)}'
 
 
-def _require_different_targets(chosen: list[Found]) -> None:
+def _require_different_targets(chosen: list[ModelFile]) -> None:
     owners: dict[str, str] = {}
     for found in chosen:
         for target in [target.name for target in found.model.targets] or ["cluster"]:

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from evotab.cli.run_folder import Found, real_rows
+from evotab.cli.run_folder import ModelFile, real_rows
 from evotab.evaluation.metrics import LABELS, class_metrics, confusion, recalls, regression_metrics
 from evotab.models.columns import Target
 from evotab.models.prediction import interval_columns, output_names, own_inputs, predicted_column
 from evotab.models.saved import SavedModel
-from evotab.tables.cells import Cells
-from evotab.tables.names import counted, listed, quoted
+from evotab.names import counted, listed, quoted
+from evotab.reading.cells import Cells
 
 
 def score_lines(model: SavedModel, cells: Cells, added: pd.DataFrame) -> list[str]:
@@ -77,7 +77,7 @@ def _line(target: Target, rows: int, metrics: Mapping[str, float]) -> str:
     return f"{target.name}, on {counted(rows, 'row')}: {', '.join(values)}"
 
 
-def cautions(found: Found, inputs: pd.DataFrame) -> Iterator[str]:
+def cautions(found: ModelFile, inputs: pd.DataFrame) -> Iterator[str]:
     """About scores on these rows."""
     new, old = (own_inputs(found.model, frame) for frame in (inputs, real_rows([found])))
     hashes = [pd.util.hash_pandas_object(frame, index=False) for frame in (new, old)]

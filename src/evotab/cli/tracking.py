@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from evotab.errors import UserError
-from evotab.tables.names import counted
+from evotab.names import counted
 
 
 def track(

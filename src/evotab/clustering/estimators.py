@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from evotab.clustering.pareto.fit import pareto_clusters
 from evotab.clustering.settings import FeatureSearch, ParetoMethod, ParetoSearch
+from evotab.data.frames import TableEstimator, as_frame
 from evotab.errors import UserError
-from evotab.tables.frames import TableEstimator, as_frame
 
 _DEFAULTS = ParetoMethod(name="defaults")
 

@@ -5,7 +5,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from evotab.clustering.space import Space, principal_axes
-from evotab.tables.names import listed
+from evotab.names import listed
 
 
 def profile(frame: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:

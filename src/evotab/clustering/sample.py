@@ -15,7 +15,7 @@ from evotab.clustering.algorithms.partitions import renumber
 from evotab.clustering.assigner import Assigner
 from evotab.clustering.space import Space
 from evotab.clustering.unrecorded import fill_blanks, rounding_noise
-from evotab.tables.replicates import replicate_sets
+from evotab.data.replicates import replicate_sets
 
 # This few distinct rows, with more copies of each than that on average, are piles.
 FEW_KINDS = 12

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
+from evotab.data.encoding import Encoder, Scaler
 from evotab.storable import Floats, as_lists
-from evotab.tables.encoding import Encoder, Scaler
 
 MOST_DIMENSIONS = 16
 CELLS_A_BLOCK = 2_000_000

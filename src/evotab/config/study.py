@@ -10,6 +10,7 @@ from evotab.config.claims import Claim
 from evotab.config.figures import FigureChoice
 from evotab.config.variants import variant_names
 from evotab.control.settings import Control
+from evotab.data.settings import Splitting, TableSettings
 from evotab.errors import suggestion
 from evotab.evaluation.settings import Baseline
 from evotab.models.settings import DEFAULT_MODEL, ModelSettings
@@ -18,7 +19,6 @@ from evotab.networks.structure.settings import StructureMethod
 from evotab.rules.settings import RuleMethod
 from evotab.search.settings import Comparison
 from evotab.settings import Name, Settings
-from evotab.tables.settings import Splitting, Table
 
 # These are folders of results/ already.
 RESERVED_NAMES = ("papers", "report")
@@ -56,7 +56,7 @@ class Study(Settings):
     """Deal the splits of each stage over this many jobs. The results stay the same."""
     save_models: bool = False
     """Also fit each method on all rows, and save it for `evotab predict`."""
-    table: Table | None = None
+    table: TableSettings | None = None
     """The data."""
     splits: Splitting = Splitting()
     """The training and test rows that all methods share."""

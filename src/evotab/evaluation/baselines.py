@@ -14,6 +14,11 @@ from sklearn.ensemble import (
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from threadpoolctl import threadpool_limits
 
+from evotab.data.averaging import FEWEST_REPEATS, replicate_means
+from evotab.data.bounds import bounded
+from evotab.data.dataset import Dataset
+from evotab.data.encoding import Encoder, Scaler
+from evotab.data.splits import Split, Splitter
 from evotab.evaluation.budget import (
     CELLS_A_FIT,
     MANY_CLASSES,
@@ -25,11 +30,6 @@ from evotab.evaluation.quadratic import Quadratic
 from evotab.evaluation.scoring import Fit
 from evotab.evaluation.settings import Baseline
 from evotab.networks.weighting import class_shares
-from evotab.tables.averaging import FEWEST_REPEATS, replicate_means
-from evotab.tables.bounds import bounded
-from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import Encoder, Scaler
-from evotab.tables.splits import Dealer, Split
 
 # Above this, scikit-learn's boosting stops early by default.
 MOST_ROWS_WITHOUT_STOPPING = 10_000
@@ -44,8 +44,8 @@ def fit_baseline(name: Baseline, dataset: Dataset, split: Split, rng: np.random.
     table, own = (dataset, split) if name == "guess" else replicate_means(dataset, split)
     size, train = Size.of(table, own), own.train
     if size.rows > size.most_rows:
-        dealer = Dealer(np.arange(len(table)), table.y if table.classes else None)
-        train = np.setdiff1d(train, dealer.hold_out(train, 1 - size.most_rows / size.rows, rng))
+        splitter = Splitter(np.arange(len(table)), table.y if table.classes else None)
+        train = np.setdiff1d(train, splitter.hold_out(train, 1 - size.most_rows / size.rows, rng))
     encoder = Encoder.fit(table.inputs.iloc[train])
     stopping = np.array([], dtype=int)
     if name == "boosting" and len(train) > MOST_ROWS_WITHOUT_STOPPING:
@@ -94,7 +94,7 @@ def _grouped_folds(units: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]] | N
     rows = np.arange(len(units))
     if not 1 < len(np.unique(units)) <= (1 - FEWEST_REPEATS) * len(units):
         return None
-    folds = Dealer(units).folds(rows, RIDGE_FOLDS, np.random.default_rng(0))
+    folds = Splitter(units).folds(rows, RIDGE_FOLDS, np.random.default_rng(0))
     return [(np.delete(rows, fold), fold) for fold in folds]
 
 

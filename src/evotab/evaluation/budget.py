@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from evotab.data.dataset import Dataset
+from evotab.data.encoding import Encoder
+from evotab.data.splits import Split
 from evotab.evaluation import quadratic
 from evotab.evaluation.settings import Baseline
-from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import Encoder
-from evotab.tables.splits import Split
 
 # scikit-learn's defaults for boosting.
 USUAL_ROUNDS, USUAL_LEAVES, USUAL_ROWS_A_LEAF = 100, 31, 20

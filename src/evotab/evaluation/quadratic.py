@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from evotab.data.bounds import Bounds, bounded
+from evotab.data.dataset import Dataset
+from evotab.data.encoding import Encoder, Scaler
+from evotab.data.splits import Split
 from evotab.storable import Floats, Storable
-from evotab.tables.bounds import Bounds, bounded
-from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import Encoder, Scaler
-from evotab.tables.splits import Split
 
 MOST_ROWS, MOST_INPUTS = 5_000, 12
 
@@ -25,7 +25,7 @@ Term = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class DesignMatrix:
     encoder: Encoder
     terms: list[Term]
 
@@ -47,7 +47,7 @@ class Design:
         coded = self.encoder.transform(inputs)
         return np.column_stack([coded[:, list(term)].prod(axis=1) for term in self.terms])
 
-    def estimable(self, inputs: pd.DataFrame) -> "Design":
+    def estimable(self, inputs: pd.DataFrame) -> "DesignMatrix":
         """Without the terms that, on these rows, are a combination of earlier ones."""
         matrix = self.matrix(inputs)
         basis, kept = matrix[:, :0], []
@@ -57,7 +57,7 @@ class Design:
             if np.linalg.norm(rest) > 1e-7 * np.sqrt(len(column)):
                 basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
                 kept.append(term)
-        return Design(self.encoder, kept)
+        return DesignMatrix(self.encoder, kept)
 
     def name(self, term: Term) -> str:
         names = [self.encoder.names[place] for place in term]
@@ -95,7 +95,7 @@ def _coding(numbers: pd.DataFrame, by_range: Scaler) -> Scaler:
 
 
 @dataclass(frozen=True, eq=False)
-class Quadratic(Design, Storable):
+class Quadratic(DesignMatrix, Storable):
     """The surfaces as a model that predicts, and that can be saved."""
 
     coefficients: Floats
@@ -105,7 +105,7 @@ class Quadratic(Design, Storable):
     @classmethod
     def fit(cls, dataset: Dataset, train: np.ndarray) -> Self:
         inputs, y = dataset.inputs.iloc[train], dataset.y[train]
-        design = Design.of(inputs)
+        design = DesignMatrix.of(inputs)
         if len(train) == len(dataset):
             # The model that is saved is the equation that is printed, also away from the rows.
             design = design.estimable(inputs)
@@ -127,7 +127,7 @@ def why_skipped(dataset: Dataset) -> str | None:
         reason = "it fits numbers, and the target holds classes"
     elif rows > MOST_ROWS or inputs > MOST_INPUTS:
         reason = f"it is for tables of up to {MOST_ROWS:,} rows and {MOST_INPUTS} inputs"
-    elif (terms := len(Design.of(dataset.inputs).terms)) >= rows:
+    elif (terms := len(DesignMatrix.of(dataset.inputs).terms)) >= rows:
         reason = f"its {terms} terms need more than the table's {rows} rows"
     else:
         return None
@@ -135,7 +135,7 @@ def why_skipped(dataset: Dataset) -> str | None:
 
 
 def notes(dataset: Dataset, splits: list[Split]) -> list[str]:
-    terms = len(Design.of(dataset.inputs).terms)
+    terms = len(DesignMatrix.of(dataset.inputs).terms)
     fewest = min(len(split.train) for split in splits)
     if fewest > terms:
         return []

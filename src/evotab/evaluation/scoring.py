@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.evaluation.metrics import class_metrics, confusion, recalls, regression_metrics
 from evotab.evaluation.record import Score
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 Measures = dict[tuple[str, str, str], float]
 """A value for each (metric, side, target)."""

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from evotab.data.dataset import Dataset
+from evotab.data.encoding import Scaler
+from evotab.data.replicates import equal_rows
 from evotab.evaluation.evidence import SIGNIFICANCE
 from evotab.evaluation.paired import SMALLEST_P
-from evotab.evaluation.quadratic import Design, Term
-from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import Scaler
-from evotab.tables.replicates import equal_rows
+from evotab.evaluation.quadratic import DesignMatrix, Term
 
 # Rounding the coefficients moves no prediction by more than this share of the target's deviation.
 PRINTING_ERROR = 1e-6
@@ -48,7 +48,7 @@ class Surface:
 
 
 def surfaces(dataset: Dataset) -> list[Surface]:
-    full = Design.of(dataset.inputs)
+    full = DesignMatrix.of(dataset.inputs)
     design = full.estimable(dataset.inputs)
     terms, matrix = design.terms, design.matrix(dataset.inputs)
     names = [design.name(term) for term in terms]
@@ -103,13 +103,13 @@ def _means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 def _in_own_units(
-    design: Design, plain: dict[Term, float], dataset: Dataset, y: np.ndarray
+    design: DesignMatrix, plain: dict[Term, float], dataset: Dataset, y: np.ndarray
 ) -> pd.Series:
     """The uncoded coefficients by their terms' names, as they are printed."""
     count = len(design.encoder.numeric)
     unscaled = replace(design.encoder, scaler=Scaler(np.zeros(count), np.ones(count)))
     terms = [term for term in design.terms if term in plain]
-    matrix = Design(unscaled, terms).matrix(dataset.inputs)
+    matrix = DesignMatrix(unscaled, terms).matrix(dataset.inputs)
     values = _rounded(np.array([plain[term] for term in terms]), matrix, y)
     return pd.Series(values, [design.name(term) for term in terms])
 

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from evotab.data.dataset import Dataset, class_weights
+from evotab.data.splits import Split
 from evotab.evaluation.evidence import SIGNIFICANCE, Contrast, Evidence, permutation_test
 from evotab.evaluation.paired import estimate
-from evotab.tables.dataset import Dataset, class_weights
-from evotab.tables.splits import Split
 
 Key = tuple[str, str]
 """A method's name and a target."""

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from evotab.data.dataset import Dataset, class_weights
+from evotab.data.splits import Split
 from evotab.networks.fitted import FittedNetworks
-from evotab.tables.dataset import Dataset, class_weights
-from evotab.tables.splits import Split
 
 MOST_INPUTS = 50
 MOST_ROWS, FEWEST_ROWS = 1000, 50

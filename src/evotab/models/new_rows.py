@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from evotab.errors import UserError, suggestion
 from evotab.models.columns import Habits, Input
-from evotab.tables.cells import Cells
-from evotab.tables.columns import frame_of
-from evotab.tables.layout import Layout
-from evotab.tables.names import listed, quoted
-from evotab.tables.parquet import typed_grid
-from evotab.tables.settings import Reading
+from evotab.names import listed, quoted
+from evotab.reading.cells import Cells
+from evotab.reading.columns import frame_of
+from evotab.reading.layout import Layout
+from evotab.reading.parquet import typed_grid
+from evotab.reading.settings import Reading
 
 THOUSANDS = r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*"
 

@@ -66,7 +66,7 @@ def all_inputs(models: Sequence[SavedModel]) -> list[Input]:
     return list(columns.values())
 
 
-def doubts(columns: Sequence[Input], inputs: pd.DataFrame) -> pd.Series:
+def row_warnings(columns: Sequence[Input], inputs: pd.DataFrame) -> pd.Series:
     """For each row, in words: its blanks, unseen categories and values out of the table's range."""
     numeric = [column for column in columns if column.categories is None]
     numbers = inputs[[column.name for column in numeric]]

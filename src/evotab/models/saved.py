@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evotab.data.bounds import bounded
+from evotab.data.dataset import Dataset
 from evotab.errors import UserError
 from evotab.files import write_text
 from evotab.models.columns import Habits, Input, Plain, RealRows, Target
 from evotab.networks.intervals import Intervals
-from evotab.tables.bounds import bounded
-from evotab.tables.dataset import Dataset
 
 FORMAT = 1
 

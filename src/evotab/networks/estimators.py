@@ -11,6 +11,11 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
+from evotab.data.bounds import Bounds, bounded, bounds_fault, in_words
+from evotab.data.dataset import Dataset
+from evotab.data.frames import TableEstimator, as_frame
+from evotab.data.groups import groups_for_fit
+from evotab.data.splits import Split, Splitter, inner_split
 from evotab.errors import UserError, suggestion
 from evotab.networks import fitting
 from evotab.networks.ensemble.fit import fit_ensemble
@@ -21,11 +26,6 @@ from evotab.networks.settings import NetworkMethod, Training
 from evotab.networks.weighting import is_swamped
 from evotab.search.settings import Search
 from evotab.settings import Settings
-from evotab.tables.bounds import Bounds, bounded, bounds_fault, in_words
-from evotab.tables.dataset import Dataset
-from evotab.tables.frames import TableEstimator, as_frame
-from evotab.tables.groups import groups_for_fit
-from evotab.tables.splits import Dealer, Split, inner_split
 
 INTERVAL_FOLDS = 5
 
@@ -213,11 +213,11 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         """Every row, and its prediction by a fit that left out its group."""
         if dataset.units.max() < 1 or len(dataset) < 3:
             raise UserError("An interval needs more than 1 sample or group, and 3 rows.")
-        dealer = Dealer.of(dataset)
+        splitter = Splitter.of(dataset)
         if dataset.groups and dataset.groups.designed:
-            folds = dealer.each_unit(dataset.rows)
+            folds = splitter.each_unit(dataset.rows)
         else:
-            folds = dealer.folds(dataset.rows, INTERVAL_FOLDS, rng)
+            folds = splitter.folds(dataset.rows, INTERVAL_FOLDS, rng)
         predicted = []
         for fold in folds:
             networks, _ = self._fit_rows(dataset, np.delete(dataset.rows, fold), rng)

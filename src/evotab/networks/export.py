@@ -11,12 +11,12 @@ from evotab.networks.training import backend  # noqa: F401
 # isort: split
 import keras
 
+from evotab.data.bounds import ends
+from evotab.data.encoding import FARTHEST
 from evotab.errors import UserError
 from evotab.files import replacing
 from evotab.networks.description import Network
 from evotab.networks.fitted import SMALLEST_SCORE, FittedNetworks
-from evotab.tables.bounds import ends
-from evotab.tables.encoding import FARTHEST
 
 ops = keras.ops
 

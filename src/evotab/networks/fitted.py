@@ -6,12 +6,12 @@ from typing import Annotated, Self
 import numpy as np
 import pandas as pd
 
+from evotab.data.bounds import Bounds, bounded
+from evotab.data.encoding import Encoder, Scaler
 from evotab.networks import kernel
 from evotab.networks.description import Network
 from evotab.networks.warp import Warp
 from evotab.storable import Floats, Storable, as_lists
-from evotab.tables.bounds import Bounds, bounded
-from evotab.tables.encoding import Encoder, Scaler
 
 VALUES_AT_ONCE = 2_000_000
 SMALLEST_SCORE = 1e-7

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.errors import UserError
 from evotab.networks import kernel
 from evotab.networks.budget import VALUES_IN_MEMORY, affordable, fitness_rows, values_a_row
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks
-from evotab.networks.problem import Problem
+from evotab.networks.problem import TrainingProblem
 from evotab.networks.records import Rows, Trained
 from evotab.networks.settings import MARQUARDT, NetworkMethod, Training
 from evotab.search.minimise import minimise
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 One = TypeVar("One")
 
@@ -42,7 +42,7 @@ class Start:
     notes: tuple[str, ...] = ()
 
 
-def start(problem: Problem, rng: Generator) -> Start:
+def start(problem: TrainingProblem, rng: Generator) -> Start:
     """The best individual of the method's search, or random weights if it has none."""
     method, network = problem.method, problem.network
     if method.search is None:
@@ -122,7 +122,7 @@ class Batch:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, problems: Sequence[Problem]) -> Self:
+    def of(cls, problems: Sequence[TrainingProblem]) -> Self:
         method, network = problems[0].method, problems[0].network
         assert method.train is not None
         recipe = affordable(method.train, network, max(len(one.fitting) for one in problems))
@@ -145,7 +145,7 @@ def fit(
     method: NetworkMethod, dataset: Dataset, split: Split, rng: Generator
 ) -> tuple[FittedNetworks, Start]:
     """Both calls, for one network on the split's training rows."""
-    problem = Problem.pose(method, dataset, split)
+    problem = TrainingProblem.pose(method, dataset, split)
     begun = start(problem, rng)
     weights = begun.weights
     if method.train is not None:

@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from evotab.data.dataset import Dataset
+from evotab.data.encoding import Encoder
 from evotab.errors import UserError
 from evotab.storable import Floats, Storable
-from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import Encoder
 
 KNOTS, FOLDS, ROUNDS = 33, 5, 12
 MOST_ERRORS, MOST_INPUTS = 10_000, 40

@@ -9,12 +9,12 @@ import numpy as np
 from evotab.networks import kernel
 from evotab.networks.budget import fitness_rows
 from evotab.networks.fitting import start, train
-from evotab.networks.problem import Problem
+from evotab.networks.problem import TrainingProblem
 
 GRID = 60
 
 
-def descent_path(problem: Problem, rng: np.random.Generator) -> np.ndarray:
+def descent_path(problem: TrainingProblem, rng: np.random.Generator) -> np.ndarray:
     """(steps + 1, size): the weights at the start and after each step."""
     training, steps = problem.method.train, problem.method.path_steps
     assert training is not None
@@ -43,7 +43,7 @@ class Surface:
     """The share of the paths' variance that lies in the plane."""
 
 
-def loss_surface(problem: Problem, paths: Sequence[np.ndarray]) -> Surface:
+def loss_surface(problem: TrainingProblem, paths: Sequence[np.ndarray]) -> Surface:
     """On the plane of the first two principal components of the paths."""
     points = np.concatenate(paths)
     points = points[np.isfinite(points).all(axis=1)]

@@ -7,6 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from evotab.data.dataset import Dataset, class_weights
+from evotab.data.encoding import Encoder, Scaler
+from evotab.data.splits import Split
 from evotab.errors import UserError
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks, Group
@@ -14,9 +17,6 @@ from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.settings import NetworkMethod
 from evotab.networks.weighting import sample_positions
-from evotab.tables.dataset import Dataset, class_weights
-from evotab.tables.encoding import Encoder, Scaler
-from evotab.tables.splits import Split
 
 # Within reach of a sigmoid, and clear of the zero at which a rectifier stops learning.
 BOUNDED_OUTPUT_RANGE = (0.1, 0.9)
@@ -59,7 +59,7 @@ def _inputs(dataset: Dataset, positions: np.ndarray) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class TrainingProblem:
     """One method on one split. It never reads a test row."""
 
     method: NetworkMethod

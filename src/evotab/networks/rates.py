@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from evotab.data.dataset import Dataset, class_weights, rate_factors
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.weighting import class_shares, sample_positions
-from evotab.tables.dataset import Dataset, class_weights, rate_factors
 
 MOST_ROWS = 5000
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from evotab.data.dataset import SKEW, Dataset, class_weights
 from evotab.networks.records import Rows
-from evotab.tables.dataset import SKEW, Dataset, class_weights
 
 
 def class_shares(labels: np.ndarray, classes: int) -> np.ndarray:

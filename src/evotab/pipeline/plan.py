@@ -19,7 +19,7 @@ from evotab.stages.order import Order
 LARGE_TABLE_BYTES = 500_000
 # Past this, starting another process to draw figures costs more than it saves.
 MOST_DRAWING = 4
-OTHER_RULES = ("all", "calibrate", "figure", "paper_report")
+OTHER_RULES = ("all", "figure", "paper_report")
 
 
 @dataclass(frozen=True)

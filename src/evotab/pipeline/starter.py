@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
+from evotab.data.bounds import Bounds
+from evotab.data.targets import resolve_targets
 from evotab.errors import UserError
 from evotab.networks.ensemble.settings import EFFORTS
 from evotab.pipeline.sources import portable
-from evotab.tables.bounds import Bounds
-from evotab.tables.cells import Cells, read_cells
-from evotab.tables.settings import Reading
-from evotab.tables.targets import resolve_targets
+from evotab.reading.cells import Cells, read_cells
+from evotab.reading.settings import Reading
 
 # For each effort: up to so many cells, so many repeats of the folds. Larger tables get one.
 REPEATS = {"quick": {}, "normal": {5_000: 3, 50_000: 2}, "thorough": {200_000: 6}}

@@ -8,11 +8,11 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from evotab.evaluation.record import Method, date_columns
+from evotab.reading.dates import iso_dates
 from evotab.report.panels import grid_shape, panels
 from evotab.report.plots import axis_name
 from evotab.report.results import StudyResults
 from evotab.report.style import COLOURS, MARKERS
-from evotab.tables.dates import iso_dates
 
 NUMBERED_CLUSTERS = 40
 

@@ -1,12 +1,12 @@
 """Words that several sections need for what they found."""
 
+from evotab.data.dataset import Dataset
+from evotab.data.encoding import POOLED, Encoder
 from evotab.evaluation.evidence import Evidence
 from evotab.evaluation.record import date_columns
+from evotab.names import counted, joined
 from evotab.report.downloads import in_full
 from evotab.report.results import StudyResults
-from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import POOLED, Encoder
-from evotab.tables.names import counted, joined
 
 
 def too_few(evidence: Evidence) -> str:

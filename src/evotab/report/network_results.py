@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 
+from evotab.data.encoding import Encoder
 from evotab.evaluation.record import Method
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks
-from evotab.networks.problem import BOUNDED_OUTPUT_RANGE, Problem
+from evotab.networks.problem import BOUNDED_OUTPUT_RANGE, TrainingProblem
 from evotab.networks.settings import NetworkMethod
 from evotab.report.results import StudyResults
-from evotab.tables.encoding import Encoder
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ class NetworkResults:
         return (self.example if self.has_example else self.problem).encoder
 
     @cached_property
-    def problem(self) -> Problem:
-        return Problem.pose(self.settings, self.results.dataset, self.results.first_split)
+    def problem(self) -> TrainingProblem:
+        return TrainingProblem.pose(self.settings, self.results.dataset, self.results.first_split)
 
 
 def network_results(results: StudyResults) -> list[NetworkResults]:

@@ -17,7 +17,7 @@ from evotab.report.downloads import as_latex, shown
 from evotab.report.fonts import font_for
 from evotab.report.item import Item
 from evotab.report.results import StudyResults
-from evotab.tables.writing import write_table
+from evotab.writing import write_table
 
 MEDIA_TYPES = {
     ".csv": "text/csv",

@@ -15,7 +15,7 @@ from evotab.report.downloads import as_latex, numeric_columns, shown_rows
 from evotab.report.item import Item
 from evotab.report.results import StudyResults
 from evotab.report.sections import section_blocks
-from evotab.tables.writing import write_table
+from evotab.writing import write_table
 
 INCH = 2.54
 ROWS_ON_PAGE = 60

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from evotab.config.study import Study
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split, open_splits
 from evotab.evaluation.record import Method, Record, units_of
 from evotab.evaluation.skill import Skill
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split, open_splits
 
 
 @dataclass(frozen=True)

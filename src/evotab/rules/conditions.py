@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from evotab.data.encoding import as_categories
 from evotab.errors import UserError
-from evotab.tables.encoding import as_categories
-from evotab.tables.names import joined
+from evotab.names import joined
 
 Column: TypeAlias = np.ndarray | pd.Categorical
 Columns = dict[str, Column]

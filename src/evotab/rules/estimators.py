@@ -12,7 +12,13 @@ from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from evotab.data.averaging import one_of_each
+from evotab.data.dataset import Dataset
+from evotab.data.encoding import as_categories
+from evotab.data.frames import TableEstimator, as_frame
+from evotab.data.groups import groups_for_fit
 from evotab.errors import UserError, suggestion
+from evotab.reading.labels import spelled
 from evotab.rules.conditions import Columns, columns_of, take_rows
 from evotab.rules.crisp.fitted import ClassRuleSet
 from evotab.rules.crisp.mining import front_hypervolume, mine, recommended_set
@@ -20,11 +26,6 @@ from evotab.rules.fuzzy.fitted import FuzzyRuleSet
 from evotab.rules.fuzzy.fitting import fit_fuzzy
 from evotab.rules.measures import held_out
 from evotab.rules.settings import ClassRules, CrispMethod, FuzzyMethod, FuzzyRules
-from evotab.tables.averaging import one_of_each
-from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import as_categories, spelled
-from evotab.tables.frames import TableEstimator, as_frame
-from evotab.tables.groups import groups_for_fit
 
 _CRISP, _FUZZY = ClassRules(name="defaults"), FuzzyRules(name="defaults")
 # More whole numbers than this are taken for amounts, unless they run from 0 or 1 without a gap.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evotab.data.dataset import crossed
 from evotab.rules.conditions import Column, Columns, OneOf, take_rows
 from evotab.rules.settings import RuleSettings
-from evotab.tables.dataset import crossed
 
 SCREENING_BINS = 5
 # So many classes, the largest, get sets of categories that are made to suit them.

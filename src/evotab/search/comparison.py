@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from evotab.search.nsga2 import nsga2
 from evotab.search.pareto import hypervolume, thin
-from evotab.search.problems import Problem
+from evotab.search.problems import BenchmarkProblem
 from evotab.search.settings import NSGA2, Comparison, Lexicographic, Pareto, Scalarised, Treatment
 
 # The hypervolume's reference point, a little beyond the true front so that its ends count.
@@ -18,7 +18,7 @@ LEAST_WEIGHT = 0.01
 
 
 def offer(
-    problem: Problem, kind: str, settings: Comparison, rng: Generator
+    problem: BenchmarkProblem, kind: str, settings: Comparison, rng: Generator
 ) -> tuple[np.ndarray, int]:
     """The objectives of the solutions that a treatment offers, and the evaluations it made."""
     treatments = preferences(kind, np.ptp(problem.true_front(), axis=0), settings.solutions)

@@ -15,7 +15,7 @@ FINE_GRID = 250_000
 
 
 @dataclass(frozen=True)
-class Problem:
+class BenchmarkProblem:
     """Every gene lies in [0, 1]. The first objectives − 1 of them choose a place on the front."""
 
     fitness: Callable[[np.ndarray], np.ndarray]
@@ -70,8 +70,8 @@ def _dtlz2(genes: np.ndarray) -> np.ndarray:
 
 
 PROBLEMS = {
-    "zdt1": Problem(_zdt(lambda _, ratio: 1 - np.sqrt(ratio)), 30, 2, 0.0, "convex"),
-    "zdt2": Problem(_zdt(lambda _, ratio: 1 - ratio**2), 30, 2, 0.0, "concave"),
-    "zdt3": Problem(_zdt(_broken), 30, 2, 0.0, "broken"),
-    "dtlz2": Problem(_dtlz2, 12, 3, 0.5, "concave"),
+    "zdt1": BenchmarkProblem(_zdt(lambda _, ratio: 1 - np.sqrt(ratio)), 30, 2, 0.0, "convex"),
+    "zdt2": BenchmarkProblem(_zdt(lambda _, ratio: 1 - ratio**2), 30, 2, 0.0, "concave"),
+    "zdt3": BenchmarkProblem(_zdt(_broken), 30, 2, 0.0, "broken"),
+    "dtlz2": BenchmarkProblem(_dtlz2, 12, 3, 0.5, "concave"),
 }

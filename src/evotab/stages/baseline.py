@@ -8,6 +8,7 @@ from operator import call
 import numpy as np
 import pandas as pd
 
+from evotab.data.splits import Split
 from evotab.evaluation.budget import baseline_notes, why_skipped
 from evotab.evaluation.quadratic import Quadratic
 from evotab.evaluation.record import Method, Outcome
@@ -15,7 +16,7 @@ from evotab.evaluation.scoring import Fit
 from evotab.evaluation.settings import LABELS, Baseline
 from evotab.networks.fitting import Batch
 from evotab.networks.paths import descent_path
-from evotab.networks.problem import Problem
+from evotab.networks.problem import TrainingProblem
 from evotab.networks.records import Trained
 from evotab.networks.settings import NetworkMethod
 from evotab.settings import Settings
@@ -33,7 +34,6 @@ from evotab.stages.network_runs import (
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import with_predictions
 from evotab.stages.table_files import csv_file
-from evotab.tables.splits import Split
 
 RUNS_A_SIZE = 10
 
@@ -140,7 +140,7 @@ def _save_sizes(job: Job, method: NetworkMethod, results: dict[str, list]) -> di
 
 def _trace(job: Job, method: NetworkMethod) -> list[np.ndarray]:
     """Every method's path has the same seed, so that those of one network start together."""
-    problem = Problem.pose(method, job.dataset, job.splits[0])
+    problem = TrainingProblem.pose(method, job.dataset, job.splits[0])
     return [descent_path(problem, job.rng("descent path"))]
 
 

@@ -12,7 +12,7 @@ from evotab.rules.describe import describe_rows
 from evotab.stages.job import Job
 from evotab.stages.saving import saved_files
 from evotab.stages.table_files import parquet_file
-from evotab.tables.writing import write_table
+from evotab.writing import write_table
 
 MAPPED_ROWS = 4000
 

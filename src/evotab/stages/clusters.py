@@ -28,11 +28,11 @@ from evotab.clustering.settings import (
     RivalMethod,
 )
 from evotab.clustering.single_objective import single_objective_clusters
+from evotab.data.dataset import Dataset
 from evotab.errors import UserError, suggestion
 from evotab.evaluation.record import Method, Outcome, Score
 from evotab.stages.cluster_files import write_files
 from evotab.stages.job import Job
-from evotab.tables.dataset import Dataset
 
 FEWEST_ROWS = 8
 # Stability and the front's reference scores are measured on at most this many rows.

@@ -4,7 +4,7 @@ import numpy as np
 
 from evotab.evaluation.record import Method, Outcome
 from evotab.networks.fitting import start
-from evotab.networks.problem import Problem
+from evotab.networks.problem import TrainingProblem
 from evotab.networks.settings import NetworkMethod
 from evotab.stages.job import Job
 from evotab.stages.network_runs import (
@@ -26,7 +26,7 @@ def run(job: Job) -> Outcome:
 
 
 def _search(job: Job, method: NetworkMethod, slot: Slot) -> Run:
-    problem = Problem.pose(method, job.dataset, slot.split)
+    problem = TrainingProblem.pose(method, job.dataset, slot.split)
     found = start(problem, job.rng(method.name, slot.key, "search"))
     fitness = found.best_curve[-1] if np.isfinite(found.best_curve[-1]) else np.nan
     values = {"fitness": fitness, "evaluations": found.evaluations, "work": found.work}

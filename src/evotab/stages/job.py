@@ -17,8 +17,8 @@ from evotab.seeds import derive_seed
 from evotab.stages.order import CAUSE, part_files
 
 if TYPE_CHECKING:
-    from evotab.tables.dataset import Dataset
-    from evotab.tables.splits import Split
+    from evotab.data.dataset import Dataset
+    from evotab.data.splits import Split
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -95,13 +95,13 @@ class Job:
 
     @cached_property
     def dataset(self) -> "Dataset":
-        from evotab.tables.dataset import Dataset
+        from evotab.data.dataset import Dataset
 
         return Dataset.open(self.folder_of("prepare"))
 
     @cached_property
     def _all_splits(self) -> "list[Split]":
-        from evotab.tables.splits import open_splits
+        from evotab.data.splits import open_splits
 
         return open_splits(self.folder_of("prepare"))
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.evaluation.evidence import Contrast, permutation_test
 from evotab.evaluation.record import Method, Outcome
 from evotab.evaluation.skill import target_contrasts
@@ -26,8 +28,6 @@ from evotab.stages.network_runs import fit_of, keras_file
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import with_predictions
 from evotab.stages.table_files import parquet_file
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 LABEL = "Default network"
 MOST_TARGETS, MOST_CURVES = 6, 6

@@ -8,21 +8,21 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.evaluation.record import Method
 from evotab.evaluation.scoring import Fit, split_scores
 from evotab.files import write_text
 from evotab.networks.budget import VALUES_IN_MEMORY
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.fitting import Batch
-from evotab.networks.problem import Problem
+from evotab.networks.problem import TrainingProblem
 from evotab.networks.records import Trained, pad_curves
 from evotab.networks.settings import MARQUARDT, NetworkMethod
 from evotab.stages.job import Job
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import with_predictions
 from evotab.stages.table_files import csv_file
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 LARGEST_BLOCK = 32
 
@@ -91,7 +91,7 @@ def train_block(
     """Fit the slots, a batch for each shape: text columns may encode differently on each split."""
     alike = defaultdict(list)
     for slot in block:
-        problem = Problem.pose(method, job.dataset, slot.split)
+        problem = TrainingProblem.pose(method, job.dataset, slot.split)
         alike[problem.network, problem.validates].append((slot, problem))
     runs = {}
     for pairs in alike.values():

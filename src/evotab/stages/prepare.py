@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from evotab.data import dataset, splits
+from evotab.data.preparation import Prepared, prepare
+from evotab.data.protocol import make_protocol
+from evotab.data.settings import Preparation
 from evotab.evaluation.record import Outcome
 from evotab.files import checksum
 from evotab.stages.job import Job
-from evotab.tables import dataset, splits
-from evotab.tables.preparation import Prepared, prepare
-from evotab.tables.protocol import make_protocol
-from evotab.tables.settings import Preparation
 
 
 def run(job: Job) -> Outcome:
@@ -48,5 +48,5 @@ def _facts(prepared: Prepared) -> dict[str, Any]:
         "counts": np.bincount(data.y).tolist() if data.classes else [],
         "balanced": data.balanced,
         "columns": [asdict(column) for column in prepared.columns],
-        "doubts": prepared.doubts,
+        "doubts": prepared.data_warnings,
     }

@@ -14,7 +14,7 @@ from evotab.report.results import StudyResults
 from evotab.report.verdicts import Judgement, judge_study
 from evotab.settings import Settings
 from evotab.stages.job import Job
-from evotab.tables.writing import write_table
+from evotab.writing import write_table
 
 
 class ReportSettings(Settings):

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.evaluation.evidence import Contrast, permutation_test
 from evotab.evaluation.record import Method
 from evotab.evaluation.scoring import Measures, split_scores
@@ -20,8 +22,6 @@ from evotab.rules.settings import BitStringSettings, CrispMethod, CrispSettings,
 from evotab.stages.job import Job
 from evotab.stages.saving import saved_files
 from evotab.stages.table_files import parquet_and_csv, parquet_file
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 # With very many classes or targets, fewer splits are mined: about this many fronts in all.
 MOST_FRONTS = 200

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from evotab.data.averaging import one_of_each
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.evaluation.record import Method
 from evotab.evaluation.scoring import Fit, Measures, split_scores
 from evotab.files import write_text
@@ -20,9 +23,6 @@ from evotab.stages.job import Job
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import with_predictions
 from evotab.stages.table_files import parquet_and_csv
-from evotab.tables.averaging import one_of_each
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 
 @dataclass(frozen=True)

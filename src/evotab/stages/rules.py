@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from evotab.data.splits import Split
 from evotab.evaluation.record import Outcome, date_columns
 from evotab.rules.conditions import columns_of
 from evotab.rules.settings import AllRules, CrispSettings, RuleMethod
 from evotab.stages.job import Job
 from evotab.stages.rule_fronts import affordable_splits, crisp_method, mine_split
 from evotab.stages.rule_sets import fit_split, fuzzy_method
-from evotab.tables.splits import Split
 
 FEWEST_ROWS = 20
 

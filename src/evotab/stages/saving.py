@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from evotab.data.dataset import Dataset
 from evotab.evaluation.metrics import confusion, recalls, regression_metrics
 from evotab.evaluation.record import units_of
 from evotab.evaluation.scoring import Fit
@@ -13,7 +14,6 @@ from evotab.models.saved import save_model
 from evotab.models.settings import LEVEL
 from evotab.networks.intervals import Intervals
 from evotab.stages.job import Job
-from evotab.tables.dataset import Dataset
 
 
 def saved_files(

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evotab.data.dataset import Dataset, class_weights
+from evotab.data.splits import Split
 from evotab.errors import UserError
 from evotab.evaluation.record import Method, Outcome
 from evotab.evaluation.scoring import Fit, split_scores
@@ -19,12 +21,10 @@ from evotab.stages.network_runs import fit_of, mean_curve
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import with_predictions
 from evotab.stages.table_files import csv_file
-from evotab.tables.dataset import Dataset, class_weights
-from evotab.tables.splits import Split
 
 
 @dataclass(frozen=True)
-class Found:
+class Searched:
     """What one search found on one split."""
 
     fitted: FittedNetworks
@@ -41,7 +41,7 @@ def run(job: Job) -> Outcome:
     if not all(len(split.validation) and len(split.fitting) for split in splits):
         return Outcome(notes=["No network size was searched for: that needs validation rows."])
 
-    def work(item: tuple[StructureMethod, Split]) -> Found:
+    def work(item: tuple[StructureMethod, Split]) -> Searched:
         method, split = item
         rng = job.rng(method.name, split.number)
         if isinstance(method, Mpann):
@@ -52,7 +52,7 @@ def run(job: Job) -> Outcome:
     return Outcome(methods=[_record(job, one, [next(found) for _ in splits]) for one in methods])
 
 
-def _sizes(method: Mpann, dataset: Dataset, split: Split, rng: np.random.Generator) -> Found:
+def _sizes(method: Mpann, dataset: Dataset, split: Split, rng: np.random.Generator) -> Searched:
     sizes = mpann(method, dataset, split, rng)
     sides = {"train": split.fitting, "validation": split.validation, "test": split.test}
     table = []
@@ -61,7 +61,7 @@ def _sizes(method: Mpann, dataset: Dataset, split: Split, rng: np.random.Generat
         errors = {side: _error(dataset, fit, rows) for side, rows in sides.items()}
         table.append({"units": sizes.units[place], **errors, "chosen": place == sizes.chosen})
     chosen = sizes.networks[sizes.chosen]
-    return Found(chosen, fit_of(chosen, dataset, split), table, {}, sizes.notes)
+    return Searched(chosen, fit_of(chosen, dataset, split), table, {}, sizes.notes)
 
 
 def _error(dataset: Dataset, fit: Fit, rows: np.ndarray) -> float:
@@ -79,7 +79,7 @@ def _error(dataset: Dataset, fit: Fit, rows: np.ndarray) -> float:
 
 def _architecture(
     method: ArchitectureSearch, dataset: Dataset, split: Split, rng: np.random.Generator
-) -> Found:
+) -> Searched:
     winner = evolve_architecture(method, dataset, split, rng)
     row = {
         "layers": winner.design.layers,
@@ -90,10 +90,10 @@ def _architecture(
     }
     curves = {"best_fitness": winner.search.best_curve, "mean_fitness": winner.search.mean_curve}
     fit = fit_of(winner.fitted, dataset, split)
-    return Found(winner.fitted, fit, [row], curves, winner.notes)
+    return Searched(winner.fitted, fit, [row], curves, winner.notes)
 
 
-def _record(job: Job, method: StructureMethod, found: list[Found]) -> Method:
+def _record(job: Job, method: StructureMethod, found: list[Searched]) -> Method:
     scored = found[: len(job.splits)]
     fits = [one.fit for one in scored]
     if all(fit.diverged for fit in fits):

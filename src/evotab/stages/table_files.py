@@ -3,7 +3,7 @@
 import pandas as pd
 
 from evotab.stages.job import Job
-from evotab.tables.writing import write_table
+from evotab.writing import write_table
 
 
 def parquet_file(job: Job, name: str, role: str, table: pd.DataFrame) -> dict[str, str]:

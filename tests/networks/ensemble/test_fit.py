@@ -11,13 +11,13 @@ from sklearn.datasets import make_blobs
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import r2_score
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.networks.ensemble import fit, folds
 from evotab.networks.ensemble.fit import ensemble_notes, fit_ensemble
 from evotab.networks.ensemble.settings import QUICK, EnsembleSettings
 from evotab.networks.export import to_keras
 from evotab.networks.fitted import FittedNetworks
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 TINY = EnsembleSettings(folds=3, steps=12, units=128)
 

@@ -7,6 +7,9 @@ from scipy.special import softmax
 from scipy.stats import skew
 from sklearn.linear_model import BayesianRidge
 
+from evotab.data.dataset import Dataset, class_weights
+from evotab.data.encoding import Encoder
+from evotab.data.splits import Splitter
 from evotab.networks.algebra import ROUNDINGS
 from evotab.networks.description import Network
 from evotab.networks.ensemble import ridge as ridges
@@ -18,9 +21,6 @@ from evotab.networks.fitted import FittedNetworks, Group
 from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.weighting import sample
-from evotab.tables.dataset import Dataset, class_weights
-from evotab.tables.encoding import Encoder
-from evotab.tables.splits import Dealer
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -95,11 +95,11 @@ def test_the_blend_recovers_true_logits_from_an_overconfident_and_a_useless_memb
 
 def test_folds_begin_with_the_validation_rows_and_keep_groups_together():
     rng = np.random.default_rng(0)
-    folds = member_folds(Dealer(np.arange(100) // 2), np.arange(100) >= 81, 5, rng)
+    folds = member_folds(Splitter(np.arange(100) // 2), np.arange(100) >= 81, 5, rng)
     assert folds[0].tolist() == list(range(80, 100))
     assert sorted(np.concatenate(folds)) == list(range(100))
     assert all(len(set(fold // 2)) * 2 == len(fold) for fold in folds)
-    large = Dealer(np.arange(LARGE + 1))
+    large = Splitter(np.arange(LARGE + 1))
     assert len(member_folds(large, np.zeros(LARGE + 1, dtype=bool), 5, rng)) == 1
 
 

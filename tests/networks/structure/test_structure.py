@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.errors import UserError
-from evotab.networks.structure.architecture import Design, decode, evolve_architecture
+from evotab.networks.structure.architecture import Architecture, decode, evolve_architecture
 from evotab.networks.structure.mpann import good_enough, mpann
 from evotab.networks.structure.settings import ArchitectureSearch, Mpann
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 ROWS = np.arange(200)
 SPLIT = Split(ROWS[:160], ROWS[160:], ROWS[120:160])
@@ -65,7 +65,7 @@ def test_a_part_of_a_nested_setting_keeps_the_methods_own_defaults():
 def test_genes_spell_layers_and_an_optimiser():
     method = ArchitectureSearch(name="a", layers=3, optimisers=("adam", "rmsprop"))
     genes = np.array([1, 2, 1, 0, 1, 1, 1, 0, 0, 1, 0])
-    assert decode(genes, method) == Design((16, 4), ("relu", "tanh"), "rmsprop", 0.01)
+    assert decode(genes, method) == Architecture((16, 4), ("relu", "tanh"), "rmsprop", 0.01)
 
 
 def test_the_winner_is_the_network_that_earned_the_best_fitness():

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from evotab.clustering.algorithms.neighbours import nearest
-from evotab.tables.dataset import crossed
+from evotab.data.dataset import crossed
 
 
 def renumber(labels: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from evotab.clustering.algorithms.partitions import absorb_outliers, count
 from evotab.clustering.pareto.latent_trait import has_classes, is_mostly_discrete
 from evotab.clustering.result import ClusterResult
 from evotab.clustering.sample import FEW_KINDS, MOST_REPLICATES, draw_rows
-from evotab.tables.dataset import crossed
+from evotab.data.dataset import crossed
 
 # The best of a hundred partitions of one skewed blob often scores a little above the whole.
 LEAD = 0.35

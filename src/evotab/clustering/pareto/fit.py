@@ -12,7 +12,6 @@ from evotab.clustering.algorithms.neighbours import Graph
 from evotab.clustering.algorithms.partitions import cluster_means, count
 from evotab.clustering.assigner import Assigner
 from evotab.clustering.feature_selection import select_features
-from evotab.clustering.judges import stored_judge
 from evotab.clustering.pareto.candidates import find_candidates
 from evotab.clustering.pareto.evidence import are_only_levels, is_clear, parted_by
 from evotab.clustering.pareto.merging import judge_and_merge
@@ -20,6 +19,7 @@ from evotab.clustering.pareto.screening import informative_columns, rare_cluster
 from evotab.clustering.pareto.validity import validity_of
 from evotab.clustering.result import ClusterResult
 from evotab.clustering.sample import Sample
+from evotab.clustering.scorers import stored_scorer
 from evotab.clustering.settings import ParetoSearch
 from evotab.search.pareto import dominates
 
@@ -62,11 +62,11 @@ def search(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> Clust
     candidates = find_candidates(graph, settings.max_clusters, settings.pesa2, rng)
 
     # 3. Judge each boundary between two clusters. Merging across false ones gives more partitions.
-    judged = judge_and_merge(candidates, stored_judge("boundary"))
+    judged = judge_and_merge(candidates, stored_scorer("boundary"))
 
     # 4. Score each partition by its validity indices, and by its agreement with other good ones.
     validity = validity_of(candidates, judged)
-    scores = stored_judge("partition")(validity.measures)
+    scores = stored_scorer("partition")(validity.measures)
     votes = np.exp((scores - scores.max()) / CLEARLY)
     scores = (2 * scores + validity.agreement @ votes / votes.sum()) / 3
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from evotab.clustering.algorithms.partitions import count, disjoint_pairs, fingerprint, renumber
 from evotab.clustering.algorithms.union_find import components
-from evotab.clustering.judges import Judge
 from evotab.clustering.pareto.boundaries import Boundaries, boundaries
 from evotab.clustering.pareto.candidates import Candidates, Source
+from evotab.clustering.scorers import Scorer
 
 # The chance from which a boundary counts as real.
 REAL = 0.5
@@ -39,7 +39,7 @@ class Judged:
         return bool((self.chances >= REAL).all())
 
 
-def judge_and_merge(candidates: Candidates, judge: Judge) -> list[Judged]:
+def judge_and_merge(candidates: Candidates, judge: Scorer) -> list[Judged]:
     """Judge every candidate, and add what the promising ones become without false boundaries."""
     known: dict[bytes, Judged] = {}
 

@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from evotab.clustering.pareto.fit import pareto_clusters
 from evotab.clustering.settings import ParetoSearch
-from evotab.tables.dataset import crossed
+from evotab.data.dataset import crossed
 
 SHARE = 0.8
 

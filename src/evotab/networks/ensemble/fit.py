@@ -6,6 +6,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from evotab.data.averaging import one_of_each, replicate_means
+from evotab.data.dataset import Dataset, class_weights
+from evotab.data.encoding import Encoder, Scaler
+from evotab.data.splits import Split, Splitter
 from evotab.errors import UserError
 from evotab.networks.description import Network
 from evotab.networks.ensemble.blend import blend_classes, blend_numbers, squared_errors
@@ -20,10 +24,6 @@ from evotab.networks.fitted import FittedNetworks, Group
 from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.weighting import sample_positions
-from evotab.tables.averaging import one_of_each, replicate_means
-from evotab.tables.dataset import Dataset, class_weights
-from evotab.tables.encoding import Encoder, Scaler
-from evotab.tables.splits import Dealer, Split
 
 LEAST_SHARE = 0.005
 """A member that counts for less is dropped, which makes prediction faster."""
@@ -51,8 +51,8 @@ def _fit(
     units = pd.factorize(dataset.units[positions])[0]
     # The rows of a lone group are all that it can hold out.
     units = units if units.any() else np.arange(len(units))
-    dealer = Dealer(units, y if dataset.classes else None)
-    folds = member_folds(dealer, np.isin(positions, split.validation), settings.folds, rng)
+    splitter = Splitter(units, y if dataset.classes else None)
+    folds = member_folds(splitter, np.isin(positions, split.validation), settings.folds, rng)
     warp = choose_warp(inputs)
     if dataset.classes:
         one_hot = np.eye(len(dataset.classes), dtype=np.float32)[y]

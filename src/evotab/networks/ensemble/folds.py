@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evotab.tables.dataset import Dataset
-from evotab.tables.encoding import MOST_CATEGORIES
-from evotab.tables.splits import Dealer
+from evotab.data.dataset import Dataset
+from evotab.data.encoding import MOST_CATEGORIES
+from evotab.data.splits import Splitter
 
 MOST_ROWS = 200_000
 MOST_VALUES = 12_000_000
@@ -20,12 +20,12 @@ def most_rows(dataset: Dataset) -> int:
 
 
 def member_folds(
-    dealer: Dealer, validation: np.ndarray, count: int, rng: np.random.Generator
+    splitter: Splitter, validation: np.ndarray, count: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """validation: (rows,) of booleans. Those rows, held out by the table's own rule, come first."""
     # In a split by time, the validation rows may begin within a group.
-    validation = np.isin(dealer.units, dealer.units[validation])
+    validation = np.isin(splitter.units, splitter.units[validation])
     first = [np.flatnonzero(validation)] if 0 < validation.mean() <= 0.5 else []
     others = np.flatnonzero(~validation) if first else np.arange(len(validation))
-    folds = first + dealer.folds(others, count - len(first), rng)
+    folds = first + splitter.folds(others, count - len(first), rng)
     return folds[:1] if len(validation) > LARGE else folds

@@ -28,7 +28,7 @@ STEP_PRODUCTS = 300_000_000
 
 
 @dataclass(frozen=True)
-class Design:
+class MemberShape:
     hidden: tuple[int, ...]
     activation: str = "silu"
     direct: bool = False
@@ -45,17 +45,17 @@ class Design:
 
 
 FOR_NUMBERS = (
-    Design((10, 8), robust=True),
-    Design((10, 8), "tanh"),
-    Design((10,), direct=True, warps_inputs=False, effort=0.7),
+    MemberShape((10, 8), robust=True),
+    MemberShape((10, 8), "tanh"),
+    MemberShape((10,), direct=True, warps_inputs=False, effort=0.7),
     # One layer converges furthest, which decides a table with almost no noise.
-    Design((10,), "tanh", warps_inputs=False, effort=1.5),
-    Design((10, 8), warps_target=True),
+    MemberShape((10,), "tanh", warps_inputs=False, effort=1.5),
+    MemberShape((10, 8), warps_target=True),
 )
 FOR_CLASSES = (
-    Design((), effort=0.4),
-    Design((6,), direct=True, effort=0.6),
-    Design((6, 6), "tanh", effort=0.6),
+    MemberShape((), effort=0.4),
+    MemberShape((6,), direct=True, effort=0.6),
+    MemberShape((6, 6), "tanh", effort=0.6),
 )
 
 
@@ -71,7 +71,7 @@ def small_members(task: Task, rng: np.random.Generator) -> list[Member]:
     return members
 
 
-def _describe(design: Design, task: Task) -> Network:
+def _describe(design: MemberShape, task: Task) -> Network:
     """More inputs get a narrower first layer, and beyond that only some of them are taken."""
     hidden, readers = design.hidden, task.outputs
     if hidden:
@@ -86,7 +86,11 @@ def _affordable_rows(network: Network) -> int:
 
 
 def _member(
-    design: Design, network: Network, target_warp: Warp | None, task: Task, rng: np.random.Generator
+    design: MemberShape,
+    network: Network,
+    target_warp: Warp | None,
+    task: Task,
+    rng: np.random.Generator,
 ) -> Member:
     """Each network learns without one fold, predicts it, and then finishes on all rows."""
     inputs = task.warped if design.warps_inputs else task.rows.inputs

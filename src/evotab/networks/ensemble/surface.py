@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from evotab.data.splits import Splitter
 from evotab.networks.description import Network
 from evotab.networks.ensemble.task import Member, Task
 from evotab.networks.ensemble.wide import GENTLE, Draw, solved_member
 from evotab.networks.fitted import Group
-from evotab.tables.splits import Dealer
 
 MOST_ROWS, MOST_INPUTS = 60, 10
 SLOPE = 0.1
@@ -37,7 +37,7 @@ def surface_member(task: Task, rng: np.random.Generator) -> Member:
         quarters = np.eye(len(a)) / 4
         hidden.append(_squares(np.vstack([a + b, a - b]), np.hstack([quarters, -quarters])))
     # A design can't spare a whole fold.
-    points = Dealer(task.units).each_unit(np.arange(len(task.rows)))
+    points = Splitter(task.units).each_unit(np.arange(len(task.rows)))
     member = solved_member(replace(task, warp=None, folds=points), alike, hidden)
     by_row = member.held_out[np.argsort(np.concatenate(points))]
     return replace(member, held_out=by_row[np.concatenate(task.folds)])

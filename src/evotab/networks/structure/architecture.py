@@ -8,25 +8,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.errors import UserError
 from evotab.networks import kernel
 from evotab.networks.budget import affordable, fitness_rows
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.fitting import train
-from evotab.networks.problem import Problem
+from evotab.networks.problem import TrainingProblem
 from evotab.networks.records import Rows
 from evotab.networks.settings import MARQUARDT, NetworkMethod, Optimiser, Training
 from evotab.networks.structure.settings import ArchitectureSearch
 from evotab.search.ga import ga
 from evotab.search.genes import ChoiceGenes
 from evotab.search.results import Optimum
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 
 @dataclass(frozen=True)
-class Design:
+class Architecture:
     """What an individual's genes spell."""
 
     widths: tuple[int, ...]
@@ -53,7 +53,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Winner:
-    design: Design
+    design: Architecture
     fitted: FittedNetworks
     search: Optimum
     trained: int
@@ -67,10 +67,10 @@ def genome(method: ArchitectureSearch) -> ChoiceGenes:
     return ChoiceGenes(choices, method.search.mutation, method.search.mixing)
 
 
-def decode(genes: np.ndarray, method: ArchitectureSearch) -> Design:
+def decode(genes: np.ndarray, method: ArchitectureSearch) -> Architecture:
     layers = [(width, kind) for on, width, kind in genes[:-2].reshape(-1, 3) if on]
     optimiser = method.optimisers[genes[-2]]
-    return Design(
+    return Architecture(
         widths=tuple(method.widths[width] for width, _ in layers),
         activations=tuple(method.activations[kind] for _, kind in layers),
         optimiser=optimiser,
@@ -87,16 +87,16 @@ def evolve_architecture(
             "Set `objective: loss`."
         )
     largest = NetworkMethod(name=method.name, hidden=(max(method.widths),) * method.layers)
-    problem = Problem.pose(largest, dataset, split)
+    problem = TrainingProblem.pose(largest, dataset, split)
     most = fitness_rows(problem.network)
     rows, validation = problem.rows(split.fitting, most), problem.rows(split.validation, most)
     notes = []
     if len(rows) < len(split.fitting):
         notes.append(f"The search used a random sample of {len(rows):,} of the training rows.")
     # A design is trained once, so the winner is the very network that earned its fitness.
-    tried: dict[Design, Trial] = {}
+    tried: dict[Architecture, Trial] = {}
 
-    def error_of(design: Design) -> float:
+    def error_of(design: Architecture) -> float:
         if design not in tried:
             tried[design] = _try(design, method, problem.network, rows, validation, rng)
         return tried[design].error
@@ -112,7 +112,7 @@ def evolve_architecture(
 
 
 def _try(
-    design: Design,
+    design: Architecture,
     method: ArchitectureSearch,
     largest: Network,
     rows: Rows,

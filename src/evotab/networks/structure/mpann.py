@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from evotab.data.dataset import Dataset
+from evotab.data.splits import Split
 from evotab.networks import kernel
 from evotab.networks.budget import affordable, fitness_rows
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.fitting import train
-from evotab.networks.problem import Problem
+from evotab.networks.problem import TrainingProblem
 from evotab.networks.settings import NetworkMethod
 from evotab.networks.structure.settings import Mpann
 from evotab.search.pareto_de import pareto_de
-from evotab.tables.dataset import Dataset
-from evotab.tables.splits import Split
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def mpann(method: Mpann, dataset: Dataset, split: Split, rng: Generator) -> Size
         activation=method.activation,
         output_activation=method.output_activation,
     )
-    problem = Problem.pose(widest, dataset, split)
+    problem = TrainingProblem.pose(widest, dataset, split)
     network, size = problem.network, problem.network.size
     recipe = affordable(method.train, network, min(len(split.fitting), fitness_rows(network)))
     rows = problem.rows(split.fitting, min(recipe.rows, fitness_rows(network)))

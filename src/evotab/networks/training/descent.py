@@ -25,7 +25,7 @@ WORST_RISE = 1.04
 _tracing = threading.Lock()
 
 
-class Table(NamedTuple):
+class RowTensors(NamedTuple):
     """As `records.stack` returns it."""
 
     inputs: Any
@@ -71,8 +71,8 @@ def descend(
     length = _rounded_up(sizes.max(), batch or 8)
     held = [len(one) for one in validation or ()]
     fixed = (
-        Table(*stack(rows, length)),
-        Table(*stack(validation, _rounded_up(max(held), 8))) if validation else None,
+        RowTensors(*stack(rows, length)),
+        RowTensors(*stack(validation, _rounded_up(max(held), 8))) if validation else None,
         masks.astype(np.float32),
         Rule(*np.array(list(map(rule_of, settings, sizes)), dtype=np.float32).T),
     )
@@ -167,11 +167,11 @@ def _compiled(network: Network, batch: int | None, span: int, specs: tuple) -> P
     return Program(tf.function(epochs, jit_compile=True, autograph=False), *specs)
 
 
-def _loss(network: Network, weights: Any, table: Table) -> Any:
+def _loss(network: Network, weights: Any, table: RowTensors) -> Any:
     return mean_loss(network, forward(network, weights, table.inputs), table.targets, table.shares)
 
 
-def _loss_and_gradient(network: Network, weights: Any, table: Table) -> tuple[Any, Any]:
+def _loss_and_gradient(network: Network, weights: Any, table: RowTensors) -> tuple[Any, Any]:
     with tf.GradientTape() as tape:
         tape.watch(weights)
         loss = _loss(network, weights, table)
@@ -231,7 +231,7 @@ def _step(
 
 
 def _batches(
-    network: Network, step: Any, state: State, table: Table, rule: Rule, order: Any, batch: int
+    network: Network, step: Any, state: State, table: RowTensors, rule: Rule, order: Any, batch: int
 ) -> State:
     """One epoch of mini-batches. order: (networks, rows)."""
     order = tf.transpose(tf.reshape(order, (order.shape[0], -1, batch)), (1, 0, 2))
@@ -243,7 +243,7 @@ def _batches(
         # A shorter table's last batch is partly padding, or wholly.
         real = tf.clip_by_value(rule.rows - tf.cast(index * batch, tf.float32), 0.0, batch)
         shares *= (rule.rows / tf.maximum(real, 1.0))[:, None]
-        _, gradient = _loss_and_gradient(network, weights, Table(inputs, targets, shares))
+        _, gradient = _loss_and_gradient(network, weights, RowTensors(inputs, targets, shares))
         now = state._replace(weights=weights, moments=moments)
         moved = step(now, gradient, state.active & (real > 0))
         return index + 1, moved.weights, moved.moments

@@ -9,11 +9,11 @@ from matplotlib.ticker import MaxNLocator
 
 from evotab.clustering.settings import FeatureSearch
 from evotab.evaluation.record import Method
+from evotab.names import counted
 from evotab.report.blocks import Block, Chart, Text
 from evotab.report.plots import legend
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, points, shorten
-from evotab.tables.names import counted
 
 MOST_BARS = 40
 BARS = ((True, "Kept in the end", colour(0)), (False, "Left out", GREY))

@@ -8,12 +8,12 @@ from matplotlib.ticker import MaxNLocator
 
 from evotab.clustering.settings import MockMethod
 from evotab.evaluation.record import Method
+from evotab.names import counted
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.cluster_maps import draw_maps, map_data, read_map, sampled
 from evotab.report.panels import grid_aspect
 from evotab.report.results import StudyResults, means_of
 from evotab.report.style import GREY, colour, line, shorten
-from evotab.tables.names import counted
 
 HEADINGS = {
     "clusters": "Clusters",

@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 
 from evotab.clustering.settings import ParetoMethod
 from evotab.evaluation.record import Method, date_columns
+from evotab.names import counted, joined
+from evotab.reading.dates import iso_dates
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.cluster_maps import draw_map, draw_maps, map_data, read_map, sampled
 from evotab.report.downloads import shown
@@ -15,8 +17,6 @@ from evotab.report.panels import grid_aspect
 from evotab.report.plots import legend
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, points, shorten
-from evotab.tables.dates import iso_dates
-from evotab.tables.names import counted, joined
 
 PROFILED_COLUMNS, PROFILED_CLUSTERS, MAPPED_ALTERNATIVES = 15, 10, 5
 STABLE, UNSTABLE = 0.85, 0.6

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from evotab.data.dataset import Dataset
 from evotab.evaluation.evidence import SIGNIFICANCE
 from evotab.models.settings import DEFAULT_MODEL, ModelSettings
 from evotab.report.blocks import Block, Chart, Table, Text
@@ -16,7 +17,6 @@ from evotab.report.panels import grid_shape, panels, thinned
 from evotab.report.plots import axis_name, legend
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, line, points, shorten
-from evotab.tables.dataset import Dataset
 
 MOST_BARS, MOST_LINES, MOST_SURFACES, MOST_POINTS = 15, 6, 3, 500
 MOST_DRIVERS = 3

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from evotab.data.encoding import Scaler
 from evotab.models.saved import open_model
+from evotab.names import joined
 from evotab.networks.budget import affordable
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks
@@ -18,8 +20,6 @@ from evotab.report.downloads import to_scale
 from evotab.report.findings import bounds_note, encoding_note
 from evotab.report.network_results import NetworkResults, network_results
 from evotab.report.results import StudyResults
-from evotab.tables.encoding import Scaler
-from evotab.tables.names import joined
 
 Around = tuple[str, str]
 """A sentence: what stands before the methods' names, and what after."""

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from evotab.data.encoding import Encoder
 from evotab.evaluation.evidence import SIGNIFICANCE
-from evotab.evaluation.quadratic import Design
+from evotab.evaluation.quadratic import DesignMatrix
 from evotab.evaluation.significance import Surface, surfaces
 from evotab.report.blocks import Block, Table, Text
 from evotab.report.downloads import shown, to_scale
 from evotab.report.findings import bounds_note, encoding_note
 from evotab.report.results import StudyResults
-from evotab.tables.encoding import Encoder
 
 DIGITS = {"coefficient": None, "coded": None, "p": 2}
 
@@ -26,7 +26,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         role="method",
     )
     dataset = results.dataset
-    encoder = Design.of(dataset.inputs).encoder
+    encoder = DesignMatrix.of(dataset.inputs).encoder
     if encoder.numeric:
         yield _coding(encoder)
     if note := encoding_note(encoder, results):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from evotab.rules.crisp.space import Problem, Space
+from evotab.rules.crisp.space import MiningProblem, Space
 from evotab.rules.settings import GaRules, Nsga2Rules
 from evotab.search.ga import ga
 from evotab.search.genes import BitGenes
@@ -65,7 +65,7 @@ class Encoding:
         return np.concatenate([everything[:1], self.genome.mutate(everything[1:], rng)])
 
 
-def search_by_nsga2(problem: Problem, settings: Nsga2Rules, rng: Generator) -> Front:
+def search_by_nsga2(problem: MiningProblem, settings: Nsga2Rules, rng: Generator) -> Front:
     """Confidence and coverage as two objectives. The result is the last generation's front."""
     encoding = Encoding(problem.space)
     front = nsga2(
@@ -84,7 +84,7 @@ def lambdas(count: int) -> np.ndarray:
     return 1 / np.linspace(0, 1, count + 2)[1:-1]
 
 
-def search_by_ga(problem: Problem, settings: GaRules, rng: Generator) -> Front:
+def search_by_ga(problem: MiningProblem, settings: GaRules, rng: Generator) -> Front:
     """The best rule for each λ. Unlike those of a true front, they may dominate one another."""
     encoding = Encoding(problem.space)
     search = GA(population=settings.population, generations=settings.generations)

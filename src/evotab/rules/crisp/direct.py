@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from evotab.rules.crisp.space import Problem, Space
+from evotab.rules.crisp.space import MiningProblem, Space
 from evotab.rules.settings import ClassRules
 from evotab.search.genes import swap_genes
 from evotab.search.nsga2 import nsga2
@@ -57,14 +57,14 @@ class ConditionGenes:
         return rules
 
 
-def search_directly(problem: Problem, settings: ClassRules, rng: Generator) -> Front:
+def search_directly(problem: MiningProblem, settings: ClassRules, rng: Generator) -> Front:
     search = NSGA2(population=settings.population, generations=settings.generations)
     everything = np.zeros((1, len(problem.space.slots)), dtype=np.int64)
     front = nsga2(problem.objectives, ConditionGenes(problem.space), search, rng, everything)
     return _polish(problem, front, settings.sweeps, rng)
 
 
-def _polish(problem: Problem, front: Front, sweeps: int, rng: Generator) -> Front:
+def _polish(problem: MiningProblem, front: Front, sweeps: int, rng: Generator) -> Front:
     """Try every rule one condition away from a rule of the front, until none is an improvement."""
     rules, left = front.genes, sweeps
     stems = np.zeros_like(rules[:1])

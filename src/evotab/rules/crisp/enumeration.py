@@ -3,7 +3,7 @@
 import numpy as np
 
 from evotab.errors import UserError
-from evotab.rules.crisp.space import Problem
+from evotab.rules.crisp.space import MiningProblem
 from evotab.search.pareto import non_dominated
 from evotab.search.results import Front
 
@@ -11,7 +11,7 @@ from evotab.search.results import Front
 MOST_LEVELS = 50_000_000
 
 
-def enumerate_rules(problem: Problem) -> Front:
+def enumerate_rules(problem: MiningProblem) -> Front:
     sizes = problem.space.sizes
     slot_of = np.repeat(np.arange(len(sizes)), sizes)
     level_of = np.arange(len(slot_of)) - problem.space.bitmaps.offsets[slot_of] + 1

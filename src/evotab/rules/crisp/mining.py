@@ -14,7 +14,7 @@ from evotab.rules.crisp.enumeration import enumerate_rules
 from evotab.rules.crisp.fitted import ClassRule, ClassRuleSet
 from evotab.rules.crisp.goals import Goal, find_goals
 from evotab.rules.crisp.queries import query
-from evotab.rules.crisp.space import Problem, make_space, packed
+from evotab.rules.crisp.space import MiningProblem, make_space, packed
 from evotab.rules.measures import measure_rules
 from evotab.rules.sample import take_sample
 from evotab.rules.settings import AllRules, ClassRules, CrispMethod, GaRules, Nsga2Rules
@@ -81,7 +81,7 @@ def mine(
         for goal in goals:
             wanted = goal.condition.membership(targets)
             seen = wanted[sample.rows]
-            problem = Problem(space, packed(seen[None])[0], int(seen.sum()))
+            problem = MiningProblem(space, packed(seen[None])[0], int(seen.sum()))
             found = _search(problem, _shared(settings, len(goals)), rng)
             levels = problem.simplified(found.genes[thin(found.objectives, MOST_RULES)])
             rules = [with_dates(space.conditions(rule), dates) for rule in levels.tolist()]
@@ -103,7 +103,7 @@ def mine(
     return fronts
 
 
-def _search(problem: Problem, settings: CrispMethod, rng: Generator) -> Front:
+def _search(problem: MiningProblem, settings: CrispMethod, rng: Generator) -> Front:
     if isinstance(settings, AllRules) or not problem.space.slots:
         return enumerate_rules(problem)
     if isinstance(settings, Nsga2Rules):

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import pandas as pd
 
+from evotab.reading.labels import spelled
 from evotab.rules.conditions import Blank, Crisp, Limit, date, number
-from evotab.tables.encoding import spelled
 
 
 def query(conditions: Sequence[Crisp], sources: Mapping[str, pd.Series] | None = None) -> str:

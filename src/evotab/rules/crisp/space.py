@@ -72,7 +72,7 @@ class Space:
 
 
 @dataclass(frozen=True)
-class Problem:
+class MiningProblem:
     """A space and the rows to describe. Rules are (rules, slots) int64 levels."""
 
     space: Space

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from evotab.data.dataset import crossed
 from evotab.rules.conditions import Limit
 from evotab.rules.sample import Sample
 from evotab.rules.thresholds import roundest_between
-from evotab.tables.dataset import crossed
 
 MOST_BOUNDARIES = 6
 MOST_PLACES = 1000

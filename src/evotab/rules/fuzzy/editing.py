@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from evotab.rules.fuzzy.fitted import FuzzyRule
-from evotab.rules.fuzzy.found import Found
-from evotab.rules.fuzzy.margin import Problem, Rules, edit_rule, row_losses
+from evotab.rules.fuzzy.front import FuzzyFront
+from evotab.rules.fuzzy.margin import MarginProblem, Rules, edit_rule, row_losses
 from evotab.rules.fuzzy.terms import NONE, Terms
 from evotab.rules.settings import FuzzyRules
 
@@ -45,7 +45,7 @@ class Standing:
 class Editor:
     """Edits rule sets, and remembers the best of each size."""
 
-    def __init__(self, problem: Problem, room: int, length: int, rng: Generator) -> None:
+    def __init__(self, problem: MarginProblem, room: int, length: int, rng: Generator) -> None:
         self.problem, self.rng = problem, rng
         classes = np.unique(problem.labels)
         self.needed = classes if len(classes) <= room else classes[:0]
@@ -149,11 +149,11 @@ def edit_rules(
     settings: FuzzyRules,
     rng: Generator,
     margin: float,
-) -> Found:
+) -> FuzzyFront:
     """labels, importance (mean 1): (rows,). The recommended set has the least loss plus price."""
     # Heavy rows add to chance as the square of their weight.
     rows_a_rule = (importance @ importance) / min(room, max(AMPLE_RULES, len(np.unique(labels))))
-    problem = Problem(
+    problem = MarginProblem(
         memberships=terms.memberships,
         by_term=terms.by_term,
         inputs=terms.inputs,
@@ -171,7 +171,7 @@ def edit_rules(
         if failures > settings.rounds / 4:
             break
     entries = [editor.by_size[size] for size in sorted(editor.by_size)]
-    return Found(
+    return FuzzyFront(
         rule_sets=[_readable(rules, terms) for _, rules in entries],
         recommended=[standing for standing, _ in entries].index(editor.lead),
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evotab.data.dataset import class_weights
 from evotab.rules.conditions import (
     Columns,
     Condition,
@@ -16,7 +17,6 @@ from evotab.rules.conditions import (
 )
 from evotab.rules.measures import measure_rules
 from evotab.storable import Storable
-from evotab.tables.dataset import class_weights
 
 UNCOVERED = -1
 # Added to the winning class's strength, so that it is also the likeliest where strengths tie.

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from evotab.data.dataset import SKEW, class_weights, rate_factors
+from evotab.names import quoted
 from evotab.rules.conditions import Columns, with_dates
 from evotab.rules.fuzzy.editing import NARROW_MARGIN, USUAL_ROWS, WIDE_MARGIN, edit_rules
 from evotab.rules.fuzzy.fitted import UNCOVERED, FuzzyRule, FuzzyRuleSet
-from evotab.rules.fuzzy.found import Found
+from evotab.rules.fuzzy.front import FuzzyFront
 from evotab.rules.fuzzy.selection import select_rules
 from evotab.rules.fuzzy.terms import Terms, make_terms, with_boundaries
 from evotab.rules.sample import Sample, take_sample
 from evotab.rules.settings import FuzzyMethod, FuzzyRules, FuzzySelection
-from evotab.tables.dataset import SKEW, class_weights, rate_factors
-from evotab.tables.names import quoted
 
 # However rare, a class weighs at least this much of an equal share.
 LEAST_SHARE = 0.5
@@ -116,14 +116,14 @@ def _smooth_or_sharp(
     room: int,
     settings: FuzzyRules,
     rng: Generator,
-) -> Found:
+) -> FuzzyFront:
     """Fuzzy sets under a wide margin, unless crisp limits under a narrow one are clearly better.
 
     The second search nearly always fits the training rows better, so it must do so by more than
     its conditions could by chance.
     """
 
-    def mistakes(found: Found) -> tuple[np.ndarray, int]:
+    def mistakes(found: FuzzyFront) -> tuple[np.ndarray, int]:
         """The importance of each row that is classified wrongly, and the number of conditions."""
         rule_set = _completed(blank, found.rule_sets[found.recommended], sample, importance)
         return importance[rule_set.classify(sample.columns) != sample.labels], rule_set.n_conditions

@@ -27,7 +27,7 @@ ZERO, ONE, NEVER = np.float32(0), np.float32(1), np.float32(np.inf)
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
-class Problem(NamedTuple):
+class MarginProblem(NamedTuple):
     memberships: np.ndarray
     """(rows, terms) float32."""
     by_term: np.ndarray
@@ -79,7 +79,7 @@ class Reach(NamedTuple):
     conditions: int
 
 
-def row_losses(problem: Problem, rules: Rules) -> np.ndarray:
+def row_losses(problem: MarginProblem, rules: Rules) -> np.ndarray:
     return (problem.importance * _stakes(problem, rules, NONE).loss).astype(float)
 
 
@@ -91,7 +91,7 @@ def _loss(margin: np.float32, safe: np.float32) -> np.float32:
 
 
 @compiled
-def _stakes(problem: Problem, rules: Rules, rule: int) -> Stakes:
+def _stakes(problem: MarginProblem, rules: Rules, rule: int) -> Stakes:
     labels, safe = problem.labels, problem.safe_margin
     owns, rivals, sign, bar, offset, loss, floor = np.zeros((7, len(labels)), np.float32)
     for other in range(len(rules.labels)):
@@ -153,7 +153,7 @@ def _change(stake: tuple[np.float32, ...], strength: np.float32, safe: np.float3
 
 
 @compiled
-def _weigh(problem: Problem, stakes: Stakes, reach: Reach) -> tuple[float, float]:
+def _weigh(problem: MarginProblem, stakes: Stakes, reach: Reach) -> tuple[float, float]:
     """A rule's cost on all rows at its best weight, and that weight."""
     changes = np.zeros(len(WEIGHTS), np.float32)
     for place, row in enumerate(reach.rows):
@@ -167,7 +167,7 @@ def _weigh(problem: Problem, stakes: Stakes, reach: Reach) -> tuple[float, float
 
 
 @compiled
-def _scan(problem: Problem, stakes: Stakes, reach: Reach, weight: np.float32) -> np.ndarray:
+def _scan(problem: MarginProblem, stakes: Stakes, reach: Reach, weight: np.float32) -> np.ndarray:
     """(terms,) the change in loss from the rule with each term added, estimated from a sample.
 
     Rows are drawn by importance, and apart for the rule's class, or a rare one would be missed.
@@ -191,7 +191,7 @@ def _scan(problem: Problem, stakes: Stakes, reach: Reach, weight: np.float32) ->
 
 @compiled
 def _shortlist(
-    problem: Problem, changes: np.ndarray, terms: np.ndarray, seed_row: int
+    problem: MarginProblem, changes: np.ndarray, terms: np.ndarray, seed_row: int
 ) -> list[int]:
     """The best terms to add, on inputs that the rule lacks, and mostly true of any seed row."""
     for term in range(len(changes)):
@@ -208,7 +208,7 @@ def _shortlist(
 
 
 @compiled
-def edit_rule(problem: Problem, rules: Rules, rule: int, seed_row: int) -> float:
+def edit_rule(problem: MarginProblem, rules: Rules, rule: int, seed_row: int) -> float:
     """Swap, add or drop a condition, with a new weight, for as long as that lowers the cost.
 
     Returns the rule's worth: the loss that it saves, less the price of its conditions. Given a

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from evotab.rules.fuzzy.candidates import Candidates, prescreen
 from evotab.rules.fuzzy.fitted import FuzzyRule
-from evotab.rules.fuzzy.found import Found
+from evotab.rules.fuzzy.front import FuzzyFront
 from evotab.rules.fuzzy.subsets import (
     UNCOVERED,
     Pool,
@@ -113,12 +113,12 @@ def select_rules(
     room: int,
     settings: FuzzySelection,
     rng: Generator,
-) -> Found:
+) -> FuzzyFront:
     """labels, importance: (rows,). The archive's sets are returned, from few rules to many."""
     candidates = prescreen(terms, labels, importance, settings, rng)
     count, size = len(candidates.labels), settings.population
     if not count:
-        return Found([()], 0)
+        return FuzzyFront([()], 0)
     pool = make_pool(candidates, labels, importance)
     selection = Selection(candidates, labels, pool, settings, rng)
     start = np.full((size, room + SPARE_ROOM), NONE, dtype=np.int64)
@@ -146,9 +146,9 @@ def select_rules(
     ]
     right, rules, _ = archive.objectives.T
     if not (rules <= room).any():
-        return Found([(), *rule_sets], 0)
+        return FuzzyFront([(), *rule_sets], 0)
     steps = np.linspace(0, generations - 1, CURVE_POINTS).round().astype(int)
-    return Found(
+    return FuzzyFront(
         rule_sets,
         # A further rule must get more than one further row right.
         recommended=int(np.where(rules <= room, right - rules, -np.inf).argmax()),

@@ -1,0 +1,1 @@
+"""A DataFrame becomes a dataset: roles, replicates, splits and encoding."""

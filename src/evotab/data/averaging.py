@@ -1,0 +1,80 @@
+"""Replicates as one row of their means.
+
+They share their specimen's own error. A flexible model that sees them agree takes that error for
+a sharp feature of the surface.
+"""
+
+import numpy as np
+import pandas as pd
+
+from evotab.data.dataset import Dataset
+from evotab.data.groups import Groups
+from evotab.data.replicates import without_counters
+from evotab.data.splits import Split
+
+FEWEST_REPEATS = 0.1
+"""As a share of the rows. A few stray copies sway no fit."""
+MOST_TWINS_BY_CHANCE = 10
+"""Inputs so coarse that chance gives a row more twins make a table of cells, not of specimens."""
+MOST_DISAGREEMENT = 0.25
+"""Between replicates' classes, as a share of that between any two rows. With more, each row's
+class is an outcome of its own, like a seed's germinating."""
+
+
+def replicate_means(dataset: Dataset, split: Split) -> tuple[Dataset, Split]:
+    """What to fit: a table of the training rows' means and its split, or else the two as given."""
+    train = split.train
+    if (sets := _sets(dataset, train)) is None:
+        return dataset, split
+    inputs, first = dataset.inputs.iloc[train], np.unique(sets, return_index=True)[1]
+    means = inputs.groupby(sets).first()
+    measured = without_counters(inputs).select_dtypes("number")
+    means[measured.columns] = measured.groupby(sets).mean()
+    by_set, kept = dataset.targets.iloc[train].groupby(sets), train[first]
+    table = Dataset(
+        means,
+        by_set.first() if dataset.classes else by_set.mean(),
+        dataset.rows[kept],
+        dataset.classes,
+        dataset.balanced,
+        Groups(pd.factorize(dataset.units[kept])[0], rows := np.arange(len(kept))),
+    )
+    return table, Split(rows, rows[:0], rows[np.isin(kept, split.validation)], split.number)
+
+
+def one_of_each(dataset: Dataset, train: np.ndarray) -> np.ndarray:
+    """Those rows less their later replicates, for a method too coarse to tell them from a mean."""
+    sets = _sets(dataset, train)
+    return train if sets is None else train[np.sort(np.unique(sets, return_index=True)[1])]
+
+
+def _sets(dataset: Dataset, train: np.ndarray) -> np.ndarray | None:
+    """Each row's set of replicates, from 0, or None if the rows are best fitted as they are."""
+    if dataset.groups is None:
+        return None
+    sets = np.unique(dataset.groups.replicates[train], return_inverse=True)[1]
+    if not 2 <= sets.max() + 1 <= (1 - FEWEST_REPEATS) * len(train):
+        return None
+    if _twins_by_chance(without_counters(dataset.inputs.iloc[train])) > MOST_TWINS_BY_CHANCE:
+        return None
+    if not dataset.classes:
+        return sets
+    labels = dataset.y[train]
+    loses_a_class = set(labels) > set(labels[np.unique(sets, return_index=True)[1]])
+    return None if loses_a_class or _disagreement(labels, sets) > MOST_DISAGREEMENT else sets
+
+
+def _twins_by_chance(inputs: pd.DataFrame) -> float:
+    """How many rows would equal a given one, if the columns had nothing to do with each other."""
+    shares = (column.value_counts(normalize=True, dropna=False) for _, column in inputs.items())
+    return len(inputs) * float(np.prod([np.sum(one**2) for one in shares]))
+
+
+def _disagreement(labels: np.ndarray, sets: np.ndarray) -> float:
+    def differing(cells: np.ndarray) -> float:
+        """Of the pairs of rows in one cell, the share whose classes differ."""
+        sizes = np.bincount(cells).astype(float)
+        alike = np.unique(cells * (labels.max() + 1) + labels, return_counts=True)[1].astype(float)
+        return 1 - (alike @ (alike - 1)) / (sizes @ (sizes - 1))
+
+    return differing(sets) / max(differing(np.zeros_like(sets)), 1e-12)

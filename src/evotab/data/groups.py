@@ -1,0 +1,143 @@
+"""Which rows are not independent of each other, and so stay on one side of every split."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evotab.data.identifiers import CONSTANT_WITHIN, recurring_identifiers, variance_within
+from evotab.data.replicates import components, replicate_sets, without_counters
+from evotab.errors import UserError
+
+# With fewer units, holding some out would test only on settings far from all that were seen.
+FEWEST_UNITS = 5
+MOST_RUNS, MOST_FACTORS, MOST_LEVELS = 100, 20, 7
+"""Of a designed experiment. The levels are those of its typical factor."""
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    units: np.ndarray
+    """(rows,) numbers from 0, equal for rows that stay together."""
+    replicates: np.ndarray
+    """(rows,) the same for the rows of a unit that measure one thing again."""
+    designed: bool = False
+    """Whether the table is a designed experiment, which can spare only one unit at a time."""
+
+    @classmethod
+    def none(cls, rows: int) -> Self:
+        return cls(np.arange(rows), np.arange(rows))
+
+    def span_settings(self, rows: np.ndarray) -> bool:
+        """Whether, among those rows, there are units whose rows are not all replicates."""
+        return 1 < len(np.unique(self.units[rows])) < len(np.unique(self.replicates[rows]))
+
+    def followed_by(self, other: Self) -> Self:
+        """Of two tables, one below the other."""
+        return type(self)(
+            np.append(self.units, other.units + self.units.max() + 1),
+            np.append(self.replicates, other.replicates + self.replicates.max() + 1),
+            self.designed,
+        )
+
+
+def find_groups(
+    inputs: pd.DataFrame,
+    labels: np.ndarray | None = None,
+    given: np.ndarray | None = None,
+    identifiers: Mapping[str, np.ndarray] | None = None,
+) -> tuple[Groups, list[str]]:
+    """The groups, and what to tell the user.
+
+    labels: (rows,) class numbers, if any. given: (rows,) the user's own groups, from 0.
+    """
+    rows, notes = np.arange(len(inputs)), []
+    units = rows if given is None else given
+    for name, specimens in (identifiers or {}).items():
+        if (joined := _joined(units, specimens, labels)) is not None:
+            units = joined
+            notes.append(
+                f'"{name}" names {specimens.max() + 1:,} specimens or groups in {len(rows):,} '
+                "rows. The rows of each stay on one side of every split."
+            )
+    inputs, specimens = without_counters(inputs), units
+    sets, named = replicate_sets(inputs), units.max() < rows[-1]
+    sizes = np.bincount(sets)
+    designed = labels is None and not named and _is_designed(inputs, sets)
+    if designed and np.median(sizes) == 1:
+        if sizes.max() > 1:
+            notes.append("This is a designed experiment, whose repeated runs are independent.")
+        return Groups(rows, rows, designed), notes
+    if named and _are_constant_within(inputs, specimens):
+        sets = _renumbered(_connected(sets, specimens))
+    repeated = len(rows) - len(sizes)
+    if repeated and (joined := _joined(units, sets, labels)) is not None:
+        units = joined
+        notes.append(
+            f"Replicates, with equal or nearly equal inputs: {sizes[sizes > 1].sum():,} rows in "
+            f"{np.sum(sizes > 1):,} groups. Each group stays on one side of every split."
+        )
+    elif repeated:
+        designed = False
+        notes.append(
+            "The same inputs recur so widely that equal rows cannot stay on one side of a split. "
+            "The test scores hold for inputs that training has seen."
+        )
+    # Two specimens at one setting are two observations.
+    replicates = _renumbered(sets * len(rows) + (specimens if named else units))
+    return Groups(units, replicates, designed), notes
+
+
+def groups_for_fit(
+    inputs: pd.DataFrame, labels: np.ndarray | None, groups: Any
+) -> tuple[Groups, list[str]]:
+    """The same for an estimator. groups: what its `fit` was given."""
+    if groups is None:
+        return find_groups(inputs, labels, None, recurring_identifiers(inputs))
+    groups = np.asarray(groups, dtype=object)
+    if groups.shape not in ((len(inputs),), (len(inputs), 1)):
+        raise UserError(f"`groups` needs one label for each of the {len(inputs):,} rows of X.")
+    given = pd.factorize(groups.ravel())[0]
+    if given.min() < 0:
+        raise UserError(f"`groups` is blank at position {given.argmin()}. Give every row a group.")
+    return find_groups(inputs, labels, given)
+
+
+def _is_designed(inputs: pd.DataFrame, sets: np.ndarray) -> bool:
+    """A small table whose factors have few levels, or in which just the centre is repeated."""
+    if len(inputs) > MOST_RUNS or inputs.shape[1] > MOST_FACTORS:
+        return False
+    sizes, counts, numbers = np.bincount(sets), inputs.nunique(), inputs.select_dtypes("number")
+    # In a tiny table any input has few values. A factor's levels recur among the settings.
+    if counts.median() <= MOST_LEVELS and counts.max() <= 0.6 * len(sizes):
+        return True
+    if np.sum(sizes > 1) != 1 or sizes.max() < 3 or numbers.empty:
+        return False
+    offsets = ((numbers - numbers.mean()) / numbers.std()).pow(2).sum(axis=1)
+    return bool(sizes[sets[offsets.argmin()]] > 1)
+
+
+def _are_constant_within(inputs: pd.DataFrame, specimens: np.ndarray) -> bool:
+    coded = inputs.apply(lambda x: x if x.dtype.kind == "f" else pd.factorize(x)[0].astype(float))
+    return not (variance_within(coded, specimens) >= CONSTANT_WITHIN).any()
+
+
+def _joined(units: np.ndarray, sets: np.ndarray, labels: np.ndarray | None) -> np.ndarray | None:
+    """Units that keep the sets together too, or None if those could not be split soundly."""
+    joined = _renumbered(_connected(units, sets))
+    sizes = np.bincount(joined)
+    # A class that is one unit could not be both learnt and tested.
+    fewest = max(FEWEST_UNITS, 0 if labels is None else 2 * len(np.unique(labels)))
+    # Two kinds of group that cross each other chain most rows into one.
+    chained = sizes.max() > max(len(units) / 2, np.bincount(units).max(), np.bincount(sets).max())
+    return None if chained or len(sizes) < min(fewest, units.max() + 1) else joined
+
+
+def _connected(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return components(first, len(first) + second, 2 * len(first))[first]
+
+
+def _renumbered(numbers: np.ndarray) -> np.ndarray:
+    return pd.factorize(numbers)[0]

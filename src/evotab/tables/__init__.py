@@ -1,1 +1,0 @@
-"""Reading a file, column roles, splits, encoding and generated data."""
