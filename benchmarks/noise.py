@@ -10,7 +10,6 @@ import argparse
 import contextlib
 import re
 import sys
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -93,7 +92,7 @@ def headline(frame: pd.DataFrame, folder: Path) -> str:
         if settings := to_jsonable_python(stage.settings(study)):
             # Of the models that are saved, only the rules reach the headline.
             job = Job(study.name, name, study.seed, settings, folder, save_models=name == "rules")
-            outcome = import_module(f"evotab.stages.{name}").run(job)
+            outcome = job.run()
             about = {"provenance": {"evotab": "", "seed": "0"}, "files": {}, "parameters": settings}
             records[name] = Record(**dict(outcome), study=study.name, stage=name, **about)
             records[name].save(job.folder)

@@ -49,7 +49,7 @@ def run(folder, frame, methods, truth=None, threads=1, dates=()):
     prepared = Record(stage="prepare", parameters={"table": {}}, facts=facts, **about)
     prepared.save(folder / "s" / "prepare")
     job = Job("s", "clusters", 0, methods, folder, save_models=True, threads=threads)
-    record = Record(**dict(stage.run(job)), stage="clusters", parameters=methods, **about)
+    record = Record(**dict(job.run()), stage="clusters", parameters=methods, **about)
     study = Study(name="s", table={"generate": "kim"}, clusters=methods)
     return StudyResults(study, folder / "s", {"prepare": prepared, "clusters": record})
 

@@ -10,7 +10,6 @@ import pytest
 from evotab.data.targets import resolve_targets
 from evotab.errors import UserError
 from evotab.reading.cells import read_cells
-from evotab.stages import prepare
 from evotab.stages.job import Job
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -29,7 +28,7 @@ def run(tmp_path):
             frame.to_csv(path, index=False)
         settings = {"table": {"file": str(path), "targets": "y", **table}, "splits": splits or {}}
         job = Job("study", "prepare", 0, settings, tmp_path)
-        return job, prepare.run(job)
+        return job, job.run()
 
     return prepared
 

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 import pandas as pd
 import pytest
 from pydantic_core import to_jsonable_python
@@ -26,7 +24,7 @@ def run():
         for stage in STAGES:
             if plain := to_jsonable_python(STAGES[stage].settings(study)):
                 job = Job("s", stage, 0, plain, folder, study.save_models)
-                outcome = import_module(f"evotab.stages.{stage}").run(job)
+                outcome = job.run()
                 rest = {
                     "parameters": plain,
                     "provenance": {"evotab": "1", "seed": "0"},

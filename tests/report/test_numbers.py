@@ -21,7 +21,6 @@ from evotab.report.render import render
 from evotab.report.results import StudyResults
 from evotab.report.sections import section_blocks
 from evotab.report.verdicts import judge_study
-from evotab.stages import figures
 from evotab.stages.job import Job
 
 DESIGN = pd.read_csv(Path(__file__).with_name("central-composite.csv"))
@@ -180,7 +179,7 @@ def test_the_copy_for_sharing_holds_no_value_of_a_row(mixed):
     sources = [f"s/{stage}" for stage in mixed.records]
     style = {"dpi": 50, "formats": ["png"]}
     settings = to_jsonable_python({"study": mixed.study, "style": style, "sources": sources})
-    outcome = figures.run(Job("s", "figures", 0, settings, mixed.folder.parent))
+    outcome = Job("s", "figures", 0, settings, mixed.folder.parent).run()
     about = {"study": "s", "stage": "figures", "parameters": {}, "provenance": {}, "files": {}}
     record = Record.model_validate_json(Record(**dict(outcome), **about).model_dump_json())
     results = StudyResults(mixed.study, mixed.folder, mixed.records | {"figures": record})

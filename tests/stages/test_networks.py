@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ from evotab.pipeline.stages import STAGES
 from evotab.report.blocks import Chart, Table
 from evotab.report.results import StudyResults
 from evotab.report.sections import network_curves, network_examples, networks
-from evotab.stages.job import Job, PartDone
+from evotab.stages.job import Job
 from evotab.stages.network_runs import mean_curve
 
 SWARM = {"kind": "pso", "population": 8, "generations": 10}
@@ -44,7 +43,7 @@ def run(study, folder, stages=("prepare", *FITTING), **options):
     for stage in stages:
         if settings := to_jsonable_python(STAGES[stage].settings(study)):
             job = Job(study.name, stage, study.seed, settings, folder, study.save_models, **options)
-            outcome = import_module(f"evotab.stages.{stage}").run(job)
+            outcome = job.run()
             about = {"study": study.name, "stage": stage, "provenance": {}, "files": {}}
             records[stage] = Record(**dict(outcome), **about, parameters=settings)
             records[stage].save(job.folder)
@@ -102,16 +101,6 @@ def test_training_begins_where_the_search_ended_and_work_adds_up(results):
 def test_other_methods_threads_and_saving_change_no_number(results, tmp_path):
     other = study_of(baselines=["guess", "linear"], networks=[{"name": "new"}, *NETWORKS[::-1]])
     assert scores(results).items() < scores(run(other, tmp_path, threads=3)).items()
-
-
-def test_jobs_change_no_number(results, tmp_path):
-    run(results.study, tmp_path, ["prepare"])
-    for stage in FITTING:
-        for part in range(2):
-            with pytest.raises(PartDone):
-                run(results.study, tmp_path, [stage], parts=2, part=part)
-        dealt = scores(run(results.study, tmp_path, [stage], parts=2))
-        assert dealt and dealt.items() <= scores(results).items()
 
 
 def test_changing_the_test_rows_changes_no_fitted_weight(results, tmp_path):

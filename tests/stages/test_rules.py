@@ -1,7 +1,6 @@
 """The rules stage, its saved models, and the report's sections on its files."""
 
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +47,7 @@ def run(study, folder, stages=("prepare", "rules"), threads=1):
     for stage in stages:
         settings = to_jsonable_python(STAGES[stage].settings(study))
         job = Job(study.name, stage, study.seed, settings, folder, study.save_models, threads)
-        outcome = import_module(f"evotab.stages.{stage}").run(job)
+        outcome = job.run()
         about = {"study": study.name, "stage": stage, "provenance": {}, "files": {}}
         records[stage] = Record(**dict(outcome), **about, parameters=settings)
         records[stage].save(job.folder)

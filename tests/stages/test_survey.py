@@ -37,7 +37,7 @@ def run(folder, stage, threads=1, **settings):
     for name in ["prepare"] * bool(study.table) + [stage]:
         given = to_jsonable_python(STAGES[name].settings(study))
         job = Job(study.name, name, study.seed, given, folder, study.save_models, threads)
-        outcome = import_module(f"evotab.stages.{name}").run(job)
+        outcome = job.run()
         about = {"study": study.name, "stage": name, "provenance": {}, "parameters": given}
         records[name] = Record(**dict(outcome), **about, files=dict.fromkeys(job.written, ""))
         records[name].save(job.folder)

@@ -26,8 +26,8 @@ def check(
     import pandas as pd
 
     from evotab.evaluation.check import FAILING, KEY, accept, compare, read_metrics
-    from evotab.evaluation.record import planned_jobs
     from evotab.pipeline.sources import staleness
+    from evotab.runner.records import planned_jobs
     from evotab.writing import write_table
 
     results = folder / "results"
@@ -62,7 +62,7 @@ def check(
 
 def _metrics_file(results: Path, planned: dict[Path, str], studies: list[str]) -> Path:
     """That of the whole run or, if one paper's report has all these studies, that paper's."""
-    from evotab.evaluation.record import current_record
+    from evotab.runner.records import current_record
 
     for folder in planned.keys() & results.glob("papers/*/report") if studies else ():
         record = current_record(folder, planned[folder])

@@ -12,12 +12,13 @@ from rich.text import Text
 
 from evotab.config.loading import load_config
 from evotab.errors import UserError
-from evotab.evaluation.record import Record, current_record, current_records
+from evotab.evaluation.record import Record
 from evotab.pipeline.folder import RESULTS, failures, settle_folder
 from evotab.pipeline.launch import WORKFLOW_LOG, run_workflow
 from evotab.pipeline.plan import Plan
 from evotab.pipeline.stages import ALL_STAGES
 from evotab.pipeline.workers import stop_at_once
+from evotab.runner.records import current_record, current_records
 from evotab.tracking.follower import follower
 
 SECONDS_BETWEEN_LOOKS = 0.25

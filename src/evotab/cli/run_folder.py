@@ -9,12 +9,13 @@ import pandas as pd
 
 from evotab.data.dataset import Dataset
 from evotab.errors import UserError, suggestion
-from evotab.evaluation.record import PLAN, Method, Record, current_records, planned_jobs
+from evotab.evaluation.record import Method, Record
 from evotab.files import checksum
 from evotab.models.saved import SavedModel, open_model
 from evotab.models.settings import DEFAULT_MODEL
 from evotab.names import folded, quoted
 from evotab.pipeline.sources import staleness
+from evotab.runner.records import PLAN, current_records, planned_jobs
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ def track(
     folder: Annotated[Path, typer.Argument(help="The folder that holds results/.")] = Path(),
 ) -> None:
     """Log to MLflow whatever it lacks, without computing anything again."""
-    from evotab.evaluation.record import current_records
+    from evotab.runner.records import current_records
 
     if not current_records(folder / "results"):
         raise UserError(f"There are no finished stages in {folder.resolve() / 'results'}.")

@@ -1,18 +1,16 @@
 """What a stage says of its work: the contents of record.json."""
 
-import json
 import math
 import statistics
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from evotab.files import checksum, write_text
 from evotab.settings import Named
 
 RECORD = "record.json"
-PLAN = ".plan.json"
 
 # JSON has no NaN: it is written as null, and read back here.
 Number = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
@@ -127,26 +125,3 @@ def date_columns(prepare: Record) -> set[str]:
 
 def record_hash(folder: Path) -> str:
     return checksum(folder / RECORD)
-
-
-def planned_jobs(results: Path) -> dict[Path, str]:
-    """The folder and fingerprint of each job that the latest config asks for."""
-    if not (results / PLAN).is_file():
-        return {}
-    plan = json.loads((results / PLAN).read_bytes())
-    return {results / folder: fingerprint for folder, fingerprint in plan.items()}
-
-
-def current_record(folder: Path, fingerprint: str) -> Record | None:
-    """The folder's record, if it is whole and comes from that very job."""
-    try:
-        record = Record.open(folder)
-    except (FileNotFoundError, ValidationError):
-        return None
-    return record if record.fingerprint == fingerprint else None
-
-
-def current_records(results: Path) -> dict[Path, Record]:
-    """The finished stages of the latest config, by folder. Leftovers of others are not here."""
-    planned = planned_jobs(results).items()
-    return {folder: found for folder, mark in planned if (found := current_record(folder, mark))}

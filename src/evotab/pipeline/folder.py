@@ -9,10 +9,11 @@ from filelock import FileLock, Timeout
 
 from evotab.config.loading import Config
 from evotab.errors import UserError
-from evotab.evaluation.record import PLAN, RECORD, current_record
+from evotab.evaluation.record import RECORD
 from evotab.files import write_text
 from evotab.pipeline.plan import Plan, make_plan
 from evotab.pipeline.sources import write_sources
+from evotab.runner.records import PLAN, current_record
 from evotab.stages.order import CAUSE, ORDER, PART
 
 RESULTS = Path("results")

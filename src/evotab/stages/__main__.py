@@ -3,12 +3,12 @@
 import errno
 import gc
 import os
+import pickle
 import subprocess
 import sys
 import traceback
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from shutil import which
 
@@ -30,8 +30,8 @@ from filelock import FileLock
 from evotab.errors import UserError
 from evotab.evaluation.record import Record
 from evotab.files import cannot_write, checksum, write_text
-from evotab.stages.job import Job, PartDone
-from evotab.stages.order import CAUSE, DONE, Call, Order
+from evotab.stages.job import Job
+from evotab.stages.order import CAUSE, DONE, Call, Order, part_files
 
 
 def carry_out(call: Call) -> None:
@@ -44,14 +44,22 @@ def carry_out(call: Call) -> None:
         save_models=order.save_models,
         threads=call.threads,
         parts=call.parts,
-        part=call.part,
     )
-    if call.part is None:
-        job.clear_earlier_outputs()
-    outcome = import_module(f"evotab.stages.{order.stage}").run(job)
+    steps, files = job.steps(), [call.folder / name for name in part_files(call.parts)]
     if call.part is not None:
-        # A stage that had no work to share, as when it is skipped.
-        job.map(str, [])
+        results = job.run_tasks(steps.tasks[call.part :: call.parts])
+        files[call.part].write_bytes(pickle.dumps((results, job.written)))
+        return
+    results = [None] * len(steps.tasks) if files else job.run_tasks(steps.tasks)
+    for part, file in enumerate(files):
+        results[part :: call.parts], written = pickle.loads(file.read_bytes())
+        job.written += written
+    outcome = steps.gather(results)
+    manifest = call.folder / ".written"
+    earlier = manifest.read_text("utf-8").splitlines() if manifest.exists() else []
+    for name in {CAUSE, *earlier} - {*job.written}:
+        (call.folder / name).unlink(missing_ok=True)
+    write_text(manifest, "\n".join(job.written))
     Record(
         **dict(outcome),
         study=order.study,
@@ -87,7 +95,7 @@ def answer(call: Call) -> None:
         os.dup2(log.fileno(), sys.stdout.fileno())
         os.dup2(log.fileno(), sys.stderr.fileno())
     # A job can outlive a killed workflow; its successor waits for it here.
-    with FileLock(call.folder / f".lock-{call.part}"), suppress(PartDone):
+    with FileLock(call.folder / f".lock-{call.part}"):
         try:
             carry_out(call)
         except Exception as error:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import chain, islice
-from operator import call
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from evotab.networks.problem import TrainingProblem
 from evotab.networks.records import Trained
 from evotab.networks.settings import NetworkMethod
 from evotab.settings import Settings
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 from evotab.stages.network_runs import (
     Run,
     Slot,
@@ -46,7 +45,7 @@ class Baselines(Settings):
     networks: tuple[NetworkMethod, ...] = ()
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
     settings = job.parse(Baselines)
     skipped = {name: why_skipped(name, job.dataset) for name in settings.baselines}
     usual = [name for name, reason in skipped.items() if reason is None]
@@ -55,13 +54,17 @@ def run(job: Job) -> Outcome:
         tasks |= _network_tasks(job, method)
     for name in usual:
         tasks |= _usual_tasks(job, name)
-    done = iter(job.map(call, list(chain(*tasks.values()))))
-    results = {name: list(chain(*islice(done, len(own)))) for name, own in tasks.items()}
-    methods = [_usual_method(job, name, results[name]) for name in usual]
-    for method in settings.networks:
-        files = _save_sizes(job, method, results) | _save_path(job, method, results)
-        methods.append(scored_network(job, method, results[method.name], files))
-    return Outcome(methods=methods, notes=[reason for reason in skipped.values() if reason])
+
+    def gather(pieces: list[list]) -> Outcome:
+        done = iter(pieces)
+        results = {name: list(chain(*islice(done, len(own)))) for name, own in tasks.items()}
+        methods = [_usual_method(job, name, results[name]) for name in usual]
+        for method in settings.networks:
+            files = _save_sizes(job, method, results) | _save_path(job, method, results)
+            methods.append(scored_network(job, method, results[method.name], files))
+        return Outcome(methods=methods, notes=[reason for reason in skipped.values() if reason])
+
+    return Steps(list(chain(*tasks.values())), gather)
 
 
 def _usual_tasks(job: Job, name: Baseline) -> Tasks:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from operator import call
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,7 @@ from evotab.data.dataset import Dataset
 from evotab.errors import UserError, suggestion
 from evotab.evaluation.record import Method, Outcome, Score
 from evotab.stages.cluster_files import write_files
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 
 FEWEST_ROWS = 8
 # Stability and the front's reference scores are measured on at most this many rows.
@@ -46,18 +45,24 @@ class Run:
     """(rows,) each row's nearest reference."""
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
     methods, dataset = job.parse(list[ClusterMethod]), job.dataset
     if len(dataset) < FEWEST_ROWS:
         reason = f"it needs {FEWEST_ROWS} rows, and the table has {len(dataset)}"
-        return Outcome(notes=[f"Clustering was skipped: {reason}."])
+        return Steps.skipped(f"Clustering was skipped: {reason}.")
     if (dataset.inputs.nunique() < 2).all():
-        return Outcome(notes=["Clustering was skipped: all rows are the same."])
+        return Steps.skipped("Clustering was skipped: all rows are the same.")
     for method in methods:
         _check(method, dataset)
     probe = draw_rows(dataset.inputs, PROBED_ROWS, job.rng("probe"))
     tasks = [task for method in methods for task in _tasks(job, method, probe)]
-    done: Iterator[Any] = iter(job.map(call, tasks))
+    return Steps(tasks, partial(_gather, job, methods, probe))
+
+
+def _gather(
+    job: Job, methods: list[ClusterMethod], probe: np.ndarray, results: list[Any]
+) -> Outcome:
+    done = iter(results)
     records = []
     for method in methods:
         runs, resampled = list(islice(done, method.runs)), list(islice(done, _resamples(method)))

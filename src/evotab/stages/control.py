@@ -1,6 +1,7 @@
 """Tune a neural and a PID controller for a simulated plant."""
 
 from dataclasses import asdict
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -14,23 +15,32 @@ from evotab.evaluation.record import Method, Outcome, Score
 from evotab.networks.description import Network
 from evotab.search.pareto import knee, thin
 from evotab.search.results import Front
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 from evotab.stages.table_files import csv_file
 
 LABELS = {"neural": "Neural controller", "pid": "PID controller"}
 CONTROLLERS_KEPT = 100
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
     settings = job.parse(Control)
     plant = sample(settings)
     networks = {"neural": controller(settings.hidden), "pid": controller(0)}
-    items = list(product(networks, range(settings.runs)))
+    tasks = [
+        partial(tune, plant, networks[name], settings, job.rng(name, number))
+        for name, number in product(networks, range(settings.runs))
+    ]
+    return Steps(tasks, partial(_gather, job, settings, plant, networks))
 
-    def work(item: tuple[str, int]) -> Front:
-        return tune(plant, networks[item[0]], settings, job.rng(*item))
 
-    fronts = iter(job.map(work, items))
+def _gather(
+    job: Job,
+    settings: Control,
+    plant: SampledPlant,
+    networks: dict[str, Network],
+    results: list[Front],
+) -> Outcome:
+    fronts = iter(results)
     methods = [
         _record(job, name, network, [next(fronts) for _ in range(settings.runs)], plant, settings)
         for name, network in networks.items()

@@ -13,7 +13,7 @@ from evotab.report.render import draw, render, study_blocks
 from evotab.report.results import StudyResults
 from evotab.report.style import styled
 from evotab.settings import Settings
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 
 
 class FigureSettings(Settings):
@@ -22,16 +22,15 @@ class FigureSettings(Settings):
     sources: Sequence[str]
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
     settings = job.parse(FigureSettings)
-    share = partial(draw_figures, settings, job.results, job.output, parts=job.parts)
-    items = job.map(share, range(job.parts))[-1]
-    return Outcome(
-        facts={
-            "items": items,
-            "sources": {source: record_hash(job.results / source) for source in settings.sources},
-        }
-    )
+    draw_part = partial(draw_figures, settings, job.results, job.output, parts=job.parts)
+
+    def gather(items: list[list[Item]]) -> Outcome:
+        sources = {source: record_hash(job.results / source) for source in settings.sources}
+        return Outcome(facts={"items": items[-1], "sources": sources})
+
+    return Steps([partial(draw_part, part) for part in range(job.parts)], gather)
 
 
 def draw_figures(
@@ -45,11 +44,7 @@ def draw_figures(
     """Each part draws some charts. The last also writes the tables, and lists all for the page."""
     study = StudyResults.open(settings.study, results, settings.sources)
     with styled(settings.style):
-        blocks = [
-            (heading, block)
-            for heading, block in study_blocks(study)
-            if only in (None, getattr(block, "name", ""))
-        ]
+        blocks = [one for one in study_blocks(study) if only in (None, getattr(one[1], "name", ""))]
         charts = [block for _, block in blocks if isinstance(block, Chart)]
         for chart in charts[part::parts]:
             draw(chart, settings.style, output)

@@ -1,6 +1,7 @@
 """Train from the evolved weights, and give random weights the same work as a control."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -10,7 +11,7 @@ from evotab.networks.equal_work import control_of, spend
 from evotab.networks.fitting import Batch
 from evotab.networks.records import Trained
 from evotab.networks.settings import NetworkMethod
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 from evotab.stages.network_runs import (
     Run,
     Slot,
@@ -21,10 +22,14 @@ from evotab.stages.network_runs import (
 )
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
     methods = job.parse(list[NetworkMethod])
     items = [(method, block) for method in methods for block in all_blocks(job, method)]
-    runs = list(chain.from_iterable(job.map(lambda item: _train(job, *item), items)))
+    return Steps([partial(_train, job, *item) for item in items], partial(_gather, job, methods))
+
+
+def _gather(job: Job, methods: list[NetworkMethod], blocks: list[list[Run]]) -> Outcome:
+    runs = list(chain.from_iterable(blocks))
     trained = [method for method in methods if method.train]
     controls = [control_of(method) for method in methods if method.control]
     return Outcome(

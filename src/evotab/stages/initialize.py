@@ -1,12 +1,14 @@
 """Search for each network's starting weights. A method that trains no further is scored here."""
 
+from functools import partial
+
 import numpy as np
 
 from evotab.evaluation.record import Method, Outcome
 from evotab.networks.fitting import start
 from evotab.networks.problem import TrainingProblem
 from evotab.networks.settings import NetworkMethod
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 from evotab.stages.network_runs import (
     Run,
     Slot,
@@ -18,11 +20,14 @@ from evotab.stages.network_runs import (
 )
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
     methods = job.parse(list[NetworkMethod])
     items = [(m, slot) for m in methods for slot in (*slots(job, m), *final_slots(job))]
-    runs = job.map(lambda item: _search(job, *item), items)
-    return Outcome(methods=[_record(job, method, runs_of(method.name, runs)) for method in methods])
+
+    def gather(runs: list[Run]) -> Outcome:
+        return Outcome(methods=[_record(job, one, runs_of(one.name, runs)) for one in methods])
+
+    return Steps([partial(_search, job, *item) for item in items], gather)
 
 
 def _search(job: Job, method: NetworkMethod, slot: Slot) -> Run:

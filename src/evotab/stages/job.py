@@ -1,46 +1,44 @@
 """One stage of one study, as the stage's code sees it."""
 
-import pickle
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
+from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter
 
-from evotab.evaluation.record import RECORD, Record
-from evotab.files import replacing, write_text
+from evotab.evaluation.record import Outcome, Record
 from evotab.seeds import derive_seed
-from evotab.stages.order import CAUSE, part_files
 
 if TYPE_CHECKING:
     from evotab.data.dataset import Dataset
     from evotab.data.splits import Split
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-WRITTEN = ".written"
-
-
-class PartDone(BaseException):
-    """Ends a job that holds one part of a stage's work."""
 
 
 @dataclass(frozen=True)
-class Share:
-    """What one part did."""
+class Steps:
+    """A stage's work: independent tasks, and then one step that gathers their results."""
 
-    results: list[Any]
-    written: list[str]
+    tasks: Sequence[Callable[[], Any]]
+    """They may run on threads or in other processes, so no task may depend on another."""
+    gather: Callable[[list[Any]], Outcome]
+    """It gets the tasks' results in order, and writes the stage's files."""
+
+    @classmethod
+    def skipped(cls, reason: str) -> "Steps":
+        return cls([], lambda _: Outcome(notes=[reason]))
 
 
 @dataclass
 class Job:
-    """A stage is a module with `def run(job: Job) -> Outcome`."""
+    """A stage is a module with `def steps(job: Job) -> Steps`."""
 
     study: str
     stage: str
@@ -52,14 +50,29 @@ class Job:
     """Whether to refit each method on all rows, and save it for `evotab predict`."""
     threads: int = 1
     parts: int = 1
-    """How many jobs share the work of `map`."""
-    part: int | None = None
-    """Which of them this is, or None for the job that writes the stage's outputs."""
+    """How many processes share the tasks."""
+    draft: Path | None = None
+    """Where to write, if not straight into the stage's folder."""
     written: list[str] = field(default_factory=list)
+
+    def steps(self) -> Steps:
+        return import_module(f"evotab.stages.{self.stage}").steps(self)
+
+    def run(self) -> Outcome:
+        """Do the whole stage in this process."""
+        steps = self.steps()
+        return steps.gather(self.run_tasks(steps.tasks))
+
+    def run_tasks(self, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
+        if self.threads == 1:
+            return [task() for task in tasks]
+        with ThreadPoolExecutor(self.threads) as pool:
+            return list(pool.map(call, tasks))
 
     @property
     def folder(self) -> Path:
-        return self.folder_of(self.stage)
+        """The one that `output` writes to."""
+        return self.draft or self.folder_of(self.stage)
 
     def folder_of(self, stage: str) -> Path:
         return self.results / self.study / stage
@@ -78,20 +91,8 @@ class Job:
     def output(self, name: str) -> Path:
         """The path at which to write one of the stage's files."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        # The list outlives a crash, so that a rerun clears our files and nobody else's.
-        with (self.folder / WRITTEN).open("a", encoding="utf-8") as manifest:
-            manifest.write(f"{name}\n")
         self.written.append(name)
         return self.folder / name
-
-    def clear_earlier_outputs(self) -> None:
-        """Remove what an earlier job wrote here, whether or not it finished, and nothing else."""
-        self.written = [name for share in self._shares for name in share.written]
-        manifest = self.folder / WRITTEN
-        listed = manifest.read_text(encoding="utf-8").splitlines() if manifest.exists() else []
-        for name in {RECORD, CAUSE, *listed} - {*self.written}:
-            (self.folder / name).unlink(missing_ok=True)
-        write_text(manifest, "".join(f"{name}\n" for name in self.written))
 
     @cached_property
     def dataset(self) -> "Dataset":
@@ -114,29 +115,3 @@ class Job:
     def whole(self) -> "Split":
         """Every row as a training row, for the model that is saved."""
         return self._all_splits[-1]
-
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """Do the stage's heavy work, on this job's threads or dealt over several jobs.
-
-        A stage calls this once, and writes nothing before it. No item's result may depend on
-        another's. A job that holds one part of the work stores its share and ends here.
-        """
-        if self.parts == 1:
-            return self._on_threads(work, items)
-        if self.part is not None:
-            share = Share(self._on_threads(work, items[self.part :: self.parts]), self.written)
-            with replacing(self.folder / part_files(self.parts)[self.part]) as draft:
-                draft.write_bytes(pickle.dumps(share))
-            raise PartDone
-        shares = [share.results for share in self._shares]
-        return [shares[index % self.parts][index // self.parts] for index in range(len(items))]
-
-    @cached_property
-    def _shares(self) -> list[Share]:
-        return [pickle.loads((self.folder / name).read_bytes()) for name in part_files(self.parts)]
-
-    def _on_threads(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        if self.threads == 1:
-            return [work(item) for item in items]
-        with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(work, items))

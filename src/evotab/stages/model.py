@@ -1,6 +1,7 @@
 """The default network: scored on the shared splits, refitted on all rows, saved and explained."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from evotab.models.responses import POINTS, response
 from evotab.models.settings import DEFAULT_MODEL, ModelSettings
 from evotab.networks.ensemble.fit import ensemble_notes, fit_ensemble
 from evotab.networks.fitted import FittedNetworks
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 from evotab.stages.network_runs import fit_of, keras_file
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import with_predictions
@@ -34,10 +35,10 @@ MOST_TARGETS, MOST_CURVES = 6, 6
 MOST_BACKGROUND, LEAST_BACKGROUND = 100, 5
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
     settings, dataset = job.parse(ModelSettings), job.dataset
     if dataset.targets.empty:
-        return Outcome(notes=["The default network was skipped, because the study has no target."])
+        return Steps.skipped("The default network was skipped, because the study has no target.")
 
     def work(split: Split) -> Any:
         rng = job.rng(DEFAULT_MODEL, split.number)
@@ -47,7 +48,12 @@ def run(job: Job) -> Outcome:
         shuffled = shuffle_inputs(fitted, dataset, split, settings.shuffles, rng)
         return fit_of(fitted, dataset, split), shuffled
 
-    fitted, *scored = job.map(work, [job.whole, *job.splits])
+    tasks = [partial(work, split) for split in (job.whole, *job.splits)]
+    return Steps(tasks, partial(_gather, job, settings))
+
+
+def _gather(job: Job, settings: ModelSettings, results: list[Any]) -> Outcome:
+    dataset, (fitted, *scored) = job.dataset, results
     fits, measured = zip(*scored, strict=True)
     ranking = _importance_table(dataset, measured)
     size = np.clip(affordable_rows(fitted) // POINTS**2, LEAST_BACKGROUND, MOST_BACKGROUND)

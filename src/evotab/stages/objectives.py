@@ -1,5 +1,6 @@
 """Compare the treatments of several objectives on test problems."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -9,22 +10,24 @@ from evotab.evaluation.record import Method, Outcome, Score
 from evotab.search.comparison import offer, quality
 from evotab.search.problems import PROBLEMS
 from evotab.search.settings import Comparison
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 from evotab.stages.table_files import csv_file
 
 LABELS = {"pareto": "Pareto", "scalarised": "Weighted sums", "lexicographic": "Lexicographic"}
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
     settings = job.parse(Comparison)
+    items = list(product(settings.treatments, settings.problems, range(settings.runs)))
+    tasks = [
+        partial(offer, PROBLEMS[problem], kind, settings, job.rng(kind, problem, number))
+        for kind, problem, number in items
+    ]
+    return Steps(tasks, lambda found: _gather(job, settings, dict(zip(items, found, strict=True))))
+
+
+def _gather(job: Job, settings: Comparison, offers: dict[tuple, tuple[np.ndarray, int]]) -> Outcome:
     runs = range(settings.runs)
-    items = list(product(settings.treatments, settings.problems, runs))
-
-    def work(item: tuple[str, str, int]) -> tuple[np.ndarray, int]:
-        kind, problem, _ = item
-        return offer(PROBLEMS[problem], kind, settings, job.rng(*item))
-
-    offers = dict(zip(items, job.map(work, items), strict=True))
     truths = {problem: PROBLEMS[problem].true_front() for problem in settings.problems}
     pd.concat(_table(front).assign(problem=problem) for problem, front in truths.items()).to_csv(
         job.output("true-fronts.csv"), index=False

@@ -12,10 +12,14 @@ from evotab.data.protocol import make_protocol
 from evotab.data.settings import Preparation
 from evotab.evaluation.record import Outcome
 from evotab.files import checksum
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
+    return Steps([], lambda _: _prepare(job))
+
+
+def _prepare(job: Job) -> Outcome:
     settings = job.parse(Preparation)
     prepared = prepare(settings.table, settings.splits)
     protocol = make_protocol(

@@ -13,7 +13,7 @@ from evotab.report.page import SHARING_FILE, page, summary
 from evotab.report.results import StudyResults
 from evotab.report.verdicts import Judgement, judge_study
 from evotab.settings import Settings
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 from evotab.writing import write_table
 
 
@@ -22,7 +22,11 @@ class ReportSettings(Settings):
     sources: Sequence[str]
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
+    return Steps([], lambda _: _write(job))
+
+
+def _write(job: Job) -> Outcome:
     settings = job.parse(ReportSettings)
     studies = [
         StudyResults.open(study, job.results, settings.sources) for study in settings.studies

@@ -1,34 +1,34 @@
 """Crisp class rules and fuzzy rule sets, on every split."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from evotab.data.splits import Split
 from evotab.evaluation.record import Outcome, date_columns
 from evotab.rules.conditions import columns_of
 from evotab.rules.settings import AllRules, CrispSettings, RuleMethod
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 from evotab.stages.rule_fronts import affordable_splits, crisp_method, mine_split
 from evotab.stages.rule_sets import fit_split, fuzzy_method
 
 FEWEST_ROWS = 20
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
     methods, dataset, notes = job.parse(list[RuleMethod]), job.dataset, []
     if dataset.targets.columns.empty:
-        return Outcome(notes=["No rules were sought, since there is no target to describe."])
+        return Steps.skipped("No rules were sought, since there is no target to describe.")
     if len(dataset) < FEWEST_ROWS:
         reason = f"it has {len(dataset)} rows, and rules from under {FEWEST_ROWS} are mostly chance"
-        return Outcome(notes=[f"No rules were sought in this table: {reason}."])
+        return Steps.skipped(f"No rules were sought in this table: {reason}.")
     if not dataset.classes and not all(isinstance(one, CrispSettings) for one in methods):
         methods = [method for method in methods if isinstance(method, CrispSettings)]
         notes.append("Fuzzy rule sets were skipped: they predict classes, not numbers.")
 
     columns, dates = columns_of(dataset.inputs), date_columns(job.record_of("prepare"))
 
-    def work(item: tuple[RuleMethod, Split]) -> Any:
-        method, split = item
+    def work(method: RuleMethod, split: Split) -> Any:
         rng = job.rng(method.name, split.number)
         if isinstance(method, CrispSettings):
             return mine_split(dataset, columns, method, split, rng, dates)
@@ -40,9 +40,23 @@ def run(job: Job) -> Outcome:
         for method in methods
         for split in [*affordable_splits(dataset, method, job.splits), *saved]
     ]
-    runs: dict[str, list[Any]] = {method.name: [] for method in methods}
-    for (method, _), result in zip(items, job.map(work, items), strict=True):
-        runs[method.name].append(result)
+
+    def gather(results: list[Any]) -> Outcome:
+        runs: dict[str, list[Any]] = {method.name: [] for method in methods}
+        for (method, _), result in zip(items, results, strict=True):
+            runs[method.name].append(result)
+        return _outcome(job, methods, runs, saved, notes)
+
+    return Steps([partial(work, *item) for item in items], gather)
+
+
+def _outcome(
+    job: Job,
+    methods: list[RuleMethod],
+    runs: dict[str, list[Any]],
+    saved: list[Split],
+    notes: list[str],
+) -> Outcome:
     # The rules that are printed are the ones that are saved.
     shown = {name: results.pop() if saved else results[0] for name, results in runs.items()}
     truth = next((runs[one.name] for one in methods if isinstance(one, AllRules)), [])

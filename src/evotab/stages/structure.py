@@ -1,6 +1,7 @@
 """Search for a network's size and shape, on each split."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -16,7 +17,7 @@ from evotab.networks.fitted import FittedNetworks
 from evotab.networks.structure.architecture import evolve_architecture
 from evotab.networks.structure.mpann import mpann
 from evotab.networks.structure.settings import ArchitectureSearch, Mpann, StructureMethod
-from evotab.stages.job import Job
+from evotab.stages.job import Job, Steps
 from evotab.stages.network_runs import fit_of, mean_curve
 from evotab.stages.saving import saved_files
 from evotab.stages.scored import with_predictions
@@ -35,21 +36,23 @@ class Searched:
     notes: list[str]
 
 
-def run(job: Job) -> Outcome:
+def steps(job: Job) -> Steps:
     methods = job.parse(list[StructureMethod])
     dataset, splits = job.dataset, [*job.splits, job.whole] if job.save_models else job.splits
     if not all(len(split.validation) and len(split.fitting) for split in splits):
-        return Outcome(notes=["No network size was searched for: that needs validation rows."])
+        return Steps.skipped("No network size was searched for: that needs validation rows.")
 
-    def work(item: tuple[StructureMethod, Split]) -> Searched:
-        method, split = item
+    def work(method: StructureMethod, split: Split) -> Searched:
         rng = job.rng(method.name, split.number)
         if isinstance(method, Mpann):
             return _sizes(method, dataset, split, rng)
         return _architecture(method, dataset, split, rng)
 
-    found = iter(job.map(work, list(product(methods, splits))))
-    return Outcome(methods=[_record(job, one, [next(found) for _ in splits]) for one in methods])
+    def gather(results: list[Searched]) -> Outcome:
+        found = iter(results)
+        return Outcome(methods=[_record(job, m, [next(found) for _ in splits]) for m in methods])
+
+    return Steps([partial(work, *item) for item in product(methods, splits)], gather)
 
 
 def _sizes(method: Mpann, dataset: Dataset, split: Split, rng: np.random.Generator) -> Searched:

@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, LoggedModelOutput, Run
 
-from evotab.evaluation.record import RECORD, Method, Record, current_record, planned_jobs
+from evotab.evaluation.record import RECORD, Method, Record
 from evotab.evaluation.record import record_hash as hash_of
+from evotab.runner.records import current_record, planned_jobs
 from evotab.stages.order import LOG
 from evotab.tracking.entries import metrics, parameters
 from evotab.tracking.store import Store, find_runs

@@ -1,0 +1,1 @@
+"""The engine: what Snakemake lacks, which is fingerprints and warm workers."""
