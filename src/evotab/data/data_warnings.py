@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from evotab.data.dataset import Dataset, crossed
+from evotab.data.dataset import Dataset, contingency_table
 from evotab.names import listed, quoted
 
 LEAK_CORRELATION = 0.99
@@ -63,7 +63,9 @@ def _gives_classes(column: pd.Series, labels: np.ndarray) -> bool:
     if classes < 2 or len(labels) - sizes.max() < 5:
         return False
     if len(values) <= min(3 * classes, len(labels) / 3):
-        mean_recall = (crossed(codes, labels) / np.maximum(sizes, 1)).max(axis=1).sum() / classes
+        mean_recall = (contingency_table(codes, labels) / np.maximum(sizes, 1)).max(
+            axis=1
+        ).sum() / classes
         return bool(mean_recall >= LEAK_AGREEMENT)
     if column.dtype.kind != "f" or len(labels) < 30:
         return False

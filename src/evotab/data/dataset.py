@@ -31,7 +31,9 @@ def class_weights(labels: np.ndarray) -> np.ndarray:
     return len(labels) / (np.count_nonzero(counts) * counts[labels])
 
 
-def crossed(first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+def contingency_table(
+    first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
     """How many rows have each pair of numbers. All three are (rows,), and the numbers from 0."""
     shape = int(first.max()) + 1, int(second.max()) + 1
     cells = first.astype(np.int64) * shape[1] + second

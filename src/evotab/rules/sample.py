@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evotab.data.dataset import crossed
+from evotab.data.dataset import contingency_table
 from evotab.rules.conditions import Column, Columns, OneOf, take_rows
 from evotab.rules.settings import RuleSettings
 
@@ -87,7 +87,7 @@ def _association(column: Column, labels: np.ndarray) -> np.ndarray:
         bins[np.isnan(column)] = 2 * SCREENING_BINS
     else:
         bins = column.codes.astype(int) + 1
-    counts = crossed(bins, labels)
+    counts = contingency_table(bins, labels)
     counts = counts[counts.any(axis=1)]
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(labels)
     freedom = max(len(counts) - 1, 1)
@@ -106,7 +106,7 @@ def category_sets(name: str, text: pd.Categorical, labels: np.ndarray, most: int
     The best of all subsets for one class is among these groups, as in a decision tree's split.
     """
     codes = commonest(text, most)
-    counts = crossed(text.codes.astype(int) + 1, labels)[codes + 1]
+    counts = contingency_table(text.codes.astype(int) + 1, labels)[codes + 1]
     groups = [codes[[place]] for place in range(len(codes))]
     for label in np.argsort(-counts.sum(axis=0), kind="stable")[:TAILORED_CLASSES]:
         by_rate = codes[np.argsort(counts[:, label] / counts.sum(axis=1), kind="stable")]

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from evotab.clustering.algorithms.neighbours import nearest
-from evotab.data.dataset import crossed
+from evotab.data.dataset import contingency_table
 
 
 def renumber(labels: np.ndarray) -> np.ndarray:
@@ -65,7 +65,7 @@ def absorb_outliers(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
     """Hubert and Arabie's index: 1 for equal partitions, about 0 for unrelated ones."""
-    shared = crossed(first, second)
+    shared = contingency_table(first, second)
     sizes = (shared, shared.sum(axis=1), shared.sum(axis=0), shared.sum())
     return float(rand_from_pairs(*(np.sum(size * (size - 1.0)) for size in sizes)))
 

@@ -8,7 +8,7 @@ from evotab.clustering.algorithms.partitions import absorb_outliers, count
 from evotab.clustering.pareto.latent_trait import has_classes, is_mostly_discrete
 from evotab.clustering.result import ClusterResult
 from evotab.clustering.sample import FEW_KINDS, MOST_REPLICATES, draw_rows
-from evotab.data.dataset import crossed
+from evotab.data.dataset import contingency_table
 
 # The best of a hundred partitions of one skewed blob often scores a little above the whole.
 LEAD = 0.35
@@ -27,7 +27,7 @@ def is_clear(labels: np.ndarray, score: float, single_score: float) -> bool:
 def parted_by(labels: np.ndarray, islands: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The partition with no cluster across a gap. Scores hardly notice a small island."""
     # An island that holds the bulk of no cluster was only shared out among its neighbours.
-    is_home = np.isin(islands, crossed(labels, islands).argmax(axis=1))
+    is_home = np.isin(islands, contingency_table(labels, islands).argmax(axis=1))
     return absorb_outliers(labels * is_home * count(islands) + islands, points)
 
 

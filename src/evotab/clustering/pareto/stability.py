@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from evotab.clustering.pareto.fit import pareto_clusters
 from evotab.clustering.settings import ParetoSearch
-from evotab.data.dataset import crossed
+from evotab.data.dataset import contingency_table
 
 SHARE = 0.8
 
@@ -19,6 +19,6 @@ def resampled_labels(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator
 
 def recovery(labels: np.ndarray, resampled: np.ndarray) -> np.ndarray:
     """(clusters,) Hennig's measure: each one's Jaccard overlap with its best match."""
-    shared = crossed(labels, resampled)
+    shared = contingency_table(labels, resampled)
     either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
     return (shared / np.maximum(either, 1)).max(axis=1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evotab.data.dataset import crossed
+from evotab.data.dataset import contingency_table
 from evotab.rules.conditions import Limit
 from evotab.rules.sample import Sample
 from evotab.rules.thresholds import roundest_between
@@ -17,7 +17,7 @@ def boundary_limits(name: str, sample: Sample, importance: np.ndarray) -> list[L
     filled = ~np.isnan(values)
     distinct, ranks = np.unique(values[filled], return_inverse=True)
     step = -(-len(distinct) // MOST_PLACES)
-    counts = crossed(ranks // step, sample.labels[filled], importance[filled])
+    counts = contingency_table(ranks // step, sample.labels[filled], importance[filled])
     passed = np.vstack([np.zeros(counts.shape[1]), counts.cumsum(axis=0)])
     splits: list[int] = []
     pieces = [_best_split(passed, 0, len(counts))]
