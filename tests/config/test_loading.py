@@ -70,12 +70,6 @@ def test_a_fault_is_named_with_its_place(load, right, wrong, said):
     assert all(part in str(caught.value) for part in ["my.yaml", *said]), caught.value
 
 
-def test_a_claim_must_name_a_method(load):
-    claim = "{text: t, metric: rmse, method: psoo, against: [bp], expect: lower}"
-    with pytest.raises(UserError, match='Did you mean "pso"'):
-        load(f"{BASE}    claims: [{claim}]\n")
-
-
 def test_what_looks_like_a_date_is_text(load):
     assert load(f"{BASE}    title: 2024-13-45").studies["base"].title == "2024-13-45"
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from evotab.cli.run import Family
+from evotab.config.checks import check_config
 from evotab.config.loading import load_config
 from evotab.errors import UserError
 from evotab.pipeline.seal import settle_config
@@ -25,7 +26,8 @@ def studies(tmp_path):
         given = unset | usual | {"families": list(Family), "effort": "normal", "seed": 0} | typed
         text = starter_config(Request(tmp_path / "试验 1.csv", Reading(), **given), tmp_path)
         (tmp_path / "config.yaml").write_text(text, "utf-8")
-        return list(load_config([tmp_path / "config.yaml"]).studies.values())
+        check_config(config := load_config([tmp_path / "config.yaml"]))
+        return list(config.studies.values())
 
     return studies
 

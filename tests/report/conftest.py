@@ -13,12 +13,14 @@ from evotab.stages.job import Job
 def run():
     """The results of a study whose stages really ran, on a table or its text."""
 
-    def run(folder, table, targets="y", **settings):
+    def run(folder, table, targets="y", task="auto", **settings):
         text = table.to_csv(index=False) if isinstance(table, pd.DataFrame) else table
         (folder / "t.csv").write_text(text, "utf-8")
         settings = {"splits": {"folds": 2, "repeats": 1}} | settings
         study = Study(
-            name="s", table={"file": str(folder / "t.csv"), "targets": targets}, **settings
+            name="s",
+            table={"file": str(folder / "t.csv"), "targets": targets, "task": task},
+            **settings,
         )
         records = {}
         for stage in STAGES:

@@ -6,6 +6,9 @@ from pydantic import Field
 
 from evotab.settings import Name, Settings
 
+DEFAULT_FONT = "DejaVu Sans"
+EAST_ASIAN_FAMILY = "Noto Sans CJK JP"
+
 
 class Style(Settings):
     """The size, font, resolution and formats of every figure."""
@@ -14,7 +17,7 @@ class Style(Settings):
     """In centimetres."""
     aspect: float | None = Field(None, ge=0.1, le=4)
     """Height over width. Without it, each figure takes the shape that suits it."""
-    font: str = "DejaVu Sans"
+    font: str = DEFAULT_FONT
     """An installed font. A bundled one fills in Chinese and Japanese characters."""
     font_size: float = Field(9.0, ge=4, le=36)
     """In points."""

@@ -33,6 +33,8 @@ class Config:
     style: Style
     files: frozenset[Path]
     """The config files that it was read from."""
+    places: dict[str, Place]
+    """Where each study is written, by its name."""
 
     @cached_property
     def checksums(self) -> dict[Path, str]:
@@ -60,7 +62,8 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = Non
     styles = [top.style for _, top in tops if "style" in top.model_fields_set]
     entries = list(_entries(file, top, ()))
     read = frozenset(path.resolve() for path in (*files, *(place.file for place, _ in entries)))
-    return Config(_studies(entries), styles[-1] if styles else Style(), read)
+    studies, places = _studies(entries)
+    return Config(studies, styles[-1] if styles else Style(), read, places)
 
 
 def read_config_file(file: Path) -> ConfigFile:
@@ -81,9 +84,10 @@ def _entries(file: Path, top: ConfigFile, within: tuple[Path, ...]) -> Iterator[
         yield from _entries(included, read_config_file(included), within)
 
 
-def _studies(entries: list[tuple[Place, Any]]) -> dict[str, Study]:
+def _studies(entries: list[tuple[Place, Any]]) -> tuple[dict[str, Study], dict[str, Place]]:
     written: dict[str, Plain] = {}
     studies: dict[str, Study] = {}
+    places: dict[str, Place] = {}
     for place, entry in entries:
         settings = _inherit(_anchor_files(entry, place), written, place)
         study = place.validate(Study, settings)
@@ -91,7 +95,8 @@ def _studies(entries: list[tuple[Place, Any]]) -> dict[str, Study]:
         for each in (*_variants(study, settings, place), study):
             if studies.setdefault(each.name, each) is not each:
                 raise place.inside("name").error(f'two studies are named "{each.name}".')
-    return studies
+            places[each.name] = place
+    return studies, places
 
 
 def _anchor_files(entry: Any, place: Place) -> Any:

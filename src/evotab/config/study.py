@@ -11,7 +11,6 @@ from evotab.config.figures import FigureChoice
 from evotab.config.variants import variant_names
 from evotab.control.settings import Control
 from evotab.data.settings import Splitting, TableSettings
-from evotab.errors import suggestion
 from evotab.evaluation.settings import Baseline
 from evotab.models.settings import DEFAULT_MODEL, ModelSettings
 from evotab.networks.settings import NetworkMethod
@@ -101,8 +100,4 @@ class Study(Settings):
             raise ValueError(f'two methods are named "{repeated[0]}"')
         if not (self.table or self.objectives or self.control) or (names and not self.table):
             raise ValueError("it needs a `table`")
-        if not (self.objectives or self.control):
-            for name in (name for c in self.claims for name in (c.method, *c.against)):
-                if not any(name == known or name.startswith(f"{known}-") for known in names):
-                    raise ValueError(f'a claim names no method "{name}". {suggestion(name, names)}')
         return self

@@ -5,7 +5,6 @@ import re
 from importlib.resources import files
 
 EAST_ASIAN_FONT = str(files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf")
-EAST_ASIAN_FAMILY = "Noto Sans CJK JP"
 EAST_ASIAN = re.compile("[\u2e80-\ud7af\uf900-\ufaff\ufe30-\uffef\U00020000-\U0003ffff]")
 
 

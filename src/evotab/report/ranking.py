@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
+from evotab.config.outputs import TARGETS_IN_FIGURES
 from evotab.evaluation.metrics import HIGHER_IS_BETTER
 from evotab.evaluation.record import Method
 from evotab.models.settings import DEFAULT_MODEL
 from evotab.report.results import StudyResults
-
-TARGETS_IN_FIGURES = 6
 
 
 def scored_targets(results: StudyResults) -> list[str]:

@@ -7,9 +7,9 @@ import matplotlib as mpl
 from cycler import cycler
 from matplotlib import font_manager
 
-from evotab.config.figures import Style
-from evotab.errors import UserError, suggestion
-from evotab.report.fonts import EAST_ASIAN_FAMILY, EAST_ASIAN_FONT
+from evotab.config.checks import check_font
+from evotab.config.figures import DEFAULT_FONT, EAST_ASIAN_FAMILY, Style
+from evotab.report.fonts import EAST_ASIAN_FONT
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -44,11 +44,10 @@ def shorten(text: str, length: int = 28) -> str:
 def styled(style: Style) -> AbstractContextManager[None]:
     """Matplotlib's settings for drawing and saving, whatever the user's own matplotlibrc says."""
     font_manager.fontManager.addfont(EAST_ASIAN_FONT)
-    if style.font not in (installed := font_manager.get_font_names()):
-        raise UserError(f'No font "{style.font}" is installed. {suggestion(style.font, installed)}')
+    check_font(style.font)
     settings: dict[Any, Any] = {
         **{key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"},
-        "font.family": list(dict.fromkeys([style.font, "DejaVu Sans", EAST_ASIAN_FAMILY])),
+        "font.family": list(dict.fromkeys([style.font, DEFAULT_FONT, EAST_ASIAN_FAMILY])),
         "font.size": style.font_size,
         # Users' names may hold dollar signs.
         "text.parse_math": False,

@@ -43,7 +43,8 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     yield from _left_out(networks)
     drawn = set()
     for one in networks:
-        if one.held_up and one.network not in drawn:
+        # A study that lists its figures may ask for the diagram under any method's name.
+        if one.held_up and (one.network not in drawn or results.study.figures):
             drawn.add(one.network)
             yield _diagram(one)
     if any(one.control for one in networks):

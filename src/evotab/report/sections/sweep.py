@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
+from evotab.config.outputs import TARGETS_IN_FIGURES
 from evotab.errors import UserError, suggestion
 from evotab.evaluation.metrics import metric_label
 from evotab.evaluation.paired import interval
@@ -12,7 +13,6 @@ from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import shown
 from evotab.report.panels import grid_aspect, panels
 from evotab.report.plots import legend
-from evotab.report.ranking import TARGETS_IN_FIGURES
 from evotab.report.results import StudyResults
 from evotab.report.style import points, shorten
 
