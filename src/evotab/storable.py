@@ -24,10 +24,13 @@ _adapter: Callable[[type], TypeAdapter] = cache(TypeAdapter)
 
 
 class Storable:
-    """For a dataclass. Its fields' names are part of the file format; a new one needs a default."""
+    """For a dataclass whose field names are keys in the file format.
+
+    A new field needs a default, and a renamed one needs `Field(alias=...)` with its stored key.
+    """
 
     def to_dict(self) -> dict[str, Any]:
-        return _adapter(type(self)).dump_python(self)
+        return _adapter(type(self)).dump_python(self, by_alias=True)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:

@@ -94,7 +94,7 @@ def test_a_mixture_keeps_its_total_unasked(optimize, blend_run):
 def test_nothing_is_written_if_nothing_is_found(optimize, trial_run, tmp_path):
     with pytest.raises(UserError, match='No setting was found that meets "Cost<1"'):
         optimize(trial_run, "--maximize", "Yield", "--limit", "Cost<1")
-    with pytest.raises(UserError, match="needs a network"):
+    with pytest.raises(UserError, match="only describes rows"):
         optimize(trial_run, "--maximize", "Yield", "--model", "clusters")
     assert not list(tmp_path.iterdir())
 

@@ -49,7 +49,7 @@ def test_the_printed_level_is_that_of_the_interval_columns(trial_run, trials):
     found = find_models(trial_run, None, None)
     model = next(one.model for one in found if not one.model.targets[0].classes)
     model = model.model_copy(update={"level": 0.999})
-    cells = frame_cells(trials(20, seed=1), model.habits)
+    cells = frame_cells(trials(20, seed=1), model.read_options)
     inputs = read_inputs(cells, model.inputs)
     added = predictions(model, inputs)
     assert "Yield (99.9% low)" in added

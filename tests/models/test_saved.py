@@ -1,15 +1,18 @@
 """Files in format-1/ were saved by releases. They must always predict what they did."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from evotab.errors import UserError
+from evotab.fitted import FittedModel, Labeller
 from evotab.models.new_rows import read_inputs
 from evotab.models.prediction import predictions
-from evotab.models.saved import FAMILIES, FORMAT, open_model
+from evotab.models.saved import FORMAT, family_class, open_model
 from evotab.reading.cells import read_cells
 
 FROZEN = Path(__file__).with_name("format-1")
@@ -17,7 +20,22 @@ FILES = sorted(FROZEN.glob("*.model.json"))
 
 
 def test_every_family_has_a_frozen_file():
-    assert {open_model(file).family for file in FILES} == set(FAMILIES)
+    frozen = {type(open_model(file).fitted) for file in FILES}
+    defined = {*FittedModel.__subclasses__(), *Labeller.__subclasses__()} - {Labeller}
+    assert frozen == {one for one in defined if one.__module__.startswith("evotab.")}
+    assert frozen == {family_class(one.family) for one in frozen}
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
+def test_a_file_is_written_back_with_every_key_and_value(file):
+    def within(old, new):
+        if isinstance(old, dict):
+            return all(key in new and within(value, new[key]) for key, value in old.items())
+        if isinstance(old, list):
+            return len(old) == len(new) and all(map(within, old, new))
+        return old == new
+
+    assert within(json.loads(file.read_bytes()), open_model(file).model_dump(by_alias=True))
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
@@ -46,3 +64,17 @@ def test_a_later_or_broken_file_gets_a_plain_message(tmp_path, change, said):
     (tmp_path / "m.json").write_text(change(json.loads(FILES[0].read_bytes())))
     with pytest.raises(UserError, match=rf"m\.json .*{said}"):
         open_model(tmp_path / "m.json")
+
+
+def test_a_family_loads_only_the_libraries_that_it_uses():
+    script = """
+import pathlib, sys
+from evotab.models.saved import open_model
+for name in sys.argv[1:]:
+    open_model(pathlib.Path(name))
+    print(*sorted({"numba", "scipy.linalg", "sklearn", "tensorflow"} & set(sys.modules)), sep=",")
+"""
+    names = ("quadratic", "class-rules", "fuzzy-rules", "network")
+    command = [sys.executable, "-c", script, *(FROZEN / f"{name}.model.json" for name in names)]
+    said = subprocess.run(command, capture_output=True, text=True)
+    assert said.stdout.splitlines() == ["", "", "", "numba"], said.stderr

@@ -13,11 +13,12 @@ from evotab.experiments.optimize.distances import DISTANCE, NEAREST
 from evotab.experiments.optimize.question import Question
 from evotab.experiments.optimize.suggestions import suggest
 from evotab.experiments.optimize.ties.mixtures import find_mixtures
-from evotab.models.columns import Habits, Input, Target
+from evotab.fitted import FittedModel
+from evotab.models.columns import Input, ReadOptions, Target
 from evotab.models.saved import SavedModel, open_model, save_model
 
 
-class Exact:
+class Exact(FittedModel):
     """A fitted record that has learnt its functions perfectly."""
 
     def __init__(self, functions):
@@ -33,9 +34,8 @@ def ask(real, functions, skill=0.9, seed=0, **question):
         inputs=[Input.of(column) for _, column in real.items()],
         targets=[Target(name=name, skill=skill, margin=0.5) for name in functions],
         level=0.9,
-        parameters={},
+        fitted=Exact(functions.values()),
     )
-    vars(model)["fitted"] = Exact(functions.values())
     found = suggest([model], real, Question(**question), np.random.default_rng(seed))
     return found.table, " ".join(found.notes)
 
@@ -126,7 +126,7 @@ def test_a_saved_quadratic_gives_the_optimum_of_a_box_behnken_design(tmp_path):
     y = 80 - ((real - [0.3, -0.2, 0.5]) ** 2).sum(axis=1)
     dataset = Dataset(real, y.to_frame("y"), rows := np.arange(len(real)))
     fitted = Quadratic.fit(dataset, rows)
-    save_model(tmp_path / "m.json", fitted, dataset, [Target(name="y")], 0.9, Habits())
+    save_model(tmp_path / "m.json", fitted, dataset, [Target(name="y")], 0.9, ReadOptions())
     question, rng = Question(maximize=["y"]), np.random.default_rng(0)
     best = suggest([open_model(tmp_path / "m.json")], real, question, rng).table.iloc[0]
     assert best.iloc[:4].tolist() == pytest.approx([0.3, -0.2, 0.5, 80], abs=0.003)

@@ -58,10 +58,10 @@ def optimize(
     from evotab.models.prediction import all_inputs
 
     found = find_models(folder, model, study)
-    if others := [one.method.name for one in found if not one.model.predicts]:
+    if others := [one.method.name for one in found if not one.model.fitted.predicts_targets]:
         raise UserError(
-            f'optimize needs a network, and "{others[0]}" is none. '
-            "Networks come from `evotab run FILE --target COL`."
+            f'optimize needs a model that predicts the target. "{others[0]}" only describes rows. '
+            "`evotab run FILE --target COL` fits such a model."
         )
     out = settle_out(out, folder / "suggestions.csv")
     question = Question(

@@ -33,8 +33,8 @@ def predict(
         check_units,
         dotted_columns,
         inputs_and_notes,
-        with_habits,
         with_numbers,
+        with_saved_options,
     )
     from evotab.models.prediction import all_inputs, predictions, row_warnings, side_by_side
     from evotab.names import counted, quoted, rows_named
@@ -44,12 +44,12 @@ def predict(
     models = [one.model for one in found]
     ending = ".xlsx" if file.suffix.lower() in (".xlsx", ".xls", ".ods") else ".csv"
     out = settle_out(out, folder / f"{file.stem}-predicted{ending}", source=file)
-    columns, habits = all_inputs(models), models[0].habits
-    settings = with_habits(reading(sheet, header, encoding, decimal, blank, sideways), habits)
-    names = [column.name for column in columns]
-    cells = read_cells(file, settings, names, habits.decimal, new_rows=True)
+    columns, options = all_inputs(models), models[0].read_options
+    given = reading(sheet, header, encoding, decimal, blank, sideways)
+    settings, names = with_saved_options(given, options), [column.name for column in columns]
+    cells = read_cells(file, settings, names, options.decimal, new_rows=True)
     for saved in models:
-        check_units(cells, saved.habits)
+        check_units(cells, saved.read_options)
     inputs, notes = inputs_and_notes(cells, columns)
     added, warnings = [predictions(one, inputs) for one in models], row_warnings(columns, inputs)
     numeric = [column.name for column in columns if column.categories is None]

@@ -20,7 +20,7 @@ def score_lines(model: SavedModel, cells: Cells, added: pd.DataFrame) -> list[st
         line
         for target in model.targets
         # Rules for a numeric target say only high or low.
-        if cells.has(target.name) and (model.predicts or target.classes)
+        if cells.has(target.name) and (model.fitted.predicts_targets or target.classes)
         if predicted_column(target.name) in added
         for line in (_of_classes if target.classes else _of_numbers)(model, target, cells, added)
     ]
@@ -58,7 +58,7 @@ def _of_classes(
     predicted[predicted < 0] = len(classes)
     probabilities = np.zeros((len(true), len(classes) + 1))
     shown = ["accuracy", "balanced_accuracy", "f1"]
-    if model.predicts:
+    if output_names(model)[0] in added:
         probabilities[:, : len(target.classes)] = added[output_names(model)][known]
         shown += ["auc", "log_loss"]
     metrics = class_metrics(true, predicted, probabilities)

@@ -9,7 +9,8 @@ import pandas as pd
 
 from evotab.clustering.algorithms.neighbours import nearest
 from evotab.clustering.space import Space
-from evotab.storable import Storable, as_lists
+from evotab.fitted import Labeller
+from evotab.storable import as_lists
 
 
 def _shortest(singles: np.ndarray) -> list[list[float]]:
@@ -18,7 +19,9 @@ def _shortest(singles: np.ndarray) -> list[list[float]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Assigner(Storable):
+class Assigner(Labeller):
+    family = "clusters"
+    predicts_targets = False
     space: Space
     references: Annotated[np.ndarray, as_lists(np.float32, _shortest)]
     """(references, dimensions) the distinct rows that were searched, in single precision."""
@@ -41,8 +44,12 @@ class Assigner(Storable):
         """(rows,) in the chosen partition, from 0."""
         return self.partitions[0, self.locate(frame)].astype(np.int64)
 
-    def apply(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return self.columns(self.locate(frame)).set_axis(frame.index)
+    def predict(self, inputs: pd.DataFrame) -> np.ndarray:
+        """(rows, clusters): 1 for the row's cluster, and otherwise 0."""
+        return np.eye(self.clusters[0])[self.labels(inputs)]
+
+    def apply(self, inputs: pd.DataFrame) -> pd.DataFrame:
+        return self.columns(self.locate(inputs)).set_axis(inputs.index)
 
     def columns(self, located: np.ndarray) -> pd.DataFrame:
         """A column for each partition, with clusters numbered from 1."""

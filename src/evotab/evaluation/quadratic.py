@@ -16,7 +16,8 @@ from evotab.data.bounds import Bounds, bounded
 from evotab.data.dataset import Dataset
 from evotab.data.encoding import Encoder, Scaler
 from evotab.data.splits import Split
-from evotab.storable import Floats, Storable
+from evotab.fitted import FittedModel
+from evotab.storable import Floats
 
 MOST_ROWS, MOST_INPUTS = 5_000, 12
 
@@ -95,9 +96,10 @@ def _coding(numbers: pd.DataFrame, by_range: Scaler) -> Scaler:
 
 
 @dataclass(frozen=True, eq=False)
-class Quadratic(DesignMatrix, Storable):
-    """The surfaces as a model that predicts, and that can be saved."""
+class Quadratic(DesignMatrix, FittedModel):
+    """A fitted surface for each target."""
 
+    family = "quadratic"
     coefficients: Floats
     """(terms, targets), of the coded inputs."""
     bounds: list[Bounds] = field(default_factory=list)
@@ -117,7 +119,6 @@ class Quadratic(DesignMatrix, Storable):
         return cls(design.encoder, design.terms, coefficients, dataset.bounds_from(train))
 
     def predict(self, inputs: pd.DataFrame) -> np.ndarray:
-        """(rows, targets)"""
         return bounded(self.matrix(inputs) @ self.coefficients, self.bounds)
 
 

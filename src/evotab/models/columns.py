@@ -14,7 +14,9 @@ MOST_KEPT_CELLS = 100_000
 class Plain(BaseModel):
     """A part of the model file. A field that is added later needs a default."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, defer_build=True, validate_by_name=True
+    )
 
 
 class Input(Plain):
@@ -64,8 +66,8 @@ class Target(Plain):
     """The least and the greatest measured value."""
 
 
-class Habits(Plain):
-    """How the table was written and read, which is likely to hold for new rows too."""
+class ReadOptions(Plain):
+    """How the training table was read. New rows are read in the same way."""
 
     blanks: tuple[str, ...] = ()
     day_first: bool | None = None

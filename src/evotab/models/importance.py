@@ -9,12 +9,12 @@ from numpy.random import Generator
 
 from evotab.data.dataset import Dataset, class_weights
 from evotab.data.splits import Split
-from evotab.networks.fitted import FittedNetworks
+from evotab.fitted import FittedModel
 
 MOST_INPUTS = 50
 MOST_ROWS, FEWEST_ROWS = 1000, 50
 SCREENED_ROWS = 5000
-# Rows × weights for one explanation: about a second.
+# Multiplications for one explanation: about a second.
 WORK = 5e9
 
 
@@ -34,14 +34,14 @@ class Shuffled:
     loss_without: dict[int, np.ndarray]
 
 
-def affordable_rows(fitted: FittedNetworks) -> int:
-    return int(WORK / sum(group.weights.size for group in fitted.groups))
+def affordable_rows(fitted: FittedModel) -> int:
+    return int(WORK / fitted.cost)
 
 
 def shuffle_inputs(
-    fitted: FittedNetworks, dataset: Dataset, split: Split, shuffles: int, rng: Generator
+    fitted: FittedModel, dataset: Dataset, split: Split, shuffles: int, rng: Generator
 ) -> Shuffled:
-    """`fitted` has not seen `split.test`."""
+    """`fitted` predicts the targets, and has not seen `split.test`."""
     places = _candidates(dataset, rng.permutation(split.train)[:SCREENED_ROWS])
     room = max(affordable_rows(fitted) // len(places), FEWEST_ROWS)
     rows = rng.permutation(split.test)[: min(room, MOST_ROWS)]
@@ -65,11 +65,12 @@ def shuffle_inputs(
     return Shuffled(rows, shuffles, predicted, loss, without, loss_without)
 
 
-def _loss(fitted: FittedNetworks, true: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    if fitted.scaler:
+def _loss(fitted: FittedModel, true: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """true: (rows, targets) of values, or (rows,) of class numbers."""
+    if true.ndim == 2:
         return (predicted - true) ** 2
-    # Where classes weigh alike, the probabilities must do so too.
-    odds = predicted / (1 if fitted.class_shares is None else fitted.class_shares)
+    # A model that was fitted with class weights is scored on the probabilities that it fitted.
+    odds = fitted.class_scores(predicted)
     return -np.log((odds[np.arange(len(true)), true] / odds.sum(axis=1)).clip(1e-7))
 
 

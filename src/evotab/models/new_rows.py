@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evotab.errors import UserError, suggestion
-from evotab.models.columns import Habits, Input
+from evotab.models.columns import Input, ReadOptions
 from evotab.names import listed, quoted
 from evotab.reading.cells import Cells
 from evotab.reading.columns import frame_of
@@ -20,19 +20,19 @@ from evotab.reading.settings import Reading
 THOUSANDS = r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*"
 
 
-def with_habits(reading: Reading, habits: Habits) -> Reading:
+def with_saved_options(reading: Reading, options: ReadOptions) -> Reading:
     """So that -999 is a blank in new rows if it was one in the table."""
-    blanks = (*reading.blanks, *habits.blanks)
-    return reading.model_copy(update={"blanks": blanks, "day_first": habits.day_first})
+    blanks = (*reading.blanks, *options.blanks)
+    return reading.model_copy(update={"blanks": blanks, "day_first": options.day_first})
 
 
-def check_units(cells: Cells, habits: Habits) -> None:
+def check_units(cells: Cells, options: ReadOptions) -> None:
     """Refuse a row of units that differs from the table's."""
-    given = {name: cells.units.get(cells.find(name)) for name in habits.units if cells.has(name)}
+    given = {name: cells.units.get(cells.find(name)) for name in options.units if cells.has(name)}
     wrong = [
-        f'"{name}" is in {unit}, not {habits.units[name]}'
+        f'"{name}" is in {unit}, not {options.units[name]}'
         for name, unit in given.items()
-        if unit and _plain(unit) != _plain(habits.units[name])
+        if unit and _plain(unit) != _plain(options.units[name])
     ]
     if wrong:
         raise UserError(
@@ -96,7 +96,7 @@ def with_numbers(cells: Cells, numeric: Sequence[str]) -> pd.DataFrame:
     return typed
 
 
-def frame_cells(frame: pd.DataFrame, habits: Habits) -> Cells:
+def frame_cells(frame: pd.DataFrame, options: ReadOptions) -> Cells:
     """A DataFrame, to be read as a file would be. Every row stays, even an empty one."""
     plain = frame.apply(lambda column: column.astype("str") if column.dtype == object else column)
     names = [str(name).strip() for name in frame.columns]
@@ -104,4 +104,4 @@ def frame_cells(frame: pd.DataFrame, habits: Habits) -> Cells:
     places = {name: place for place, name in enumerate(names)}
     layout = Layout(places, parts={}, body=np.arange(len(frame)), notes=[])
     grid = typed_grid("The table", table)
-    return Cells(grid, layout, with_habits(Reading(), habits), habits.decimal)
+    return Cells(grid, layout, with_saved_options(Reading(), options), options.decimal)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from evotab.fitted import Labeller
 from evotab.models.columns import Input
 from evotab.models.saved import SavedModel
 
@@ -36,8 +37,8 @@ def output_names(model: SavedModel) -> list[str]:
 
 
 def predictions(model: SavedModel, inputs: pd.DataFrame) -> pd.DataFrame:
-    """Values with their intervals, classes with their probabilities, or a family's own columns."""
-    if not model.predicts:
+    """Values with their intervals, classes with their probabilities, or a labeller's columns."""
+    if isinstance(model.fitted, Labeller):
         return model.fitted.apply(own_inputs(model, inputs)).set_axis(inputs.index)
     # An absurd input overflows. Its row is flagged as out of range.
     with np.errstate(over="ignore", invalid="ignore"):

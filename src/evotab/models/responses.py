@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from evotab.fitted import FittedModel
 from evotab.models.columns import Input
-from evotab.networks.fitted import FittedNetworks
 
 POINTS = 25
 MOST_CATEGORIES = 12
@@ -22,7 +22,7 @@ def levels(column: Input) -> np.ndarray:
 
 
 def response(
-    fitted: FittedNetworks, background: pd.DataFrame, moved: Sequence[Input]
+    fitted: FittedModel, background: pd.DataFrame, moved: Sequence[Input]
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """Every combination of the moved inputs' levels, and (combinations, outputs) predictions.
 

@@ -1,32 +1,51 @@
-"""The model file: versioned JSON around any family's fitted record."""
+"""The model file: versioned JSON around any fitted model."""
 
 import json
-from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, InstanceOf, PlainSerializer
 
 from evotab.data.bounds import bounded
 from evotab.data.dataset import Dataset
 from evotab.errors import UserError
 from evotab.files import write_text
-from evotab.models.columns import Habits, Input, Plain, RealRows, Target
+from evotab.fitted import FittedModel, Labeller
+from evotab.models.columns import Input, Plain, ReadOptions, RealRows, Target
 from evotab.networks.intervals import Intervals
 
 FORMAT = 1
 
-# A file names its family, never a class: opening one runs no code but these. The keys are part
-# of the format. A record is `Storable`, and has either `predict` or `apply`.
-FAMILIES = {
-    "clusters": "evotab.clustering.assigner.Assigner",
-    "networks": "evotab.networks.fitted.FittedNetworks",
-    "quadratic": "evotab.evaluation.quadratic.Quadratic",
-    "class-rules": "evotab.rules.crisp.fitted.ClassRuleSet",
-    "fuzzy-rules": "evotab.rules.fuzzy.fitted.FuzzyRuleSet",
-}
+
+def family_class(family: str) -> type[FittedModel] | None:
+    """A file names its family and never a class, so it cannot make evotab run other code.
+
+    Only that family is imported, because some load Numba or SciPy, which is slow.
+    """
+    match family:
+        case "networks":
+            from evotab.networks.fitted import FittedNetworks
+
+            return FittedNetworks
+        case "quadratic":
+            from evotab.evaluation.quadratic import Quadratic
+
+            return Quadratic
+        case "class-rules":
+            from evotab.rules.crisp.fitted import ClassRuleSet
+
+            return ClassRuleSet
+        case "fuzzy-rules":
+            from evotab.rules.fuzzy.fitted import FuzzyRuleSet
+
+            return FuzzyRuleSet
+        case "clusters":
+            from evotab.clustering.assigner import Assigner
+
+            return Assigner
+    return None
 
 
 class SavedModel(Plain):
@@ -35,27 +54,14 @@ class SavedModel(Plain):
     inputs: list[Input]
     targets: list[Target]
     level: float | None = None
-    """The share of new rows that the prediction intervals should cover."""
-    intervals: dict[str, Any] | None = None
-    """`Intervals`, as plain data. Without them, every row gets its target's margin."""
+    """The fraction of new rows that the prediction intervals should cover."""
+    intervals: Intervals | None = None
+    """Without them, every row gets its target's margin."""
     rows: RealRows = RealRows()
-    habits: Habits = Habits()
-    parameters: dict[str, Any]
-    """The fitted record, as plain data."""
-
-    @cached_property
-    def fitted(self) -> Any:
-        module, _, name = FAMILIES[self.family].rpartition(".")
-        return getattr(import_module(module), name).from_dict(self.parameters)
-
-    @property
-    def predicts(self) -> bool:
-        """Whether it gives values or probabilities, and not columns of its own."""
-        return not hasattr(self.fitted, "apply")
-
-    @cached_property
-    def fitted_intervals(self) -> Intervals | None:
-        return Intervals.from_dict(self.intervals) if self.intervals else None
+    read_options: Annotated[ReadOptions, Field(alias="habits")] = ReadOptions()
+    fitted: Annotated[
+        InstanceOf[FittedModel], PlainSerializer(FittedModel.to_dict), Field(alias="parameters")
+    ]
 
     def interval(
         self, inputs: pd.DataFrame, predicted: np.ndarray
@@ -64,45 +70,46 @@ class SavedModel(Plain):
         margins = [target.margin for target in self.targets]
         if self.level is None or None in margins:
             return None
-        intervals = self.fitted_intervals
+        intervals, bounds = self.intervals, list(self.fitted.bounds)
         half = intervals.half_widths(inputs, predicted) if intervals else np.array(margins)
-        bounds = getattr(self.fitted, "bounds", [])
         return bounded(predicted - half, bounds), bounded(predicted + half, bounds)
 
 
 def save_model(
     path: Path,
-    fitted: Any,
+    fitted: FittedModel,
     dataset: Dataset,
     targets: list[Target],
     level: float,
-    habits: Habits,
+    read_options: ReadOptions,
     intervals: Intervals | None = None,
 ) -> None:
-    """Save a record that was fitted on all of `dataset`."""
-    families = {home: family for family, home in FAMILIES.items()}
+    """Save a model that was fitted on all of `dataset`."""
+    # The rows show `optimize` what has been tried. Rules and clusters are saved without them.
+    rows = RealRows() if isinstance(fitted, Labeller) else RealRows.of(dataset.inputs, dataset.rows)
     model = SavedModel(
-        family=families[f"{type(fitted).__module__}.{type(fitted).__name__}"],
+        family=fitted.family,
         inputs=[Input.of(column) for _, column in dataset.inputs.items()],
         targets=targets,
         level=level,
-        intervals=intervals.to_dict() if intervals else None,
-        habits=habits,
-        rows=RealRows() if hasattr(fitted, "apply") else RealRows.of(dataset.inputs, dataset.rows),
-        parameters=fitted.to_dict(),
+        intervals=intervals,
+        read_options=read_options,
+        rows=rows,
+        fitted=fitted,
     )
-    write_text(path, json.dumps(model.model_dump(), ensure_ascii=False, separators=(",", ":")))
+    stored = model.model_dump(by_alias=True)
+    write_text(path, json.dumps(stored, ensure_ascii=False, separators=(",", ":")))
 
 
 def open_model(path: Path) -> SavedModel:
     try:
         data = json.loads(path.read_bytes())
-        if data["format"] > FORMAT or data["family"] not in FAMILIES:
+        if data["format"] > FORMAT or not (family := family_class(data["family"])):
             raise UserError(
                 f"{path} was saved by a later version of evotab. Upgrade evotab to use it."
             )
-        model = SavedModel.model_validate(data)
-        _ = model.fitted, model.fitted_intervals
+        data["parameters"] = family.from_dict(data["parameters"])
+        return SavedModel.model_validate(data)
     except UserError:
         raise
     except OSError as error:
@@ -111,4 +118,3 @@ def open_model(path: Path) -> SavedModel:
         raise UserError(
             f"{path} is damaged, or is not an evotab model. Run the study again to replace it."
         ) from error
-    return model

@@ -52,8 +52,8 @@ def to_keras(fitted: FittedNetworks) -> Any:
         total = ops.softmax(total)
     elif fitted.gives_scores:
         total = ops.maximum(total, SMALLEST_SCORE)
-    if fitted.class_shares is not None:
-        total = total * fitted.class_shares
+    if fitted.class_factors is not None:
+        total = total * fitted.class_factors
     return keras.Model(raw, total / ops.sum(total, axis=1, keepdims=True))
 
 

@@ -5,13 +5,15 @@ from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from evotab.data.bounds import Bounds, bounded
 from evotab.data.encoding import Encoder, Scaler
+from evotab.fitted import FittedModel
 from evotab.networks import kernel
 from evotab.networks.description import Network
 from evotab.networks.warp import Warp
-from evotab.storable import Floats, Storable, as_lists
+from evotab.storable import Floats, as_lists
 
 VALUES_AT_ONCE = 2_000_000
 SMALLEST_SCORE = 1e-7
@@ -38,19 +40,22 @@ class Group:
 
 
 @dataclass(frozen=True, eq=False)
-class FittedNetworks(Storable):
+class FittedNetworks(FittedModel):
     """One network or an ensemble, from a table's own columns to its targets."""
 
+    family = "networks"
     encoder: Encoder
     scaler: Scaler | None
     """Of numeric targets. None for classes."""
     groups: list[Group]
     logits: bool = False
     """Whether the networks' outputs add up to logits, so that one softmax follows their sum."""
-    class_shares: Floats | None = None
-    """(classes,): multiplies the probabilities of networks that weighed all classes alike."""
+    class_factors: Annotated[Floats | None, Field(alias="class_shares")] = None
     bounds: list[Bounds] = field(default_factory=list)
-    """Of each numeric target."""
+
+    @property
+    def cost(self) -> int:
+        return sum(group.weights.size for group in self.groups)
 
     def shares(self, group: Group) -> np.ndarray:
         """(networks, outputs) for that group."""
@@ -65,13 +70,12 @@ class FittedNetworks(Storable):
         last = {group.network.activations[-1] for group in self.groups}
         return self.scaler is None and last != {"softmax"}
 
-    def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        """(rows, targets) in the targets' units, or (rows, classes) of probabilities."""
+    def predict(self, inputs: pd.DataFrame) -> np.ndarray:
         widest = max(len(group.weights) * group.network.outputs for group in self.groups)
         step = max(VALUES_AT_ONCE // max(widest, len(self.encoder.names)), kernel.BLOCK)
-        predictions = np.zeros((len(frame), self.shares(self.groups[0]).shape[1]))
-        for start in range(0, len(frame), step):
-            encoded = self.encoder.transform(frame.iloc[start : start + step])
+        predictions = np.zeros((len(inputs), self.shares(self.groups[0]).shape[1]))
+        for start in range(0, len(inputs), step):
+            encoded = self.encoder.transform(inputs.iloc[start : start + step])
             for group in self.groups:
                 weighted = group.outputs(encoded) * self.shares(group)[:, None, :]
                 predictions[start : start + step] += weighted.sum(axis=0)
@@ -81,19 +85,11 @@ class FittedNetworks(Storable):
             predictions = np.exp(predictions - predictions.max(axis=1, keepdims=True))
         elif self.gives_scores:
             np.maximum(predictions, SMALLEST_SCORE, out=predictions)
-        if self.class_shares is not None:
-            predictions *= self.class_shares
+        if self.class_factors is not None:
+            predictions *= self.class_factors
         predictions /= predictions.sum(axis=1, keepdims=True)
         return predictions
 
     def as_weighted(self) -> Self:
-        """With probabilities under the class weights of its fit, whose greatest `choose` names."""
-        return replace(self, class_shares=None)
-
-    def choose(self, probabilities: np.ndarray) -> np.ndarray:
-        """(rows,) class numbers, from what `predict` gave.
-
-        Where classes weigh alike, it is the one that is likeliest before `class_shares` is applied.
-        """
-        usual = 1 if self.class_shares is None else self.class_shares
-        return (probabilities / usual).argmax(axis=1)
+        """Without the class factors, so that the predicted class is also the likeliest."""
+        return replace(self, class_factors=None)

@@ -21,4 +21,4 @@ def at_real_rates(fitted: FittedNetworks, dataset: Dataset, train: np.ndarray) -
     # The sample favours rare classes, which these weights undo.
     factors = rate_factors(balanced, labels, class_weights(labels) * real[labels])
     # A class with no training row stays possible.
-    return replace(fitted, class_shares=np.where(factors == 0, real, factors))
+    return replace(fitted, class_factors=np.where(factors == 0, real, factors))

@@ -251,8 +251,8 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(rows, classes) at the real rates, though `predict` favours rare classes."""
-        columns = columns_of(self._frame(X))
-        return self.rule_set_.probabilities(columns)
+        frame = self._frame(X)
+        return self.rule_set_.predict(frame)
 
     def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
         """`rules_`, with each rule's figures on these rows beside those on the training rows."""

@@ -13,6 +13,7 @@ from evotab.data.splits import Split
 from evotab.evaluation.record import Method
 from evotab.evaluation.scoring import Fit, split_scores
 from evotab.files import write_text
+from evotab.fitted import FittedModel
 from evotab.networks.budget import VALUES_IN_MEMORY
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.fitting import Batch
@@ -147,8 +148,8 @@ def mean_curve(curves: list[np.ndarray]) -> list[float]:
     return table.ffill().mean(axis=1).tolist()
 
 
-def fit_of(fitted: FittedNetworks, dataset: Dataset, split: Split, seed: int = 0) -> Fit:
-    """What networks that were fitted on that split predict for every row."""
+def fit_of(fitted: FittedModel, dataset: Dataset, split: Split, seed: int = 0) -> Fit:
+    """What a model that was fitted on that split predicts for every row."""
     predictions = fitted.predict(dataset.inputs)
     if not dataset.classes:
         return Fit(split, predictions, seed)

@@ -1,7 +1,6 @@
 """Saving a method that was refitted on all rows, with what its held-out rows say of it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,8 @@ from evotab.data.dataset import Dataset
 from evotab.evaluation.metrics import confusion, recalls, regression_metrics
 from evotab.evaluation.record import units_of
 from evotab.evaluation.scoring import Fit
-from evotab.models.columns import Habits, Target
+from evotab.fitted import FittedModel
+from evotab.models.columns import ReadOptions, Target
 from evotab.models.saved import save_model
 from evotab.models.settings import LEVEL
 from evotab.networks.intervals import Intervals
@@ -17,18 +17,18 @@ from evotab.stages.job import Job
 
 
 def saved_files(
-    job: Job, name: str, fitted: Any, fits: Sequence[Fit] = (), level: float = LEVEL
+    job: Job, name: str, fitted: FittedModel, fits: Sequence[Fit] = (), level: float = LEVEL
 ) -> dict[str, str]:
     """Save `fitted`, and return its entry for `Method.files`. fits: those that were scored."""
     path, prepare = job.output(f"{name}.model.json"), job.record_of("prepare")
     found = {"decimal": prepare.facts.get("decimal"), "units": units_of(prepare)}
-    habits = Habits.model_validate(prepare.parameters["table"] | found)
-    targets, intervals = _judged(job.dataset, fits, level)
-    save_model(path, fitted, job.dataset, targets, level, habits, intervals)
+    options = ReadOptions.model_validate(prepare.parameters["table"] | found)
+    targets, intervals = _held_out_results(job.dataset, fits, level)
+    save_model(path, fitted, job.dataset, targets, level, options, intervals)
     return {"model": path.name}
 
 
-def _judged(
+def _held_out_results(
     dataset: Dataset, fits: Sequence[Fit], level: float
 ) -> tuple[list[Target], Intervals | None]:
     """The targets with their skill, and the intervals, as the held-out rows show them."""

@@ -41,7 +41,7 @@ class TableModel:
             if frame.shape[1] != len(names):
                 raise UserError(f"Give a table with named columns, or {len(names)} inputs a row.")
             frame = frame.set_axis(names, axis=1)
-        inputs = read_inputs(frame_cells(frame, self.model.habits), self.model.inputs)
+        inputs = read_inputs(frame_cells(frame, self.model.read_options), self.model.inputs)
         return predictions(self.model, inputs).set_axis(frame.index)
 
 

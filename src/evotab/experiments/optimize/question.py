@@ -103,8 +103,8 @@ def _vocabulary(models: Sequence[SavedModel]) -> Vocabulary:
         shares={
             name: share
             for model in models
-            if model.targets[0].classes and model.fitted.class_shares is not None
-            for name, share in zip(output_names(model), model.fitted.class_shares, strict=True)
+            if model.targets[0].classes and model.fitted.class_factors is not None
+            for name, share in zip(output_names(model), model.fitted.class_factors, strict=True)
         },
         labels={column.name: column.categories for column in inputs if column.categories}
         | {target.name: target.classes for target in targets if target.classes},

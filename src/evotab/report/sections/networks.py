@@ -156,6 +156,7 @@ def _weight_tables(one: NetworkResults) -> Iterator[Block]:
         fitted, rows = open_model(one.results.file(one.scored, "model")).fitted, "all rows"
     else:
         fitted, rows = one.example, "the first split"
+    assert isinstance(fitted, FittedNetworks)
     dataset = one.results.dataset
     *hidden, last = map(activation_name, one.network.activations)
     activations = f"{joined(list(dict.fromkeys(hidden)))} in hidden units, " if hidden else ""
@@ -165,7 +166,7 @@ def _weight_tables(one: NetworkResults) -> Iterator[Block]:
         "(value − centre) / scale"
         f"{', and a target is output × scale + centre' if fitted.scaler else ''}."
     )
-    if fitted.class_shares is not None:
+    if fitted.class_factors is not None:
         caption += " The greatest output names the class; probabilities go with output × factor."
     caption += encoding_note(fitted.encoder, one.results)
     caption += bounds_note(dataset, list(dataset.targets))
@@ -211,8 +212,8 @@ def weight_table(fitted: FittedNetworks, outputs: list[str]) -> pd.DataFrame:
         links[:inputs, -network.outputs :] = weights[network.direct_path].reshape(-1, inputs).T
     columns = ["Centre", "Scale", "Bias", "Slope", *(f"→ {name}" for name in names[inputs:])]
     table = pd.DataFrame(np.hstack([scaling, own, links]), names, columns)
-    if fitted.class_shares is not None:
-        table["Factor"] = np.r_[np.full(len(names) - len(outputs), np.nan), fitted.class_shares]
+    if fitted.class_factors is not None:
+        table["Factor"] = np.r_[np.full(len(names) - len(outputs), np.nan), fitted.class_factors]
     return table.dropna(axis=1, how="all").rename_axis("Unit").reset_index()
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evotab.data.dataset import class_weights
+from evotab.fitted import Labeller
 from evotab.rules.conditions import (
     Columns,
     Condition,
@@ -16,7 +17,6 @@ from evotab.rules.conditions import (
     sentence,
 )
 from evotab.rules.measures import measure_rules
-from evotab.storable import Storable
 
 UNCOVERED = -1
 # Added to the winning class's strength, so that it is also the likeliest where strengths tie.
@@ -35,9 +35,10 @@ class FuzzyRule:
 
 
 @dataclass(frozen=True)
-class FuzzyRuleSet(Storable):
+class FuzzyRuleSet(Labeller):
     """The rule with the greatest weight × compatibility decides; of equals, the earlier."""
 
+    family = "fuzzy-rules"
     target: str
     classes: tuple[str, ...]
     rules: tuple[FuzzyRule, ...]
@@ -47,6 +48,11 @@ class FuzzyRuleSet(Storable):
     """Probabilities are the softmax of the classes' strengths, times this."""
     priors: tuple[float, ...] = ()
     """Where rare classes were given more weight, a factor on each class's odds that undoes it."""
+
+    @property
+    def class_factors(self) -> np.ndarray | None:
+        # A class without training rows has a prior of 0.
+        return np.maximum(self.priors, 1e-300) if self.priors else None
 
     @property
     def n_conditions(self) -> int:
@@ -74,6 +80,9 @@ class FuzzyRuleSet(Storable):
         for rule in self.rules:
             np.maximum(strengths[rule.label], rule.strength(columns), out=strengths[rule.label])
         return strengths.T
+
+    def predict(self, inputs: pd.DataFrame) -> np.ndarray:
+        return self.probabilities(columns_of(inputs))
 
     def probabilities(self, columns: Columns) -> np.ndarray:
         """(rows, classes)"""
@@ -129,10 +138,10 @@ class FuzzyRuleSet(Storable):
         )
         return figures.drop(columns="matched").assign(decided=decided, right=right)
 
-    def apply(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def apply(self, inputs: pd.DataFrame) -> pd.DataFrame:
         """Each row's class, and the rule that decided it."""
-        winners = self.winners(columns_of(frame))
+        winners = self.winners(columns_of(inputs))
         classes = np.array(self.classes, dtype=object)[self.labels(winners)]
         rules = np.array(self.sentences(), dtype=object)[winners]
         added = {f"{self.target} (predicted)": classes, f"{self.target} (rule)": rules}
-        return pd.DataFrame(added, index=frame.index)
+        return pd.DataFrame(added, index=inputs.index)
