@@ -13,6 +13,7 @@ from evotab.config.study import Study
 from evotab.data.dataset import Dataset
 from evotab.data.encoding import as_categories
 from evotab.errors import UserError
+from evotab.evaluation.facts import TableFacts
 from evotab.evaluation.record import Record
 from evotab.models.saved import open_model
 from evotab.report.blocks import Chart, Table, Text
@@ -45,7 +46,17 @@ def run(folder, frame, methods, truth=None, threads=1, dates=()):
     classes = [] if truth is None else sorted(set(targets["label"]))
     Dataset(frame, targets, np.arange(len(frame)) + 2, classes).save(folder / "s" / "prepare")
     about = {"study": "s", "provenance": {}, "files": {}}
-    facts = {"columns": [{"name": name, "kind": "date"} for name in dates]}
+    facts = TableFacts(
+        **dict.fromkeys(("checksum", "file", "sheet", "splits"), ""),
+        **{key: [] for key in ("inputs", "targets", "classes", "counts", "data_warnings")},
+        columns=[
+            {"name": name, "kind": "date", "role": "", "blanks": 0, "reason": ""} for name in dates
+        ],
+        rows=len(frame),
+        task="clusters",
+        balanced=False,
+        split_count=0,
+    )
     prepared = Record(stage="prepare", parameters={"table": {}}, facts=facts, **about)
     prepared.save(folder / "s" / "prepare")
     job = Job("s", "clusters", 0, methods, folder, save_models=True, threads=threads)

@@ -34,7 +34,7 @@ def run(tmp_path):
 
 
 def doubts(outcome):
-    return " ".join(outcome.facts["doubts"])
+    return " ".join(outcome.facts.data_warnings)
 
 
 def sides(split):
@@ -48,7 +48,7 @@ def test_a_real_sample(run):
     np.testing.assert_array_equal(job.dataset.inputs, clean.iloc[:, 1:5])
     np.testing.assert_array_equal(job.dataset.y, clean[["COD out"]])
     np.testing.assert_array_equal(job.dataset.rows, clean.index + 2)
-    assert outcome.facts["checksum"] == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert outcome.facts.checksum == hashlib.sha256(path.read_bytes()).hexdigest()
     assert "5 of the 120 rows" in doubts(outcome)
 
 
@@ -73,7 +73,7 @@ def test_sums_beside_the_table_are_no_inputs(run):
 def test_no_target_is_ever_guessed(run):
     job, outcome = run(trials(), targets=[])
     assert list(job.dataset.inputs) == ["a", "b", "y"]
-    assert outcome.facts["task"] == "clusters"
+    assert outcome.facts.task == "clusters"
 
 
 @pytest.mark.parametrize(

@@ -62,11 +62,12 @@ def check(
 
 def _metrics_file(results: Path, planned: dict[Path, str], studies: list[str]) -> Path:
     """That of the whole run or, if one paper's report has all these studies, that paper's."""
+    from evotab.evaluation.facts import ReportFacts
     from evotab.runner.records import current_record
 
     for folder in planned.keys() & results.glob("papers/*/report") if studies else ():
         record = current_record(folder, planned[folder])
-        if record and set(studies) <= set(record.facts["summary"]):
+        if record and set(studies) <= set(ReportFacts.of(record).summary):
             return folder.with_name("metrics.csv")
     report = results / "report"
     if not (results / "metrics.csv").is_file():

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from evotab.config.loading import load_config
 from evotab.errors import UserError
+from evotab.evaluation.facts import ReportFacts
 from evotab.evaluation.record import Record
 from evotab.pipeline.folder import RESULTS, failures, settle_folder
 from evotab.pipeline.launch import WORKFLOW_LOG, run_workflow
@@ -42,13 +43,13 @@ def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
     follower(workdir).finish()
     if not succeeded:
         raise UserError(_what_failed(plan, results, progress))
-    facts = Record.open(results / "report").facts
-    for study, sentences in facts["summary"].items():
+    facts = ReportFacts.of(Record.open(results / "report"))
+    for study, sentences in facts.summary.items():
         console.print(f"\n{study}", style="bold")
         for sentence in sentences:
             console.print(f"  {sentence}")
     console.print(f"\nReport:   {results / 'report.html'}")
-    console.print(f"To share: {results / facts['for_sharing']}")
+    console.print(f"To share: {results / facts.for_sharing}")
     console.print(f"Settings: {config}")
 
 

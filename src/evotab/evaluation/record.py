@@ -5,7 +5,7 @@ import statistics
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SerializeAsAny
 
 from evotab.files import checksum, write_text
 from evotab.settings import Named
@@ -80,14 +80,26 @@ class Method(Stored):
         return score.mean if score else math.nan
 
 
+class Facts(Stored):
+    """Small values for later stages and the report. facts.py has a subclass for each stage.
+
+    An opened record keeps them as they were stored, until `of` gives them their stage's type.
+    """
+
+    model_config = ConfigDict(extra="allow", validate_by_name=True, serialize_by_alias=True)
+
+    @classmethod
+    def of(cls, outcome: "Outcome") -> Self:
+        return cls.model_validate(outcome.facts.model_dump())
+
+
 class Outcome(Stored):
-    """What a stage's `run` returns."""
+    """What a stage returns."""
 
     methods: list[Method] = []
     notes: list[str] = []
     """Sentences for the reader, such as why the stage was skipped."""
-    facts: dict[str, Any] = {}
-    """Small plain values for later stages and the report."""
+    facts: SerializeAsAny[Facts] = Field(default_factory=Facts)
 
 
 class Record(Outcome):
@@ -110,17 +122,6 @@ class Record(Outcome):
     @classmethod
     def open(cls, folder: Path) -> Self:
         return cls.model_validate_json((folder / RECORD).read_bytes())
-
-
-def units_of(prepare: Record) -> dict[str, str]:
-    """By column, where the table has a row of units."""
-    columns = prepare.facts.get("columns", [])
-    return {column["name"]: column["unit"] for column in columns if column.get("unit")}
-
-
-def date_columns(prepare: Record) -> set[str]:
-    """They hold days since 1970, which rules and charts must show as dates."""
-    return {column["name"] for column in prepare.facts["columns"] if column["kind"] == "date"}
 
 
 def record_hash(folder: Path) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 from matplotlib.figure import Figure
 
+from evotab.evaluation.facts import TextRole
+
 
 @dataclass(frozen=True, kw_only=True)
 class Content:
@@ -44,8 +46,8 @@ class Table(Content):
 class Text(Content):
     text: str
     """Plain text: no markup is read from it."""
-    role: str = "body"
-    """body: shown in place. answer, doubt: also open the report. method: the methods paragraph."""
+    role: TextRole = "body"
+    """body: shown in place. answer, warning: also at the top. method: in the Methods text."""
 
 
 Block = Chart | Table | Text

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from evotab.evaluation.record import Method, date_columns
+from evotab.evaluation.record import Method
 from evotab.reading.dates import iso_dates
 from evotab.report.panels import grid_shape, panels
 from evotab.report.plots import axis_name
@@ -19,7 +19,7 @@ NUMBERED_CLUSTERS = 40
 
 def read_map(results: StudyResults, method: Method) -> pd.DataFrame:
     """Its `attrs` gain the labels of two axes, and which of x and y are dates."""
-    chart, dates = results.table(method, "map"), date_columns(results.records["prepare"])
+    chart, dates = results.table(method, "map"), results.table_facts.dates
     names = zip("xy", chart.attrs["axes"], strict=False)
     chart.attrs["dated"] = [axis for axis, name in names if name in dates]
     chart.attrs["labels"] = [axis_name(results, name, 44) for name in chart.attrs["axes"]]

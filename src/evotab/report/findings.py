@@ -3,7 +3,6 @@
 from evotab.data.dataset import Dataset
 from evotab.data.encoding import POOLED, Encoder
 from evotab.evaluation.evidence import Evidence
-from evotab.evaluation.record import date_columns
 from evotab.names import counted, joined
 from evotab.report.downloads import in_full
 from evotab.report.results import StudyResults
@@ -29,7 +28,7 @@ def bounds_note(dataset: Dataset, targets: list[str]) -> str:
 
 def encoding_note(encoder: Encoder, results: StudyResults) -> str:
     """How a printed model takes dates, categories and blanks. Empty if the table has none."""
-    dates = sorted(date_columns(results.records["prepare"]).intersection(encoder.numeric))
+    dates = sorted(results.table_facts.dates.intersection(encoder.numeric))
     said = "".join(f" {name} is in days since 1970-01-01." for name in dates)
     if encoder.categories:
         said += ' An input such as "column = category" is 1 if that is true, and otherwise 0.'

@@ -12,10 +12,10 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
+from evotab.evaluation.facts import PageItem
 from evotab.evaluation.metrics import metric_label
 from evotab.report.downloads import as_latex, shown
 from evotab.report.fonts import font_for
-from evotab.report.item import Item
 from evotab.report.results import StudyResults
 from evotab.writing import write_table
 
@@ -36,8 +36,8 @@ def page(
     metrics: pd.DataFrame,
     for_sharing: bool = False,
 ) -> str:
-    def shown_items(study: StudyResults) -> list[Item]:
-        return [item for item in items_of(study) if not (for_sharing and item.shows_rows)]
+    def shown_items(study: StudyResults) -> list[PageItem]:
+        return [item for item in study.page_items if not (for_sharing and item.shows_rows)]
 
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -63,20 +63,17 @@ def page(
     return html
 
 
-def items_of(study: StudyResults) -> list[Item]:
-    figures = study.records.get("figures")
-    return [Item(**item) for item in figures.facts["items"]] if figures else []
-
-
 def summary(study: StudyResults) -> list[str]:
     """What a reader should hear first."""
-    return [item.text for item in items_of(study) if item.kind in ("answer", "doubt")]
+    return [item.text for item in study.page_items if item.kind in ("answer", "warning")]
 
 
 def prose(text: str, study: StudyResults) -> Markup:
     """With our settings and commands set as code. Backticks in the user's own names stay."""
-    names = [column["name"] for column in study.facts.get("columns", [])]
-    own = " ".join([*names, *study.facts.get("classes", [])])
+    own = ""
+    if study.has_table:
+        table = study.table_facts
+        own = " ".join([*(column.name for column in table.columns), *table.classes])
     return Markup().join(
         Markup("<code>{}</code>").format(part[1:-1])
         if CODE.fullmatch(part) and part not in own

@@ -21,7 +21,7 @@ POINTS_IN_CLOUD, POINTS_IN_LINE = 2000, 120
 
 def axis_name(results: StudyResults, column: str, length: int = 28) -> str:
     """A column's name, cut to fit, with its unit if the table has a row of units."""
-    unit = results.units.get(column)
+    unit = results.table_facts.units.get(column)
     return shorten(column, length) + (f" ({shorten(unit, 12)})" if unit else "")
 
 

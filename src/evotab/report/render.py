@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from evotab.config.figures import Style
 from evotab.errors import UserError, suggestion
+from evotab.evaluation.facts import PageItem
 from evotab.files import replacing, write_text
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import as_latex, numeric_columns, shown_rows
-from evotab.report.item import Item
 from evotab.report.results import StudyResults
 from evotab.report.sections import section_blocks
 from evotab.writing import write_table
@@ -41,12 +41,12 @@ def study_blocks(results: StudyResults) -> Iterator[tuple[str, Block]]:
     yield from ((heading, block) for heading, block in blocks if not isinstance(block, Chart))
 
 
-def render(heading: str, block: Block, output: Callable[[str], Path]) -> Item:
+def render(heading: str, block: Block, output: Callable[[str], Path]) -> PageItem:
     """What the page shows of a block. A table's files go to the paths that `output` gives."""
     place = {"heading": heading, "shows_rows": block.shows_rows}
     if isinstance(block, Text):
-        return Item(kind=block.role, text=block.text, **place)
-    item = Item(kind="chart", name=block.name, title=block.title, **place)
+        return PageItem(kind=block.role, text=block.text, **place)
+    item = PageItem(kind="chart", name=block.name, title=block.title, **place)
     if isinstance(block, Chart):
         return item.model_copy(update={"text": block.caption})
     return _write_table(block, item, output)
@@ -69,7 +69,7 @@ def draw(chart: Chart, style: Style, output: Callable[[str], Path]) -> None:
             figure.savefig(draft, format=ending, metadata=UNDATED.get(ending))
 
 
-def _write_table(table: Table, item: Item, output: Callable[[str], Path]) -> Item:
+def _write_table(table: Table, item: PageItem, output: Callable[[str], Path]) -> PageItem:
     name = f"table-{table.name}"
     write_table(table.data, output(f"{name}.csv"))
     write_table(table.data, output(f"{name}.xlsx"))

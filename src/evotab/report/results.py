@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,8 @@ import pandas as pd
 from evotab.config.study import Study
 from evotab.data.dataset import Dataset
 from evotab.data.splits import Split, open_splits
-from evotab.evaluation.record import Method, Record, units_of
+from evotab.evaluation.facts import FigureFacts, PageItem, TableFacts
+from evotab.evaluation.record import Method, Record
 from evotab.evaluation.skill import Skill
 
 
@@ -37,13 +38,16 @@ class StudyResults:
         return of(study.name, tuple(of(name) for name in study.variants))
 
     @property
-    def facts(self) -> dict[str, Any]:
-        """What the prepare stage found out about the table."""
-        return self.records["prepare"].facts if "prepare" in self.records else {}
+    def has_table(self) -> bool:
+        return "prepare" in self.records
 
     @cached_property
-    def units(self) -> dict[str, str]:
-        return units_of(self.records["prepare"]) if "prepare" in self.records else {}
+    def table_facts(self) -> TableFacts:
+        return TableFacts.of(self.records["prepare"])
+
+    @cached_property
+    def page_items(self) -> list[PageItem]:
+        return FigureFacts.of(self.records["figures"]).items if "figures" in self.records else []
 
     @property
     def main_metric(self) -> str:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from evotab.evaluation.facts import RuleFacts
 from evotab.report.results import StudyResults
 
 
@@ -16,9 +17,9 @@ def rule_figures(rules: pd.DataFrame) -> pd.DataFrame:
 
 def rows_behind(results: StudyResults) -> str:
     """A sentence on which rows the printed rules come from."""
-    facts = results.records["rules"].facts
+    facts = RuleFacts.of(results.records["rules"])
     which = "The saved rules" if results.study.save_models else "The first split's rules"
     return (
-        f"{which} were found on {facts['training_rows']:,} rows, "
-        f"with {facts['held_out_rows']:,} held out."
+        f"{which} were found on {facts.training_rows:,} rows, "
+        f"with {facts.held_out_rows:,} held out."
     )

@@ -7,7 +7,7 @@ from evotab.clustering.pareto.stability import recovery
 from evotab.clustering.profiles import map_of, profile
 from evotab.clustering.result import ClusterResult
 from evotab.clustering.settings import ClusterMethod, ParetoMethod
-from evotab.evaluation.record import date_columns
+from evotab.evaluation.facts import TableFacts
 from evotab.rules.describe import describe_rows
 from evotab.stages.job import Job
 from evotab.stages.saving import saved_files
@@ -71,7 +71,7 @@ def _summary(
         overlaps = np.mean([recovery(probed, again) for again in resampled], axis=0)
         summary["stability"] = pd.Series(overlaps)
     if len(present := np.unique(probed)) > 1:
-        dates = date_columns(job.record_of("prepare"))
+        dates = TableFacts.of(job.record_of("prepare")).dates
         rules = [
             describe_rows(frame, probed == one, job.rng(name, "rule", one), dates)
             for one in present

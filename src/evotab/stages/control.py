@@ -11,6 +11,7 @@ from evotab.control.loop import controller, respond
 from evotab.control.plant import SampledPlant, least_undershoot, sample
 from evotab.control.settings import Control
 from evotab.control.tuning import TEST_STEPS, TUNING_STEPS, covered, perform, tune
+from evotab.evaluation.facts import ControlFacts
 from evotab.evaluation.record import Method, Outcome, Score
 from evotab.networks.description import Network
 from evotab.search.pareto import knee, thin
@@ -45,7 +46,7 @@ def _gather(
         _record(job, name, network, [next(fronts) for _ in range(settings.runs)], plant, settings)
         for name, network in networks.items()
     ]
-    facts = {"duration": plant.times[-1], "pace": plant.pace, "input_unit": plant.input_unit}
+    facts = ControlFacts(duration=plant.times[-1], pace=plant.pace, input_unit=plant.input_unit)
     if plant.zero and settings.speed == "settling":
         times = plant.times[1:]
         bound = {"undershoot": least_undershoot(plant.zero, times, settings.band), "time": times}

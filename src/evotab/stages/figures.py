@@ -6,9 +6,9 @@ from pathlib import Path
 
 from evotab.config.figures import Style
 from evotab.config.study import Study
+from evotab.evaluation.facts import FigureFacts, PageItem
 from evotab.evaluation.record import Outcome, record_hash
 from evotab.report.blocks import Chart
-from evotab.report.item import Item
 from evotab.report.render import draw, render, study_blocks
 from evotab.report.results import StudyResults
 from evotab.report.style import styled
@@ -26,9 +26,9 @@ def steps(job: Job) -> Steps:
     settings = job.parse(FigureSettings)
     draw_part = partial(draw_figures, settings, job.results, job.output, parts=job.parts)
 
-    def gather(items: list[list[Item]]) -> Outcome:
+    def gather(items: list[list[PageItem]]) -> Outcome:
         sources = {source: record_hash(job.results / source) for source in settings.sources}
-        return Outcome(facts={"items": items[-1], "sources": sources})
+        return Outcome(facts=FigureFacts(items=items[-1], sources=sources))
 
     return Steps([partial(draw_part, part) for part in range(job.parts)], gather)
 
@@ -40,7 +40,7 @@ def draw_figures(
     part: int = 0,
     parts: int = 1,
     only: str | None = None,
-) -> list[Item]:
+) -> list[PageItem]:
     """Each part draws some charts. The last also writes the tables, and lists all for the page."""
     study = StudyResults.open(settings.study, results, settings.sources)
     with styled(settings.style):

@@ -10,6 +10,7 @@ import pandas as pd
 from evotab.data.dataset import Dataset
 from evotab.data.splits import Split
 from evotab.evaluation.evidence import Contrast, permutation_test
+from evotab.evaluation.facts import ModelFacts
 from evotab.evaluation.record import Method, Outcome
 from evotab.evaluation.skill import target_contrasts
 from evotab.models.columns import Input
@@ -68,12 +69,12 @@ def _gather(job: Job, settings: ModelSettings, results: list[Any]) -> Outcome:
     method = Method(
         name=DEFAULT_MODEL, label=LABEL, parameters=parameters, files=files, notes=notes
     )
-    facts = {
-        "networks": sum(len(group.weights) for group in fitted.groups),
-        "shuffles": min(one.shuffles for one in measured),
-        "importance_limits": list(_importance_limits(job, measured)),
-        "background": len(background),
-    }
+    facts = ModelFacts(
+        networks=sum(len(group.weights) for group in fitted.groups),
+        shuffles=min(one.shuffles for one in measured),
+        importance_limits=list(_importance_limits(job, measured)),
+        background=len(background),
+    )
     return Outcome(methods=[with_predictions(job, method, fits)], facts=facts)
 
 

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from evotab.evaluation.facts import ObjectiveFacts
 from evotab.evaluation.record import Method, Outcome, Score
 from evotab.search.comparison import offer, quality
 from evotab.search.problems import PROBLEMS
@@ -53,7 +54,8 @@ def _gather(job: Job, settings: Comparison, offers: dict[tuple, tuple[np.ndarray
         methods.append(
             Method(name=kind, label=LABELS[kind], parameters=parameters, scores=scores, files=files)
         )
-    return Outcome(methods=methods, facts={"shapes": {p: PROBLEMS[p].shape for p in truths}})
+    shapes = {problem: PROBLEMS[problem].shape for problem in truths}
+    return Outcome(methods=methods, facts=ObjectiveFacts(shapes=shapes))
 
 
 def _table(objectives: np.ndarray) -> pd.DataFrame:

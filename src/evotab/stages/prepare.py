@@ -2,14 +2,14 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from evotab.data import dataset, splits
-from evotab.data.preparation import Prepared, prepare
+from evotab.data.preparation import prepare
 from evotab.data.protocol import make_protocol
 from evotab.data.settings import Preparation
+from evotab.evaluation.facts import ColumnRecord, TableFacts
 from evotab.evaluation.record import Outcome
 from evotab.files import checksum
 from evotab.stages.job import Job, Steps
@@ -29,28 +29,22 @@ def _prepare(job: Job) -> Outcome:
     prepared.dataset.save(job.folder)
     splits.save_splits(protocol.splits, job.folder)
     file = Path(settings.table.file) if settings.table.file else None
-    facts = {
-        "checksum": checksum(file or saved),
-        "file": file.name if file else f"{settings.table.generate} (generated)",
-        **_facts(prepared),
-        "splits": protocol.description,
-        "split_count": len(protocol.splits) - 1,
-    }
-    return Outcome(notes=[*prepared.notes, *protocol.notes], facts=facts)
-
-
-def _facts(prepared: Prepared) -> dict[str, Any]:
     data = prepared.dataset
-    return {
-        "sheet": prepared.sheet,
-        "decimal": prepared.decimal,
-        "rows": len(data),
-        "inputs": list(data.inputs),
-        "targets": list(data.targets),
-        "task": "clusters" if data.targets.empty else "classes" if data.classes else "numbers",
-        "classes": data.classes,
-        "counts": np.bincount(data.y).tolist() if data.classes else [],
-        "balanced": data.balanced,
-        "columns": [asdict(column) for column in prepared.columns],
-        "doubts": prepared.data_warnings,
-    }
+    facts = TableFacts(
+        checksum=checksum(file or saved),
+        file=file.name if file else f"{settings.table.generate} (generated)",
+        sheet=prepared.sheet,
+        decimal=prepared.decimal,
+        rows=len(data),
+        inputs=list(data.inputs),
+        targets=list(data.targets),
+        task="clusters" if data.targets.empty else "classes" if data.classes else "numbers",
+        classes=data.classes,
+        counts=np.bincount(data.y).tolist() if data.classes else [],
+        balanced=data.balanced,
+        columns=[ColumnRecord(**asdict(column)) for column in prepared.columns],
+        data_warnings=prepared.data_warnings,
+        splits=protocol.description,
+        split_count=len(protocol.splits) - 1,
+    )
+    return Outcome(notes=[*prepared.notes, *protocol.notes], facts=facts)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from evotab.config.study import Study
 from evotab.evaluation.check import KEY
+from evotab.evaluation.facts import ReportFacts
 from evotab.evaluation.record import Outcome
 from evotab.files import write_text
 from evotab.report.page import SHARING_FILE, page, summary
@@ -39,7 +40,7 @@ def _write(job: Job) -> Outcome:
     write_table(metrics, job.output("../metrics.csv"))
     write_table(claims, job.output("../claims.csv"))
     summaries = {study.study.name: summary(study) for study in studies}
-    return Outcome(facts={"summary": summaries, "for_sharing": SHARING_FILE})
+    return Outcome(facts=ReportFacts(summary=summaries, for_sharing=SHARING_FILE))
 
 
 def metrics_table(studies: list[StudyResults]) -> pd.DataFrame:

@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from evotab.data.splits import Split
-from evotab.evaluation.record import Outcome, date_columns
+from evotab.evaluation.facts import RuleFacts, TableFacts
+from evotab.evaluation.record import Outcome
 from evotab.rules.conditions import columns_of
 from evotab.rules.settings import AllRules, CrispSettings, RuleMethod
 from evotab.stages.job import Job, Steps
@@ -26,7 +27,7 @@ def steps(job: Job) -> Steps:
         methods = [method for method in methods if isinstance(method, CrispSettings)]
         notes.append("Fuzzy rule sets were skipped: they predict classes, not numbers.")
 
-    columns, dates = columns_of(dataset.inputs), date_columns(job.record_of("prepare"))
+    columns, dates = columns_of(dataset.inputs), TableFacts.of(job.record_of("prepare")).dates
 
     def work(method: RuleMethod, split: Split) -> Any:
         rng = job.rng(method.name, split.number)
@@ -67,7 +68,7 @@ def _outcome(
         for method in methods
     ]
     split = saved[0] if saved else job.splits[0]
-    facts = {"training_rows": len(split.train), "held_out_rows": len(split.test)}
+    facts = RuleFacts(training_rows=len(split.train), held_out_rows=len(split.test))
     return Outcome(methods=records, notes=notes, facts=facts)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from evotab.data.dataset import Dataset
+from evotab.evaluation.facts import TableFacts
 from evotab.evaluation.metrics import confusion, recalls, regression_metrics
-from evotab.evaluation.record import units_of
 from evotab.evaluation.scoring import Fit
 from evotab.fitted import FittedModel
 from evotab.models.columns import ReadOptions, Target
@@ -21,7 +21,8 @@ def saved_files(
 ) -> dict[str, str]:
     """Save `fitted`, and return its entry for `Method.files`. fits: those that were scored."""
     path, prepare = job.output(f"{name}.model.json"), job.record_of("prepare")
-    found = {"decimal": prepare.facts.get("decimal"), "units": units_of(prepare)}
+    table = TableFacts.of(prepare)
+    found = {"decimal": table.decimal, "units": table.units}
     options = ReadOptions.model_validate(prepare.parameters["table"] | found)
     targets, intervals = _held_out_results(job.dataset, fits, level)
     save_model(path, fitted, job.dataset, targets, level, options, intervals)

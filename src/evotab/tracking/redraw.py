@@ -9,14 +9,14 @@ from mlflow.exceptions import MlflowException
 
 from evotab.config.figures import Style
 from evotab.errors import UserError
+from evotab.evaluation.facts import FigureFacts, PageItem
 from evotab.evaluation.record import RECORD, Record
-from evotab.report.item import Item
 from evotab.stages.figures import FigureSettings, draw_figures
 from evotab.tracking.store import DATABASE, Store, find_runs
 from evotab.tracking.track import HASH
 
 
-def redraw(run_id: str, workdir: Path, out: Path, style: Style | None = None) -> list[Item]:
+def redraw(run_id: str, workdir: Path, out: Path, style: Style | None = None) -> list[PageItem]:
     """The figures of the study that the run belongs to, as the study stood at that run."""
     store = Store(workdir)
     if not store.configured and not (workdir / DATABASE).is_file():
@@ -28,7 +28,7 @@ def redraw(run_id: str, workdir: Path, out: Path, style: Style | None = None) ->
             drawn = _figures_run(client, experiments, run_id)
             client.download_artifacts(drawn.info.run_id, RECORD, scratch)
             record = Record.open(results)
-            for source, digest in record.facts["sources"].items():
+            for source, digest in FigureFacts.of(record).sources.items():
                 _download(client, experiments, digest, results / source)
         settings = FigureSettings.model_validate(record.parameters)
         if style:

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, LoggedModelOutput, Run
 
+from evotab.evaluation.facts import FigureFacts, TableFacts
 from evotab.evaluation.record import RECORD, Method, Record
 from evotab.evaluation.record import record_hash as hash_of
 from evotab.runner.records import current_record, planned_jobs
@@ -94,7 +95,8 @@ class StageLog:
 
     def write(self) -> None:
         record = self.record
-        sources = " ".join(digest[:16] for digest in record.facts.get("sources", {}).values())
+        drawn_from = FigureFacts.of(record).sources if record.stage == "figures" else {}
+        sources = " ".join(digest[:16] for digest in drawn_from.values())
         run = self._open(record.stage, {"evotab.sources": sources} if sources else {})
         self.client.log_batch(run, params=parameters(self._seeded(record.parameters)))
         for method in record.methods:
@@ -144,12 +146,12 @@ class StageLog:
         if not (prepared / RECORD).is_file():
             return None
         prepare = Record.open(prepared)
-        table = prepare.parameters["table"]
+        table, facts = prepare.parameters["table"], TableFacts.of(prepare)
         source = table["file"] or f"generated:{table['generate']}"
         return Dataset(
             name=Path(source).name,
-            digest=prepare.facts["checksum"][:16],
+            digest=facts.checksum[:16],
             source_type="local",
             source=json.dumps({"uri": source}),
-            profile=json.dumps({"num_rows": prepare.facts["rows"]}),
+            profile=json.dumps({"num_rows": facts.rows}),
         )

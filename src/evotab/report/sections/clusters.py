@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from evotab.clustering.settings import ParetoMethod
-from evotab.evaluation.record import Method, date_columns
+from evotab.evaluation.record import Method
 from evotab.names import counted, joined
 from evotab.reading.dates import iso_dates
 from evotab.report.blocks import Block, Chart, Table, Text
@@ -103,7 +103,7 @@ def _summary(results: StudyResults, summary: pd.DataFrame, suffix: str) -> Table
 
 def _with_dates(results: StudyResults, profile: pd.DataFrame) -> pd.DataFrame:
     """A date column's figures in words: to the day, or to the second if it holds times of day."""
-    for name in date_columns(results.records["prepare"]).intersection(profile["column"]):
+    for name in results.table_facts.dates.intersection(profile["column"]):
         rows = profile["column"] == name
         steps = SECONDS_A_DAY if (results.dataset.inputs[name] % 1).any() else 1
         profile = profile.astype(dict.fromkeys(("mean", "median", "deviation"), object))

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from evotab.control.settings import Control
 from evotab.control.tuning import TEST_STEPS, TUNING_STEPS
+from evotab.evaluation.facts import ControlFacts
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.panels import thinned
@@ -22,11 +23,11 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     settings, methods = results.study.control, results.methods("control")
     if not (settings and methods):
         return
-    facts, search = results.records["control"].facts, settings.search
+    facts, search = ControlFacts.of(results.records["control"]), settings.search
     plant = f"({polynomial(settings.plant.numerator)}) / ({polynomial(settings.plant.denominator)})"
-    limit = abs(settings.effort * facts["input_unit"])
+    limit = abs(settings.effort * facts.input_unit)
     yield Text(
-        f"The plant {plant} was simulated for {facts['duration']:.4g} s in {settings.samples} "
+        f"The plant {plant} was simulated for {facts.duration:.4g} s in {settings.samples} "
         f"samples, its input limited to ±{limit:.4g}. A network of {settings.hidden} "
         "tanh units and a PID controller were both given the error, its integral, the output's "
         "slope and the set point. NSGA-II tuned each with "

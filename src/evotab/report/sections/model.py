@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from evotab.data.dataset import Dataset
 from evotab.evaluation.evidence import SIGNIFICANCE
+from evotab.evaluation.facts import ModelFacts
 from evotab.models.settings import DEFAULT_MODEL, ModelSettings
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.findings import too_few
@@ -26,17 +27,17 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     if not (methods := results.methods("model")):
         return
     record, dataset = results.records["model"], results.dataset
-    settings, facts = ModelSettings.model_validate(record.parameters), record.facts
+    settings, facts = ModelSettings.model_validate(record.parameters), ModelFacts.of(record)
     importance = results.table(methods[0], "importance")
     # Older runs have neither.
     importance = importance.reindex(columns=["target", "input", "rise", "error", "p"])
     responses = results.table(methods[0], "responses")
     loss = "log loss" if dataset.classes else "RMSE"
     yield Text(
-        f"The default network is an ensemble of {facts['networks']} networks when fitted on all "
+        f"The default network is an ensemble of {facts.networks} networks when fitted on all "
         f"rows. Its members were weighted by their errors on up to {settings.ensemble.folds} inner "
         "folds of the training rows. An input's importance is the rise in held-out "
-        f"{loss} when its values are shuffled (shuffles a split: {facts['shuffles']}). An input "
+        f"{loss} when its values are shuffled (shuffles a split: {facts.shuffles}). An input "
         "was said to drive a target if the network beat a guess, and the input lowered its "
         "held-out error beyond chance, by the same permutation test, corrected for all inputs.",
         role="method",
@@ -45,7 +46,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     if len(shown) < dataset.targets.shape[1]:
         yield Text(f"Figures are drawn for the first {len(shown)} targets. The table has all.")
     averaged = (
-        f"The model fitted on all rows, averaged over {facts['background']} real rows whose other "
+        f"The model fitted on all rows, averaged over {facts.background} real rows whose other "
         "inputs stay as they are. It shows what the model learnt, which need not be a cause."
     )
     answers = []
@@ -102,7 +103,7 @@ def _importance_chart(
         f"The rise in held-out {loss} when one input is shuffled, with its standard error. "
         "Inputs that move together share their importance.",
         *[f"These are the first {len(top)}."] * (len(top) < len(ranked)),
-        *results.records["model"].facts["importance_limits"],
+        *ModelFacts.of(results.records["model"]).importance_limits,
     ]
     title, aspect = f"Importance of the inputs for {target}", 0.16 + 0.035 * len(top)
     return Chart(f"importance-{number}", title, " ".join(caption), ranked, draw, aspect)

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from evotab.evaluation.facts import ObjectiveFacts
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.plots import legend
@@ -33,7 +34,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         f"the true front's extent. It was all done {settings.runs} times.",
         "method",
     )
-    shapes = results.records["objectives"].facts["shapes"]
+    shapes = ObjectiveFacts.of(results.records["objectives"]).shapes
     yield _solutions(results, methods, shapes)
     yield _measures(methods, shapes)
 
