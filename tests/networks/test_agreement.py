@@ -54,11 +54,11 @@ def test_kernel_equals_tensorflow(seed):
         else rng.random((count, outputs))
     )
     rows = Rows(rng.normal(size=(count, inputs)), y, rng.random(count))
-    x, targets, shares = (tf.constant(part, tf.float64) for part in stack([rows]))
+    x, targets, row_weights = (tf.constant(part, tf.float64) for part in stack([rows]))
     passed = forward(network, tf.constant(weights, tf.float64), x)
     expected = passed.outputs.numpy().transpose(0, 2, 1)
     assert np.allclose(kernel.outputs(network, weights, rows.inputs), expected, 1e-4, 1e-5)
-    losses = mean_loss(network, passed, targets, shares)
+    losses = mean_loss(network, passed, targets, row_weights)
     assert np.allclose(kernel.errors(network, weights, rows), losses, 1e-4, 1e-6)
 
 

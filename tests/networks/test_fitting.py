@@ -205,7 +205,7 @@ def test_a_sample_of_skewed_classes_keeps_the_rare_one():
     problem = TrainingProblem.pose(method(), dataset, inner_split(dataset, dataset.rows, rng()))
     rows = problem.rows(np.arange(5000), 200)
     assert rows.targets.sum(axis=0).tolist() == [10, 190]
-    assert rows.shares @ rows.targets == pytest.approx([0.5, 0.5])
+    assert rows.normalised_weights @ rows.targets == pytest.approx([0.5, 0.5])
 
 
 def test_only_what_the_search_uses_is_handed_to_it():

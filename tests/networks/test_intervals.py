@@ -39,8 +39,8 @@ def test_every_fifth_of_the_rows_is_covered(noise, seed):
     intervals, (new, mean) = fitted(*draw(400, noise, rng)), draw(5000, noise, rng)
     held = inside(intervals, new, mean)
     for order in (mean.argsort(), new.inputs["x2"].argsort()):
-        shares = held[order].reshape(5, -1).mean(axis=1)
-        assert 0.82 <= shares.min() <= shares.max() <= 0.97
+        covered = held[order].reshape(5, -1).mean(axis=1)
+        assert 0.82 <= covered.min() <= covered.max() <= 0.97
 
 
 @pytest.mark.parametrize("rows", [15, 40])
@@ -80,6 +80,6 @@ def test_perfect_predictions_and_stored_intervals():
 
 
 @pytest.mark.parametrize("rows", [15, 40, 300])
-def test_the_quantile_covers_its_share_of_new_errors(rows):
+def test_the_quantile_covers_its_fraction_of_new_errors(rows):
     old, new = (np.abs(np.random.default_rng(n).standard_t(4, (n, 3000))) for n in (rows, 50))
     assert np.mean(new <= conformal_quantile(old, 0.9, rows)) == pytest.approx(0.9, abs=0.012)

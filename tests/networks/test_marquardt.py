@@ -12,7 +12,7 @@ from evotab.networks.fitting import train
 from evotab.networks.records import Rows
 from evotab.networks.settings import Training
 from evotab.networks.training import jacobian
-from evotab.networks.training.evidence import Belief, relevance, train_by_evidence
+from evotab.networks.training.evidence import Estimate, relevance, train_by_evidence
 from evotab.networks.training.jacobian import normal_equations
 from evotab.networks.training.marquardt import summed_loss
 
@@ -61,7 +61,7 @@ def test_the_curvature_of_a_softmax_is_its_hessian_in_any_size_of_block(monkeypa
     chances = softmax(rows.inputs @ weights[:9].reshape(3, 3).T + weights[9:], axis=1)
     expected = sum(
         count * np.kron(np.diag(p) - np.outer(p, p), np.outer(x, x)) / 2
-        for x, p, count in zip(rows.inputs, chances, rows.shares * 700, strict=True)
+        for x, p, count in zip(rows.inputs, chances, rows.normalised_weights * 700, strict=True)
     )
     for entries in (1, 10**6):
         monkeypatch.setattr(jacobian, "BLOCK_ENTRIES", entries)
@@ -86,7 +86,7 @@ def test_a_linear_network_ends_at_ridge_regression():
     rng = np.random.default_rng(0)
     rows = random_rows(LINE, 50, rng)
     found = train(LINE, LINE.random_weights(1, rng), rows, Training(penalty=6.0), rng).weights[0]
-    ridge = Ridge(alpha=3.0).fit(rows.inputs, rows.targets[:, 0], rows.shares * 50)
+    ridge = Ridge(alpha=3.0).fit(rows.inputs, rows.targets[:, 0], rows.normalised_weights * 50)
     np.testing.assert_allclose(found, [*ridge.coef_, ridge.intercept_], atol=1e-3)
 
 
@@ -95,7 +95,7 @@ def test_a_softmax_ends_at_logistic_regression():
     rows = random_rows(LOGISTIC, 80, rng)
     found = train(LOGISTIC, LOGISTIC.random_weights(1, rng), rows, Training(penalty=2.0), rng)
     peer = LogisticRegression(C=0.5, tol=1e-8)
-    peer.fit(rows.inputs, rows.targets.argmax(axis=1), rows.shares * 80)
+    peer.fit(rows.inputs, rows.targets.argmax(axis=1), rows.normalised_weights * 80)
     chances = kernel.outputs(LOGISTIC, found.weights, rows.inputs)[0]
     np.testing.assert_allclose(chances, peer.predict_proba(rows.inputs), atol=2e-3)
 
@@ -117,20 +117,20 @@ def test_the_evidence_of_one_input_agrees_with_bayesian_ridge():
     x = rng.normal(size=(200, 1))
     x -= x.mean()
     y = 0.2 * x + rng.normal(size=(200, 1))
-    start = Belief.draw(Network(1, (1,), ("linear",)), rng)
-    (belief,) = train_by_evidence([start], [Rows(x, y)], 60)
+    start = Estimate.draw(Network(1, (1,), ("linear",)), rng)
+    (estimate,) = train_by_evidence([start], [Rows(x, y)], 60)
     peer = BayesianRidge().fit(x, y[:, 0])
-    assert belief.weights[0] == pytest.approx(peer.coef_[0], rel=0.02)
-    assert belief.noise == pytest.approx(1 / peer.alpha_, rel=0.02)
+    assert estimate.weights[0] == pytest.approx(peer.coef_[0], rel=0.02)
+    assert estimate.noise == pytest.approx(1 / peer.alpha_, rel=0.02)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_evidence_finds_the_noise_and_the_useless_input(seed):
     rng = np.random.default_rng(seed)
     rows = curve_rows(200, 0.1, rng)
-    (belief,) = train_by_evidence([Belief.draw(CURVE, rng)], [rows], 60)
-    slopes = relevance(belief, rows)
-    assert belief.noise**0.5 == pytest.approx(0.1, rel=0.25)
+    (estimate,) = train_by_evidence([Estimate.draw(CURVE, rng)], [rows], 60)
+    slopes = relevance(estimate, rows)
+    assert estimate.noise**0.5 == pytest.approx(0.1, rel=0.25)
     assert slopes[2] < 0.1 * slopes[1]
 
 
@@ -138,7 +138,7 @@ def test_robust_training_shrugs_off_slips():
     rng = np.random.default_rng(0)
     rows, clean = curve_rows(200, 0.05, rng), curve_rows(200, 0, rng)
     rows.targets[:3] += 8
-    start = Belief.draw(CURVE, rng)
+    start = Estimate.draw(CURVE, rng)
     (plain,), (robust,) = (train_by_evidence([start], [rows], 45, flag) for flag in (False, True))
     errors = kernel.errors(CURVE, np.array([plain.weights, robust.weights]), clean)
     assert errors[1] < errors[0] / 2

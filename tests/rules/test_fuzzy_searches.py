@@ -46,21 +46,21 @@ def test_prescreening_equals_brute_force(criterion, monkeypatch):
     monkeypatch.setattr("evotab.rules.fuzzy.candidates.BACKLOG", 100)
     _, y, terms = posed(inputs=3)
 
-    def judged(match):
+    def measured(match):
         supports = np.bincount(y, match) / len(y)
         confidence = supports.max() / max(supports.sum(), 1e-30)
         merits = {"confidence": confidence, "support": supports.max()}
         return supports.argmax(), merits.get(criterion, confidence * supports.max()), confidence
 
     every = [
-        judged(terms.memberships[:, chosen].prod(axis=1))
+        measured(terms.memberships[:, chosen].prod(axis=1))
         for length in (1, 2, 3)
         for chosen in combinations(range(42), length)
         if len({term // 14 for term in chosen}) == length
     ]
     settings = PAPER.model_copy(update={"prescreen": criterion, "candidates": 30})
     found = prescreen(terms, y, ALIKE, settings, np.random.default_rng(0))
-    labels, merits, confidences = np.array([judged(match) for match in found.compatibility]).T
+    labels, merits, confidences = np.array([measured(match) for match in found.compatibility]).T
     assert (labels == found.labels).all()
     assert found.weights == pytest.approx(confidences - (1 - confidences), abs=6e-4)
     for label in range(3):
@@ -92,8 +92,8 @@ def test_scoring_by_rank_equals_the_strongest_rule_and_local_search_never_loses(
 def test_breeding_is_uniform_crossover_and_biased_mutation():
     mothers, fathers = (np.tile([0, own, NONE, NONE], (4000, 1)) for own in (1, 2))
     children = offspring(mothers, fathers, np.zeros(4000, int), 9, 0.1, np.random.default_rng(0))
-    shares = [(children == rule).any(axis=1).mean() for rule in range(4)]
-    assert shares == pytest.approx([0.9, 0.45, 0.45, 0], abs=0.03)
+    frequencies = [(children == rule).any(axis=1).mean() for rule in range(4)]
+    assert frequencies == pytest.approx([0.9, 0.45, 0.45, 0], abs=0.03)
 
 
 def test_a_right_winner_is_rewarded_and_a_wrong_one_punished():

@@ -56,7 +56,7 @@ def predict(
     numeric += [target.name for one in models for target in one.targets if not target.classes]
     numeric = [cells.find(name) for name in numeric if cells.has(name)]
     dotted = dotted_columns(cells, numeric)
-    # A workbook needs numbers to compute with, and beside our decimal points 1.200 is not 1200.
+    # Write numbers to a workbook. In CSV, a dotted 1.200 would be misread beside our decimals.
     text_to_workbook = cells.grid.stored is None and out.suffix.lower() == ".xlsx"
     typed = with_numbers(cells, numeric if text_to_workbook else dotted)
     write_out(side_by_side(typed, *added, warnings), out)

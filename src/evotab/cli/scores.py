@@ -15,7 +15,7 @@ from evotab.reading.cells import Cells
 
 
 def score_lines(model: SavedModel, cells: Cells, added: pd.DataFrame) -> list[str]:
-    """Rows whose target is blank, or is not readable, have no part in the scores."""
+    """Rows whose target is blank or unreadable are left out of the scores."""
     return [
         line
         for target in model.targets
@@ -78,7 +78,7 @@ def _line(target: Target, rows: int, metrics: Mapping[str, float]) -> str:
 
 
 def cautions(found: ModelFile, inputs: pd.DataFrame) -> Iterator[str]:
-    """About scores on these rows."""
+    """Warn if the scores include rows that the model was fitted on."""
     new, old = (own_inputs(found.model, frame) for frame in (inputs, real_rows([found])))
     hashes = [pd.util.hash_pandas_object(frame, index=False) for frame in (new, old)]
     if seen := hashes[0].isin(hashes[1]).sum():

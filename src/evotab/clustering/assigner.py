@@ -14,7 +14,7 @@ from evotab.storable import as_lists
 
 
 def _shortest(singles: np.ndarray) -> list[list[float]]:
-    """Through text, a single-precision number keeps its value with half the digits."""
+    """Convert through text, so that a float32 is stored with half as many digits."""
     return singles.astype(str).astype(float).tolist()
 
 
@@ -30,7 +30,7 @@ class Assigner(Labeller):
 
     @property
     def clusters(self) -> np.ndarray:
-        """(partitions,) how many each has."""
+        """(partitions,) the number of clusters in each."""
         return self.partitions.max(axis=1).astype(int) + 1
 
     def locate(self, frame: pd.DataFrame) -> np.ndarray:

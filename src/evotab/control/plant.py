@@ -40,7 +40,7 @@ def sample(settings: Control) -> SampledPlant:
     times = np.linspace(0, settings.duration or TIME_CONSTANTS * pace, settings.samples + 1)
 
     with np.errstate(all="ignore"):
-        # With time in paces and a gain of 1, the same range of weights suits every plant.
+        # With time in units of `pace` and a gain of 1, one range of weights suits every plant.
         top, bottom = (part / pace ** np.arange(len(part))[::-1] for part in (top, bottom))
         # This sign is the one that an integrating controller needs for a stable loop.
         unit = abs(np.trim_zeros(bottom)[-1] / top[-1]) * np.sign(top[-1]) * np.sign(bottom[0])
@@ -57,6 +57,6 @@ def sample(settings: Control) -> SampledPlant:
 
 
 def least_undershoot(zero: float, settling: np.ndarray, band: float) -> np.ndarray:
-    """What no controller can beat: the output, weighted by exp(−zero·t), integrates to 0."""
+    """The lower bound on undershoot: the output, weighted by exp(−zero·t), integrates to 0."""
     with np.errstate(over="ignore", divide="ignore"):
         return (1 - band) / np.expm1(zero * settling)

@@ -44,11 +44,11 @@ class Control(Settings):
     speed: Literal["settling", "rise"] = "settling"
     """The objective beside undershoot: the time to stay in the band, or to first reach 90%."""
     band: float = Field(0.02, gt=0, le=0.5)
-    """The steady-state error allowed in the last third of the time, as a share of the step."""
+    """The steady-state error allowed in the last third of the time, as a fraction of the step."""
     undershoot: float = Field(0.5, gt=0, le=100)
-    """The most allowed, as a share of the step."""
+    """The most allowed, as a fraction of the step."""
     overshoot: float = Field(0.2, ge=0, le=100)
-    """The most allowed, as a share of the step."""
+    """The most allowed, as a fraction of the step."""
     effort: float = Field(5.0, gt=1, le=1e6)
     """The actuator's limit, as a multiple of the input that holds the output at 1."""
     hidden: int = Field(4, ge=1, le=100)

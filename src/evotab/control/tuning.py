@@ -20,12 +20,12 @@ TEST_STEPS = np.array([0.6, 0.9])
 LARGEST_WEIGHT = 20
 # Most large gains make a loop swing between the actuator's limits, so the search starts small.
 FIRST_GENES = 0.4
-# The share of the step at which the output has risen, and of the time from which it is steady.
+# The rise ends at this fraction of the step. Steady state begins at this fraction of the time.
 RISEN, STEADY_FROM = 0.9, 2 / 3
 
 
 class Gains(RealGenes):
-    """Good gains lie along narrow ridges, so half the children stay on their parents' line."""
+    """Good gains lie along narrow ridges, so half the children lie on the line of their parents."""
 
     def crossover(self, mothers: np.ndarray, fathers: np.ndarray, rng: Generator) -> np.ndarray:
         steps = rng.uniform(-BLEND_REACH, 1 + BLEND_REACH, (len(mothers), 1))
@@ -36,7 +36,7 @@ class Gains(RealGenes):
 
 @dataclass(frozen=True)
 class Performance:
-    """Of each controller, on its worst step. All but the time are shares of the step."""
+    """Of each controller, on its worst step. All but the time are fractions of the step."""
 
     undershoot: np.ndarray
     time: np.ndarray
@@ -64,7 +64,7 @@ def perform(
 
 
 def measure(outputs: np.ndarray, times: np.ndarray, settings: Control) -> Performance:
-    """outputs: (controllers, steps, samples + 1), each a share of its step, starting at 0."""
+    """outputs: (controllers, steps, samples + 1), each a fraction of its step, starting at 0."""
     errors = np.abs(outputs - 1)
     if settings.speed == "settling":
         excess = errors - settings.band
@@ -75,10 +75,10 @@ def measure(outputs: np.ndarray, times: np.ndarray, settings: Control) -> Perfor
     # Between samples the crossing is interpolated, or the search would see only plateaus.
     around = np.minimum(last[..., None] + np.arange(2), len(times) - 1)
     before, after = np.moveaxis(np.take_along_axis(excess, around, axis=2), 2, 0)
-    share = np.divide(before, before - after, out=np.zeros_like(before), where=before > after)
+    fraction = np.divide(before, before - after, out=np.zeros_like(before), where=before > after)
     return Performance(
         undershoot=np.abs(outputs.min(axis=(1, 2))),
-        time=((last + share) * times[1]).max(axis=1),
+        time=((last + fraction) * times[1]).max(axis=1),
         overshoot=np.maximum(outputs.max(axis=(1, 2)) - 1, 0),
         steady_error=errors[..., int(STEADY_FROM * len(times)) :].max(axis=(1, 2)),
     )
@@ -112,7 +112,7 @@ def tune(plant: SampledPlant, network: Network, settings: Control, rng: Generato
 
 
 def covered(performance: Performance, plant: SampledPlant, settings: Control) -> float:
-    """The hypervolume of the controllers that keep to the limits, as a share of all allowed."""
+    """The hypervolume of the controllers that keep to the limits, as a fraction of all allowed."""
     worst = np.array([settings.undershoot, STEADY_FROM * plant.times[-1]])
     allowed = performance.objectives[performance.violation(settings) == 0]
     return hypervolume(allowed / worst, (1, 1))

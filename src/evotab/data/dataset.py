@@ -1,4 +1,4 @@
-"""A table whose columns have their roles: what every method is fitted on."""
+"""A table split into inputs and targets: what every method is fitted on."""
 
 import json
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ def is_skewed(labels: np.ndarray) -> bool:
 
 
 def class_weights(labels: np.ndarray) -> np.ndarray:
-    """(rows,) weights with mean 1, under which every class that is present weighs the same."""
+    """(rows,) sample weights with mean 1 that give every class the same total weight."""
     counts = np.bincount(labels)
     return len(labels) / (np.count_nonzero(counts) * counts[labels])
 
@@ -90,11 +90,11 @@ class Dataset:
 
     @cached_property
     def bounds(self) -> list[Bounds]:
-        """Of each numeric target, for a model of all rows."""
+        """The bounds of each numeric target, for a model of all rows."""
         return self.bounds_from(np.arange(len(self)))
 
     def bounds_from(self, train: np.ndarray) -> list[Bounds]:
-        """Of each numeric target: as the user gave them, or as those rows show them."""
+        """The bounds of each numeric target: the user's, or else inferred from those rows."""
         whole, found = len(train) == len(self), []
         for place, name in enumerate([] if self.classes else self.targets):
             label = f"{name} {self.target_units.get(name, '')}"

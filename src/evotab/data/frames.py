@@ -1,4 +1,4 @@
-"""The boundary of the estimators: whatever they are given becomes one kind of frame."""
+"""The base of the estimators, and the conversion of their input to a DataFrame."""
 
 from typing import Any
 

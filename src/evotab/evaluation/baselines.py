@@ -1,4 +1,4 @@
-"""The usual methods, with scikit-learn's defaults wherever those are fair and affordable."""
+"""The baselines, with scikit-learn's defaults wherever those are fair and fast enough."""
 
 from collections.abc import Callable
 from typing import Any
@@ -29,7 +29,7 @@ from evotab.evaluation.budget import (
 from evotab.evaluation.quadratic import Quadratic
 from evotab.evaluation.scoring import Fit
 from evotab.evaluation.settings import Baseline
-from evotab.networks.weighting import class_shares
+from evotab.networks.weighting import class_frequencies
 
 # Above this, scikit-learn's boosting stops early by default.
 MOST_ROWS_WITHOUT_STOPPING = 10_000
@@ -79,18 +79,18 @@ def fit_baseline(name: Baseline, dataset: Dataset, split: Split, rng: np.random.
             predictions = scaler.inverse(np.column_stack(columns))
             return Fit(split, bounded(predictions, dataset.bounds_from(split.train)))
         model = fitted(table.y, name if np.ptp(table.y[train]) else "guess")
-        # Every fit is held until all are scored, and there may be hundreds of classes.
+        # float32, because all fits stay in memory and there may be hundreds of classes.
         probabilities = np.zeros((len(dataset), len(dataset.classes)), dtype=np.float32)
         probabilities[:, model.classes_] = of_all_rows(model.predict_proba)
     if not dataset.balanced or name == "guess":
         return Fit(split, probabilities)
-    # Weighting the rows would distort the probabilities, and hardly sways fully grown trees.
-    shares = class_shares(table.y[train], len(dataset.classes))
-    return Fit(split, probabilities, labels=(probabilities / shares).argmax(axis=1))
+    # Sample weights would distort the probabilities, and hardly affect fully grown trees.
+    frequencies = class_frequencies(table.y[train], len(dataset.classes))
+    return Fit(split, probabilities, labels=(probabilities / frequencies).argmax(axis=1))
 
 
 def _grouped_folds(units: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]] | None:
-    """For ridge's choice of its penalty. None is leave-one-out, which would part a group."""
+    """Folds for choosing ridge's penalty. None means leave-one-out, which would split groups."""
     rows = np.arange(len(units))
     if not 1 < len(np.unique(units)) <= (1 - FEWEST_REPEATS) * len(units):
         return None
@@ -112,14 +112,14 @@ def _forest(size: Size, seed: int) -> Any:
     rows = size.rows_a_tree if size.rows > size.rows_a_tree else None
     if size.classes:
         return RandomForestClassifier(max_samples=rows, random_state=seed)
-    # On a wide table, the customary third of the columns in place of all.
-    share = 1.0 if size.columns <= MANY_COLUMNS else 1 / 3
-    return RandomForestRegressor(max_samples=rows, max_features=share, random_state=seed)
+    # On a wide table, each split tries a third of the columns, as is usual.
+    fraction = 1.0 if size.columns <= MANY_COLUMNS else 1 / 3
+    return RandomForestRegressor(max_samples=rows, max_features=fraction, random_state=seed)
 
 
 def _boosting(size: Size, seed: int) -> Any:
     kind = HistGradientBoostingClassifier if size.classes else HistGradientBoostingRegressor
-    # A rare class, or one among many, has so little curvature that unpenalised steps diverge.
+    # For a rare class, or one of many, the Hessian is so small that unpenalised steps diverge.
     unsteady = size.skewed or size.classes > MANY_CLASSES
     return kind(
         max_iter=size.rounds,

@@ -1,4 +1,4 @@
-"""Which of the usual methods a table gets, and how they stay affordable on a large one."""
+"""Which baselines apply to a table, and the limits on their cost for a large one."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -26,13 +26,13 @@ MOST_TREES, ENOUGH_ROUNDS = 6_000, 30
 
 @dataclass(frozen=True)
 class Size:
-    """What a fit's cost depends on, and the bounds that follow."""
+    """The dimensions of a fit, and the limits on rows and trees that follow from them."""
 
     rows: int
     columns: int
     classes: int
     encoded: int
-    """The columns, with text counting its categories."""
+    """The number of columns after one-hot encoding."""
     skewed: bool = False
 
     @classmethod
@@ -61,7 +61,7 @@ class Size:
 
     @property
     def leaves(self) -> int:
-        """Of many classes, each one's tree overfits with more leaves than its rows can fill."""
+        """With many classes, each class has few rows, and its tree overfits with more leaves."""
         if self.classes <= MANY_CLASSES:
             return USUAL_LEAVES
         filled = min(self.rows, self.most_rows) // (self.classes * USUAL_ROWS_A_LEAF)
@@ -74,7 +74,7 @@ def why_skipped(name: Baseline, dataset: Dataset) -> str | None:
 
 
 def baseline_notes(name: Baseline, dataset: Dataset, splits: list[Split]) -> list[str]:
-    """Where the fits depart from the method's usual recipe."""
+    """Notes on how the fits differ from the method's defaults."""
     if name == "quadratic":
         return quadratic.notes(dataset, splits)
     size = Size.of(dataset, max(splits, key=lambda split: len(split.train)))

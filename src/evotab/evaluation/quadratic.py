@@ -49,7 +49,7 @@ class DesignMatrix:
         return np.column_stack([coded[:, list(term)].prod(axis=1) for term in self.terms])
 
     def estimable(self, inputs: pd.DataFrame) -> "DesignMatrix":
-        """Without the terms that, on these rows, are a combination of earlier ones."""
+        """Drop each term that, on these rows, is a linear combination of earlier ones."""
         matrix = self.matrix(inputs)
         basis, kept = matrix[:, :0], []
         for term, column in zip(self.terms, matrix.T, strict=True):
@@ -109,10 +109,10 @@ class Quadratic(DesignMatrix, FittedModel):
         inputs, y = dataset.inputs.iloc[train], dataset.y[train]
         design = DesignMatrix.of(inputs)
         if len(train) == len(dataset):
-            # The model that is saved is the equation that is printed, also away from the rows.
+            # The saved model must equal the printed equation, also between the rows.
             design = design.estimable(inputs)
         matrix = design.matrix(inputs)
-        # Centring spares the intercept from shrinking where the rows leave the surface open.
+        # If the fit is underdetermined, centring keeps the intercept from shrinking.
         centre, mean = matrix.mean(axis=0), y.mean(axis=0)
         coefficients = np.linalg.lstsq(matrix - centre, y - mean, rcond=1e-9)[0]
         coefficients[0] += mean - centre @ coefficients

@@ -1,1 +1,1 @@
-"""A saved model and its uses: predict, explain, optimize."""
+"""A saved model and its uses: predicting and explaining."""

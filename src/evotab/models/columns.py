@@ -27,7 +27,7 @@ class Input(Plain):
     high: float = 0.0
     whole: bool = False
     categories: list[str] | None = None
-    """The commonest first. None for a column of numbers."""
+    """The most frequent first. None for a column of numbers."""
 
     @classmethod
     def of(cls, column: pd.Series) -> Self:
@@ -44,7 +44,7 @@ class Input(Plain):
 
 
 def as_matrix(frame: pd.DataFrame, categories: Mapping[str, list[str] | None]) -> np.ndarray:
-    """(rows, columns) of those columns. Text is its place among the categories, or else -1."""
+    """(rows, columns) as numbers. Text becomes the index of its category, or -1 if unknown."""
     chosen = frame[list(categories)]
     for name, labels in categories.items():
         if labels is not None:
@@ -78,10 +78,10 @@ class ReadOptions(Plain):
 
 
 class RealRows(Plain):
-    """The table's distinct rows of inputs, or an even sample of them."""
+    """The table's distinct rows of inputs or, for a large table, an evenly spaced sample."""
 
     numbers: list[int] = []
-    """As the user sees them in the file."""
+    """The row numbers, as the user sees them in the file."""
     columns: dict[str, list[float | str | None]] = {}
     complete: bool = False
 

@@ -30,7 +30,7 @@ class Shuffled:
     loss: np.ndarray
     """(rows, targets): the squared error, or the log loss."""
     predicted_without: dict[int, np.ndarray]
-    """By the place of each input that was tried: the mean over its shuffles."""
+    """By the index of each shuffled input: the mean over its shuffles."""
     loss_without: dict[int, np.ndarray]
 
 
@@ -56,7 +56,7 @@ def shuffle_inputs(
 
     without, loss_without = {}, {}
     for place in places.tolist():
-        # Values come from the whole column: a fold of two rows has too few to trade among itself.
+        # Values are drawn from the whole column, because a fold may have only two rows.
         shuffled = frame.copy(deep=False)
         donors = rng.integers(len(dataset), size=len(frame))
         shuffled.isetitem(place, dataset.inputs.iloc[:, place].array[donors])
@@ -79,7 +79,7 @@ def importance(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(targets,) the rise in RMSE or log loss on all splits' rows, and its standard error.
 
-    On a split where the input was not tried, nothing rises.
+    A split in which the input was not shuffled adds a rise of 0.
     """
     rows = np.concatenate([one.rows for one in splits])
     before = np.concatenate([one.loss for one in splits])
@@ -94,13 +94,13 @@ def importance(
 
 
 def _parts_of_rmse(squared: np.ndarray) -> np.ndarray:
-    """Values whose mean is the RMSE, and which vary as it does (the delta method)."""
+    """Each row's term in a linear approximation of the RMSE (the delta method)."""
     rmse = np.sqrt(squared.mean(axis=0)).clip(1e-300)
     return (squared / rmse + rmse) / 2
 
 
 def _candidates(dataset: Dataset, train: np.ndarray) -> np.ndarray:
-    """All inputs or, of too many, those whose bands best explain a target on training rows."""
+    """All inputs or, if there are too many, those whose quartiles best explain a target."""
     if dataset.inputs.shape[1] <= MOST_INPUTS:
         return np.arange(dataset.inputs.shape[1])
     y = np.eye(len(dataset.classes))[dataset.y[train]] if dataset.classes else dataset.y[train]

@@ -21,7 +21,7 @@ THOUSANDS = r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*"
 
 
 def with_saved_options(reading: Reading, options: ReadOptions) -> Reading:
-    """So that -999 is a blank in new rows if it was one in the table."""
+    """Add the training table's options. If -999 was a blank there, it is one in new rows."""
     blanks = (*reading.blanks, *options.blanks)
     return reading.model_copy(update={"blanks": blanks, "day_first": options.day_first})
 
@@ -42,12 +42,12 @@ def check_units(cells: Cells, options: ReadOptions) -> None:
 
 
 def _plain(unit: str) -> str:
-    """℃ is °C, and (mg / l) is mg/L. Other capitals count, since mPa is not MPa."""
+    """Normalise a unit: ℃ is °C, and (mg / l) is mg/L. Case is kept, as mPa is not MPa."""
     return re.sub(r"[\s()\[\]]", "", normalize("NFKC", unit)).replace("L", "l")
 
 
 def dotted_columns(cells: Cells, numeric: Sequence[str]) -> list[str]:
-    """Those columns of a text file in which 1.200 is read as 1200, and nothing in them says so."""
+    """The columns of a text file in which 1.200 is read as 1200 but could also mean 1.2."""
     if cells.grid.stored is not None or cells.decimal != ",":
         return []
 
@@ -59,12 +59,12 @@ def dotted_columns(cells: Cells, numeric: Sequence[str]) -> list[str]:
 
 
 def read_inputs(cells: Cells, columns: Sequence[Input]) -> pd.DataFrame:
-    """Those columns, under the model's names and of the kinds that it was fitted on."""
+    """The input columns, with the names and types that the model was fitted on."""
     return inputs_and_notes(cells, columns)[0]
 
 
 def inputs_and_notes(cells: Cells, columns: Sequence[Input]) -> tuple[pd.DataFrame, list[str]]:
-    """The notes name the units that were dropped, which may not be those of the model."""
+    """`read_inputs`, and a note for each column whose cells had units that were dropped."""
     if missing := [column.name for column in columns if not cells.has(column.name)]:
         claimed = {cells.find(column.name) for column in columns if cells.has(column.name)}
         hint = suggestion(missing[0], [name for name in cells.names if name not in claimed])
@@ -86,7 +86,7 @@ def inputs_and_notes(cells: Cells, columns: Sequence[Input]) -> tuple[pd.DataFra
 
 
 def with_numbers(cells: Cells, numeric: Sequence[str]) -> pd.DataFrame:
-    """The cells as typed, but as numbers in those columns."""
+    """The cells as the user typed them, with the `numeric` columns converted to numbers."""
     typed = cells.typed.copy(deep=False)
     for name in numeric:
         column = cells.as_numbers(name)
@@ -97,7 +97,7 @@ def with_numbers(cells: Cells, numeric: Sequence[str]) -> pd.DataFrame:
 
 
 def frame_cells(frame: pd.DataFrame, options: ReadOptions) -> Cells:
-    """A DataFrame, to be read as a file would be. Every row stays, even an empty one."""
+    """Wrap a DataFrame so that it is read like a file. Empty rows are kept."""
     plain = frame.apply(lambda column: column.astype("str") if column.dtype == object else column)
     names = [str(name).strip() for name in frame.columns]
     table = pa.table([pa.array(column) for _, column in plain.items()], names=names)

@@ -40,7 +40,7 @@ def predictions(model: SavedModel, inputs: pd.DataFrame) -> pd.DataFrame:
     """Values with their intervals, classes with their probabilities, or a labeller's columns."""
     if isinstance(model.fitted, Labeller):
         return model.fitted.apply(own_inputs(model, inputs)).set_axis(inputs.index)
-    # An absurd input overflows. Its row is flagged as out of range.
+    # An extreme input can overflow. Its row is flagged as out of range.
     with np.errstate(over="ignore", invalid="ignore"):
         outputs = np.asarray(model.fitted.predict(own_inputs(model, inputs)), dtype=float)
     columns = {}
@@ -95,7 +95,7 @@ def row_warnings(columns: Sequence[Input], inputs: pd.DataFrame) -> pd.Series:
 
 
 def side_by_side(*parts: pd.DataFrame | pd.Series) -> pd.DataFrame:
-    """The parts' columns in one table. A later one whose name is taken gets a number."""
+    """Join the parts' columns into one table. A repeated name gets a number after it."""
     table = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
     names: dict[str, None] = {}
     for name in table.columns:

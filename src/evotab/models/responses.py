@@ -1,4 +1,4 @@
-"""Response curves and surfaces: the mean prediction as one or two inputs move (Friedman)."""
+"""Response curves and surfaces: partial dependence on one or two inputs (Friedman)."""
 
 from collections.abc import Sequence
 

@@ -66,7 +66,7 @@ class SavedModel(Plain):
     def interval(
         self, inputs: pd.DataFrame, predicted: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray] | None:
-        """The lower and the upper ends, each (rows, targets) like `predicted`, if it has any."""
+        """The lower and upper ends, each (rows, targets), or None if it has no intervals."""
         margins = [target.margin for target in self.targets]
         if self.level is None or None in margins:
             return None

@@ -15,6 +15,6 @@ class ModelSettings(Settings):
     ensemble: EnsembleSettings = EnsembleSettings()
     """How much work goes into fitting it."""
     level: float = Field(LEVEL, ge=0.5, le=0.999)
-    """The share of new rows that a prediction interval should cover."""
+    """The fraction of new rows that a prediction interval should cover."""
     shuffles: int = Field(5, ge=1, le=100)
     """How often each input is shuffled on each split for its importance; less on large tables."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
-ROUNDINGS = np.logspace(-5.5, 0, 12)
-"""Shares of its diagonal that may have to be added to a matrix that was summed in float32."""
+JITTERS = np.logspace(-5.5, 0, 12)
+"""Jitter to try, as fractions of the diagonal, for a matrix that was summed in float32."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Factor:
 
 
 def cholesky(matrix: np.ndarray, diagonal: np.ndarray | float) -> Factor | None:
-    """Of a symmetric matrix plus a diagonal, unless rounding leaves it none."""
+    """Factor a symmetric matrix plus a diagonal. None if that is not positive definite."""
     total = matrix.copy()
     total.flat[:: len(total) + 1] += diagonal
     # The transpose is the same matrix in LAPACK's order, which saves a copy.
@@ -34,8 +34,8 @@ def cholesky(matrix: np.ndarray, diagonal: np.ndarray | float) -> Factor | None:
 
 
 def gram_cholesky(gram: np.ndarray, diagonal: np.ndarray | float) -> Factor:
-    """The same for summed products, with the added diagonal that rounding needs."""
-    for rounding in ROUNDINGS:
-        if factor := cholesky(gram, diagonal + rounding * gram.diagonal()):
+    """Factor a Gram matrix plus a diagonal, adding the least jitter that succeeds."""
+    for jitter in JITTERS:
+        if factor := cholesky(gram, diagonal + jitter * gram.diagonal()):
             return factor
     raise FloatingPointError("the matrix is not finite")

@@ -1,4 +1,4 @@
-"""How a fit stays affordable on a large table or with a large network."""
+"""Limits on the cost of a fit, for a large table or a large network."""
 
 from dataclasses import dataclass
 
@@ -17,12 +17,12 @@ VALUES_IN_MEMORY = 10_000_000
 ADAM_BATCH = 128
 ADAM_PATIENCE = 15
 ADAM_PRODUCTS = 2_000_000_000
-"""Rows × weights × epochs, where Adam stands in."""
+"""Rows × weights × epochs, where Adam replaces Levenberg-Marquardt."""
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """Training as it will really run."""
+class TrainingPlan:
+    """The training settings after the limits on cost are applied."""
 
     training: Training
     rows: int
@@ -38,8 +38,8 @@ def values_a_row(network: Network) -> int:
     return network.inputs + sum(network.widths)
 
 
-def affordable(training: Training, network: Network, rows: int) -> Recipe:
-    """The training that was asked for, unless it needs a sample of the rows or a cheaper step."""
+def affordable(training: Training, network: Network, rows: int) -> TrainingPlan:
+    """The requested training or, if that is too slow, a sample of the rows or Adam."""
     most = max(VALUES_IN_MEMORY // values_a_row(network), 1000)
     notes = []
     if training.optimiser == MARQUARDT:
@@ -55,17 +55,17 @@ def affordable(training: Training, network: Network, rows: int) -> Recipe:
             )
     if rows > most:
         notes.append(f"Training used a random sample of {most:,} of the training rows.")
-    return Recipe(training, most, tuple(notes))
+    return TrainingPlan(training, most, tuple(notes))
 
 
 def _adam_for(training: Training, network: Network, rows: int) -> Training:
-    # Rounded, so that folds that differ by a row get the same recipe.
+    # Rounded, so that folds that differ by a row get the same settings.
     about = int(float(f"{rows:.1g}"))
     epochs = max(ADAM_PRODUCTS // (about * network.size), 10)
     return training.model_copy(
         update={
             "optimiser": "adam",
-            # Adam moves every weight by about its rate, and a unit feels the sum of those moves.
+            # Adam moves each weight by about the rate, and a unit sums the moves of all inputs.
             "rate": min(training.rate, 1 / network.inputs),
             "batch": ADAM_BATCH,
             "epochs": min(training.epochs, epochs),

@@ -1,4 +1,4 @@
-"""One description of a network, and where each weight lies in its flat vector."""
+"""The architecture of a network, and the position of each weight in its flat vector."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -84,7 +84,7 @@ class Network:
 
     @cached_property
     def connections(self) -> np.ndarray:
-        """(size,): which entries join two units, and so bear a weight penalty."""
+        """(size,): which entries connect two units. Only these get a weight penalty."""
         connections = self.mask.copy()
         for layer in self.layers:
             connections[layer.biases.start : layer.slopes.stop] = False

@@ -11,8 +11,8 @@ from evotab.networks.records import BACKWARD, Trained, pad_curves
 from evotab.networks.settings import MARQUARDT, NetworkMethod, Training
 
 RATE_FACTORS = (0.3, 1, 3, 10, 30)
-TRIAL_SHARE = 0.05
-"""The share of the work that goes into trying each rate."""
+TRIAL_FRACTION = 0.05
+"""The fraction of the work that is spent on trying each rate."""
 SLOWINGS = (1, 0.3, 0.1)
 """A short trial favours a high rate, so after an early stop the work goes on at a lower one."""
 
@@ -36,7 +36,7 @@ def spend(
 ) -> Trained:
     """Train one network on each problem, within its budget of row passes.
 
-    Whatever is chosen on the way is chosen on the validation rows, which are training rows.
+    Rates and restarts are chosen on the validation rows. No test row is used.
     """
     if batch.training.optimiser == MARQUARDT:
         return Trained.join(
@@ -49,7 +49,7 @@ def spend(
 def _restarts(
     batch: Batch, place: int, budget: float, rng: Generator, spread: float | None
 ) -> Trained:
-    """Levenberg-Marquardt has no rate and soon stops, so the work goes into fresh starts."""
+    """Levenberg-Marquardt has no rate and stops early, so spend the work on restarts."""
     rows, validation = batch.rows[place], batch.validation and batch.validation[place]
     tries: list[Trained] = []
     spent, steps, epochs = 0.0, 0, batch.training.epochs
@@ -78,7 +78,7 @@ def _at_the_best_rate(
         ]
         return batch.train(start, rngs, settings)
 
-    trials = [run(weights, np.full(len(rngs), f), TRIAL_SHARE * budgets) for f in RATE_FACTORS]
+    trials = [run(weights, np.full(len(rngs), f), TRIAL_FRACTION * budgets) for f in RATE_FACTORS]
     choices = np.argmin([_merit(trial) for trial in trials], axis=0)
     best = Trained.join([trials[choice][at : at + 1] for at, choice in enumerate(choices)])
     best = replace(best, work=np.sum([trial.work for trial in trials], axis=0))
@@ -89,7 +89,7 @@ def _at_the_best_rate(
 
 
 def _continued(first: Trained, second: Trained) -> Trained:
-    """As one run. Where the second part diverged, the first stands."""
+    """Join two consecutive runs. If the second diverged, keep the first."""
 
     def whole(before: np.ndarray, after: np.ndarray) -> np.ndarray:
         parts = zip(before, first.kept_epochs, after, second.diverged, strict=True)

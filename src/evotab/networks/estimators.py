@@ -23,7 +23,7 @@ from evotab.networks.ensemble.settings import EFFORTS, EnsembleSettings
 from evotab.networks.fitted import FittedNetworks
 from evotab.networks.intervals import Intervals, check_coverage
 from evotab.networks.settings import NetworkMethod, Training
-from evotab.networks.weighting import is_swamped
+from evotab.networks.weighting import has_dominant_class
 from evotab.search.settings import Search
 from evotab.settings import Settings
 
@@ -75,7 +75,7 @@ class _NetworkEstimator(TableEstimator):
         return super()._generator()
 
     def _grouped(self, dataset: Dataset, groups: Any, splits: bool = False) -> Dataset:
-        """splits: whether rows will be held out, whatever the method does."""
+        """Add the groups of dependent rows. splits: whether the caller will hold rows out."""
         if len(dataset.inputs) != len(dataset.targets):
             raise UserError(
                 f"X has {len(dataset.inputs):,} rows and y has {len(dataset.targets):,}: "
@@ -116,7 +116,7 @@ class _NetworkEstimator(TableEstimator):
 class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     """Predicts one or several numeric targets. X may hold text and blanks.
 
-    As it comes, this is the default ensemble. Any of `hidden`, `search`, `train` or `recipe`
+    By default, this is the default ensemble. Any of `hidden`, `search`, `train` or `recipe`
     makes it one network instead, as in the papers.
 
     Parameters
@@ -128,7 +128,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         "auto" trains one network by Levenberg-Marquardt, but does not ask for one.
     recipe : any other settings of a study's network, such as {"activation": "prelu"}.
     effort : "quick", "normal", "thorough" or `EnsembleSettings`, for the ensemble.
-    interval : a share such as 0.9, to prepare `predict_interval`. It costs five more fits, or
+    interval : a coverage such as 0.9, to prepare `predict_interval`. It costs five more fits, or
         one for each run of a designed experiment.
     bounds : the least and the greatest possible value, such as (0, 100) or (0, None), or a pair for
         each target. "auto" takes 0 and 100 where y crowds against them, and None lifts both.
@@ -253,8 +253,10 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
             raise UserError("y holds only one class, so there is nothing to tell apart.")
         if self.balanced not in (True, False, "auto"):
             raise UserError(f'`balanced` is True, False or "auto", not {self.balanced!r}.')
-        # A study balances sooner, being scored by balanced accuracy. `score` is the plain kind.
-        self.balanced_ = is_swamped(labels) if self.balanced == "auto" else bool(self.balanced)
+        # A study balances at less skew, as it scores balanced accuracy. `score` is plain accuracy.
+        self.balanced_ = (
+            has_dominant_class(labels) if self.balanced == "auto" else bool(self.balanced)
+        )
         names = [str(number) for number in range(len(self.classes_))]
         targets = pd.DataFrame(np.array(names, dtype=object)[labels], dtype=object)
         dataset = Dataset(inputs, targets, np.arange(len(y)), names, self.balanced_)
@@ -269,6 +271,6 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
         return self._predict(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The likeliest class of each row or, if balanced, the likeliest for its rarity."""
+        """The likeliest class of each row. If balanced, as if all classes were equally common."""
         probabilities = self.predict_proba(X)
         return self.classes_[self.networks_.choose(probabilities)]

@@ -37,10 +37,10 @@ def to_keras(fitted: FittedNetworks) -> Any:
     for group in fitted.groups:
         inputs = group.input_warp.apply(encoded, ops) if group.input_warp else encoded
         inputs = ops.cast(inputs, "float32")
-        for weights, shares in zip(group.weights, fitted.shares(group), strict=True):
+        for weights, blend_weights in zip(group.weights, fitted.blend_weights(group), strict=True):
             outputs = ops.cast(dense_layers(group.network, weights, inputs), "float64")
             outputs = group.output_warp.invert(outputs, ops) if group.output_warp else outputs
-            parts.append(outputs * shares)
+            parts.append(outputs * blend_weights)
     total = ops.sum(ops.stack(parts, axis=1), axis=1)
     if fitted.scaler is not None:
         total = total * fitted.scaler.scale + fitted.scaler.centre

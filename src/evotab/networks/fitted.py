@@ -21,14 +21,14 @@ SMALLEST_SCORE = 1e-7
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Networks of one description."""
+    """Networks with the same architecture."""
 
     network: Network
     weights: Annotated[np.ndarray, as_lists(np.float32)]
     """(networks, size)."""
-    shares: Floats | None = None
-    """(networks, outputs): each one's part in the prediction. Without it, all count alike.
-    A network with one output may have a share in several targets."""
+    blend_weights: Annotated[Floats | None, Field(alias="shares")] = None
+    """(networks, outputs): each one's weight in the prediction. Without it, all are equal.
+    A network with one output may contribute to several targets."""
     input_warp: Warp | None = None
     output_warp: Warp | None = None
 
@@ -57,27 +57,27 @@ class FittedNetworks(FittedModel):
     def cost(self) -> int:
         return sum(group.weights.size for group in self.groups)
 
-    def shares(self, group: Group) -> np.ndarray:
-        """(networks, outputs) for that group."""
-        if group.shares is not None:
-            return group.shares
+    def blend_weights(self, group: Group) -> np.ndarray:
+        """(networks, outputs): the weight of each of the group's networks in the prediction."""
+        if group.blend_weights is not None:
+            return group.blend_weights
         networks = sum(len(one.weights) for one in self.groups)
         return np.full((len(group.weights), group.network.outputs), 1 / networks)
 
     @property
     def gives_scores(self) -> bool:
-        """Whether the outputs stand for classes, but have yet to be made to add up to 1."""
+        """Whether the outputs are class scores that must still be normalised to sum to 1."""
         last = {group.network.activations[-1] for group in self.groups}
         return self.scaler is None and last != {"softmax"}
 
     def predict(self, inputs: pd.DataFrame) -> np.ndarray:
         widest = max(len(group.weights) * group.network.outputs for group in self.groups)
         step = max(VALUES_AT_ONCE // max(widest, len(self.encoder.names)), kernel.BLOCK)
-        predictions = np.zeros((len(inputs), self.shares(self.groups[0]).shape[1]))
+        predictions = np.zeros((len(inputs), self.blend_weights(self.groups[0]).shape[1]))
         for start in range(0, len(inputs), step):
             encoded = self.encoder.transform(inputs.iloc[start : start + step])
             for group in self.groups:
-                weighted = group.outputs(encoded) * self.shares(group)[:, None, :]
+                weighted = group.outputs(encoded) * self.blend_weights(group)[:, None, :]
                 predictions[start : start + step] += weighted.sum(axis=0)
         if self.scaler is not None:
             return bounded(self.scaler.inverse(predictions), self.bounds)

@@ -30,7 +30,7 @@ SMALL_LOSS = 0.1
 
 @dataclass(frozen=True)
 class Start:
-    """The weights from which training starts, and what it took to find them."""
+    """The initial weights, and the history and work of the search that found them."""
 
     weights: np.ndarray
     """(size,). NaN if no individual of a search had a finite loss."""
@@ -64,7 +64,7 @@ def start(problem: TrainingProblem, rng: Generator) -> Start:
     bound = np.full(network.parameters, method.weight_bound(network.inputs), dtype=np.float32)
     best = minimise(fitness, -bound, bound, method.search, rng)
     weights = network.expand(best.genes[None])[0] * (1 if np.isfinite(best.error) else np.nan)
-    sampled = f"The search judged fitness on a random sample of {len(rows):,} training rows."
+    sampled = f"The search measured fitness on a random sample of {len(rows):,} training rows."
     notes = (sampled,) if len(rows) < len(problem.fitting) else ()
     return Start(weights, best.best_curve, best.mean_curve, best.evaluations, work, notes)
 
@@ -86,19 +86,21 @@ def train(
     """
     count = len(weights)
     masks = np.broadcast_to(network.mask if masks is None else masks & network.mask, weights.shape)
-    weights, tables, recipes = weights * masks, _each(rows, count), _each(settings, count)
+    weights, tables, trainings = weights * masks, _each(rows, count), _each(settings, count)
     held, rngs = None if validation is None else _each(validation, count), _each(rng, count)
-    # These load TensorFlow, which a search or a prediction does without.
-    if recipes[0].optimiser == MARQUARDT:
+    # Imported here, because a search or a prediction does not need TensorFlow.
+    if trainings[0].optimiser == MARQUARDT:
         from evotab.networks.training.marquardt import levenberg_marquardt
 
-        trained = levenberg_marquardt(network, weights, tables, held, masks, recipes[0])
+        trained = levenberg_marquardt(network, weights, tables, held, masks, trainings[0])
     else:
         from evotab.networks.training.descent import descend
 
         step = max(VALUES_IN_MEMORY // (max(map(len, tables)) * values_a_row(network)), 1)
         batches = [
-            descend(network, weights[p], tables[p], held and held[p], masks[p], recipes[p], rngs[p])
+            descend(
+                network, weights[p], tables[p], held and held[p], masks[p], trainings[p], rngs[p]
+            )
             for p in (slice(first, first + step) for first in range(0, count, step))
         ]
         trained = Trained.join(batches)
@@ -113,7 +115,7 @@ def _each(given: One | Sequence[One], count: int) -> list[One]:
 
 @dataclass(frozen=True)
 class Batch:
-    """Problems with one method and one description, ready to be trained together."""
+    """Problems with the same method and architecture, to be trained in one batch."""
 
     network: Network
     training: Training
@@ -125,10 +127,10 @@ class Batch:
     def of(cls, problems: Sequence[TrainingProblem]) -> Self:
         method, network = problems[0].method, problems[0].network
         assert method.train is not None
-        recipe = affordable(method.train, network, max(len(one.fitting) for one in problems))
-        tables = [problem.tables(recipe.rows) for problem in problems]
+        plan = affordable(method.train, network, max(len(one.fitting) for one in problems))
+        tables = [problem.tables(plan.rows) for problem in problems]
         validation = [held for _, held in tables if held] or None
-        return cls(network, recipe.training, [rows for rows, _ in tables], validation, recipe.notes)
+        return cls(network, plan.training, [rows for rows, _ in tables], validation, plan.notes)
 
     def train(
         self,
@@ -144,7 +146,7 @@ class Batch:
 def fit(
     method: NetworkMethod, dataset: Dataset, split: Split, rng: Generator
 ) -> tuple[FittedNetworks, Start]:
-    """Both calls, for one network on the split's training rows."""
+    """`start` and then `train`, for one network on the split's training rows."""
     problem = TrainingProblem.pose(method, dataset, split)
     begun = start(problem, rng)
     weights = begun.weights

@@ -18,14 +18,14 @@ from evotab.storable import Floats, Storable
 
 KNOTS, FOLDS, ROUNDS = 33, 5, 12
 MOST_ERRORS, MOST_INPUTS = 10_000, 40
-"""That the size of the errors is learnt from."""
+"""The most errors and inputs that the model of the errors' size is fitted on."""
 MOST_ANCHORS, MOST_ANCHOR_CELLS, MOST_PROBES, ROWS_AT_ONCE = 300, 30_000, 1000, 4096
 LEVEL_PRIOR, BEND_PRIOR, INPUTS_PRIOR = 0.5, 0.1, 0.25
 """How much the logarithm of the size is expected to vary with each kind of feature."""
 USUAL = 0.98
-"""The share of the table's rows that count as near the others."""
+"""The quantile of the rows' distances to each other that still counts as near the table."""
 DRIFT = 0.5
-"""Beyond that, each standard deviation of travel adds this many of the target's to the width."""
+"""Beyond that, each standard deviation of distance adds this many of the target's to the width."""
 
 
 def check_coverage(coverage: object) -> None:
@@ -36,8 +36,8 @@ def check_coverage(coverage: object) -> None:
 
 
 def conformal_quantile(errors: np.ndarray, coverage: float, independent: int) -> np.ndarray:
-    """What that share of new errors stays under. independent: how many of the errors are."""
-    # A new error is as likely to take any of the n + 1 places among the old ones.
+    """The bound for that fraction of new errors. independent: the number of independent errors."""
+    # A new error is equally likely to have any of the n + 1 ranks among the old ones.
     position = np.clip((coverage * (independent + 1) - 0.5) / independent, 0, 1)
     return np.quantile(errors, position, axis=0, method="hazen")
 
@@ -49,13 +49,13 @@ class Width:
     knots: Floats
     """Evenly spaced quantiles of the held-out predictions."""
     coefficients: Floats
-    """Of its logarithm, for each of `_features`."""
+    """Of the logarithm of the width, one for each of `_features`."""
     low: float
     typical: float
     high: float
-    """Its least, median and greatest over the table. It keeps to that range."""
+    """The least, median and greatest width over the table. Widths are clipped to that range."""
     drift: float
-    """What a unit of distance beyond the usual adds, in the target's units."""
+    """The width added for each unit of distance from the table, in the target's units."""
 
     @classmethod
     def fit(
@@ -66,14 +66,14 @@ class Width:
         units: np.ndarray,
         coverage: float,
     ) -> Self:
-        """All are by held-out prediction. units: numbers from 0, in no order."""
+        """Each array has a row for each held-out prediction. units: group numbers from 0."""
         knots, spread = np.quantile(predicted, np.linspace(0, 1, KNOTS)), np.ptp(true) or 1.0
         features = _features(encoded, predicted, knots)
-        # Errors of exactly zero, as at a bound, must not drag a logarithm down without end.
+        # Errors of exactly zero, as at a bound, have no logarithm, so they get a floor.
         errors = np.abs(true - predicted) / spread + 1e-12
         errors = np.maximum(errors, 1e-3 * errors.mean())
         weight = (units.max() + 1) / len(units)
-        # Sizes that were fitted to their own errors would make them look too regular.
+        # Cross-fitted, because in-sample ratios of error to size would be too small.
         ratios = np.empty(len(errors))
         for fold in np.unique(units % FOLDS):
             own = units % FOLDS == fold
@@ -141,7 +141,7 @@ class Intervals(Storable):
 
 def _features(encoded: np.ndarray, predicted: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """A constant, and then features whose coefficients are all expected to be about 1."""
-    scores = [NormalDist().inv_cdf(share) for share in np.linspace(0.01, 0.99, len(knots))]
+    scores = [NormalDist().inv_cdf(p) for p in np.linspace(0.01, 0.99, len(knots))]
     # Tied knots, as at a bound, share the mean of their scores.
     distinct, tie = np.unique(knots, return_inverse=True)
     level = np.interp(predicted, distinct, np.bincount(tie, scores) / np.bincount(tie))
@@ -166,14 +166,14 @@ def _log_size(features: np.ndarray, errors: np.ndarray, weight: float) -> np.nda
     coefficients = np.zeros(features.shape[1])
     coefficients[0] = np.log(errors.mean())
     for _ in range(ROUNDS):
-        # One wild error says no more than a large one.
+        # Clipped, so that one outlier cannot dominate the fit.
         ratios = np.minimum(errors / np.exp(features @ coefficients), 5)
         coefficients += solver @ (features.T @ (ratios - 1) - ridge @ coefficients)
     return coefficients
 
 
 def _spread_out(points: np.ndarray, count: int) -> np.ndarray:
-    """At most that many rows, each the furthest from those before it, so no corner is missed."""
+    """Farthest-point sampling of at most `count` rows, which reaches every corner of the table."""
     squares = np.einsum("ij,ij->i", points, points)
     chosen, nearest = [0], np.full(len(points), np.inf)
     while len(chosen) < count:

@@ -33,16 +33,16 @@ def fitness(network: Network, rows: Rows) -> Callable[[np.ndarray], np.ndarray]:
 
     It has its own scratch memory, so it serves one thread at a time.
     """
-    inputs, targets, shares = (_blocks(part[0]) for part in stack([rows]))
+    inputs, targets, row_weights = (_blocks(part[0]) for part in stack([rows]))
     layers, entropy = plan(network), network.loss == "cross-entropy"
 
     values, emphasis = workspace(network, BLOCK), network.output_weights
     if entropy:
-        shares *= (emphasis @ targets)[:, None]
+        row_weights *= (emphasis @ targets)[:, None]
 
     def losses(weights: np.ndarray) -> np.ndarray:
         weights, result = _checked(network, weights, inputs), np.zeros(len(weights))
-        _losses(layers, weights, values, inputs, targets, shares, emphasis, entropy, result)
+        _losses(layers, weights, values, inputs, targets, row_weights, emphasis, entropy, result)
         return result
 
     return losses
@@ -97,7 +97,7 @@ def _blocks(lines: np.ndarray) -> np.ndarray:
 
 
 def _checked(network: Network, weights: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-    """The kernels check no index."""
+    """Check the shapes here, because the kernels do not check their indices."""
     if weights.shape[1:] != (network.size,) or blocks.shape[1] != network.inputs:
         raise ValueError(f"the network takes {network.size} weights and {network.inputs} inputs")
     # A read-only array would be a new type, and compile every kernel again.
@@ -145,7 +145,7 @@ def _log(x: f32) -> f32:
     series = f32(2 / 7)
     for coefficient in (2 / 5, 2 / 3, 2.0):
         series = series * ratio * ratio + f32(coefficient)
-    # Adding x - x hands a NaN on.
+    # Adding x - x propagates a NaN.
     return f32(np.int32(power)) * f32(0.6931472) + ratio * series + (x - x)
 
 
@@ -258,7 +258,7 @@ def _losses(
     values: np.ndarray,
     inputs: np.ndarray,
     targets: np.ndarray,
-    shares: np.ndarray,
+    row_weights: np.ndarray,
     output_weights: np.ndarray,
     entropy: bool,
     losses: np.ndarray,
@@ -266,19 +266,19 @@ def _losses(
     results, spare = values[-len(output_weights) :], values[layers[0, 0]]
     for block in range(len(inputs)):
         _load(values, inputs[block])
-        wanted, share = targets[block], shares[block, 0]
+        wanted, row_weight = targets[block], row_weights[block, 0]
         for network in range(len(weights)):
             propagate(layers, weights[network], values)
             for i in range(BLOCK):
                 spare[i] = 0
             total = f32(0)
             if entropy:
-                # Targets are one-hot, so this picks the true class's chance: one log a row.
+                # Targets are one-hot, so this picks the true class's probability: one log a row.
                 for unit in range(len(results)):
                     for i in range(BLOCK):
                         spare[i] += wanted[unit, i] * results[unit, i]
                 for i in range(BLOCK):
-                    total -= share[i] * _log(spare[i])
+                    total -= row_weight[i] * _log(spare[i])
             else:
                 for unit in range(len(results)):
                     weight = output_weights[unit]
@@ -286,7 +286,7 @@ def _losses(
                         error = results[unit, i] - wanted[unit, i]
                         spare[i] += weight * error * error
                 for i in range(BLOCK):
-                    total += share[i] * spare[i]
+                    total += row_weight[i] * spare[i]
             losses[network] += total
 
 

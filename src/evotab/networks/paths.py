@@ -19,15 +19,15 @@ def descent_path(problem: TrainingProblem, rng: np.random.Generator) -> np.ndarr
     training, steps = problem.method.train, problem.method.path_steps
     assert training is not None
     first = start(problem, rng).weights[None]
-    # Copies of one network, shuffled alike, of which each stops one step after the last.
-    recipes = [
+    # Train copies of one network on the same batches. Copy n stops after n steps.
+    trainings = [
         training.model_copy(update={"steps": n, "epochs": steps, "goal": 0, "stopping": "none"})
         for n in range(1, steps + 1)
     ]
     rows = problem.rows(problem.fitting, fitness_rows(problem.network))
-    rngs = [deepcopy(rng) for _ in recipes]
+    rngs = [deepcopy(rng) for _ in trainings]
     return np.vstack(
-        [first, train(problem.network, first.repeat(steps, axis=0), rows, recipes, rngs).weights]
+        [first, train(problem.network, first.repeat(steps, axis=0), rows, trainings, rngs).weights]
     )
 
 
@@ -40,7 +40,7 @@ class Surface:
     paths: list[np.ndarray]
     """Each (steps + 1, 2), projected onto the plane."""
     explained: float
-    """The share of the paths' variance that lies in the plane."""
+    """The fraction of the paths' variance that lies in the plane."""
 
 
 def loss_surface(problem: TrainingProblem, paths: Sequence[np.ndarray]) -> Surface:

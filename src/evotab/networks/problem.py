@@ -18,7 +18,7 @@ from evotab.networks.records import Rows
 from evotab.networks.settings import NetworkMethod
 from evotab.networks.weighting import sample_positions
 
-# Within reach of a sigmoid, and clear of the zero at which a rectifier stops learning.
+# A sigmoid can reach this range, and it avoids 0, where a ReLU has no gradient.
 BOUNDED_OUTPUT_RANGE = (0.1, 0.9)
 
 # Fitting an encoder copies the table, so threads take turns: memory then doesn't grow with cores.
@@ -53,7 +53,7 @@ def describe(method: NetworkMethod, inputs: int, outputs: int, classes: bool) ->
 
 
 def _inputs(dataset: Dataset, positions: np.ndarray) -> pd.DataFrame:
-    """Those rows. An estimator wants them all, which needs no copy."""
+    """The inputs of those rows, without a copy if they are the whole table."""
     whole = np.array_equal(positions, np.arange(len(dataset)))
     return dataset.inputs if whole else dataset.inputs.take(positions)
 

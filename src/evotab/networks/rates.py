@@ -1,4 +1,4 @@
-"""From networks that were fitted as if all classes were equally common, back to the real rates."""
+"""Correct the probabilities of networks that were fitted with class weights."""
 
 from dataclasses import replace
 
@@ -6,16 +6,16 @@ import numpy as np
 
 from evotab.data.dataset import Dataset, class_weights, rate_factors
 from evotab.networks.fitted import FittedNetworks
-from evotab.networks.weighting import class_shares, sample_positions
+from evotab.networks.weighting import class_frequencies, sample_positions
 
 MOST_ROWS = 5000
 
 
 def at_real_rates(fitted: FittedNetworks, dataset: Dataset, train: np.ndarray) -> FittedNetworks:
-    """The same networks, whose mean probabilities on those rows are the classes' shares of them."""
+    """Set the class factors, so that mean probabilities on those rows equal class frequencies."""
     if not dataset.balanced:
         return fitted
-    real = class_shares(dataset.y[train], len(dataset.classes))
+    real = class_frequencies(dataset.y[train], len(dataset.classes))
     rows = sample_positions(dataset, train, MOST_ROWS, np.random.default_rng(0))
     labels, balanced = dataset.y[rows], fitted.predict(dataset.inputs.iloc[rows])
     # The sample favours rare classes, which these weights undo.

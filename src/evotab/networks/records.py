@@ -19,7 +19,7 @@ class Rows:
     targets: np.ndarray
     """(rows, outputs). Classes are one-hot."""
     weights: np.ndarray | None = None
-    """(rows,): how much each row counts in the loss, if not all alike."""
+    """(rows,): sample weights in the loss. None if all are equal."""
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -29,7 +29,7 @@ class Rows:
         return Rows(self.inputs[rows], self.targets[rows], weights)
 
     @property
-    def shares(self) -> np.ndarray:
+    def normalised_weights(self) -> np.ndarray:
         """(rows,): the weights, scaled to add up to 1."""
         weights = np.ones(len(self)) if self.weights is None else self.weights
         return weights / weights.sum()
@@ -38,17 +38,17 @@ class Rows:
 def stack(tables: Sequence[Rows], length: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Several tables in one shape, rows last, padded to at least `length` with rows of no weight.
 
-    Returns inputs (tables, inputs, rows), targets (tables, outputs, rows), shares (tables, rows).
+    Returns inputs (tables, inputs, rows), targets (tables, outputs, rows), weights (tables, rows).
     """
     length = max(length, *map(len, tables))
     inputs = np.zeros((len(tables), tables[0].inputs.shape[1], length), dtype=np.float32)
     targets = np.zeros((len(tables), tables[0].targets.shape[1], length), dtype=np.float32)
-    shares = np.zeros((len(tables), length), dtype=np.float32)
+    weights = np.zeros((len(tables), length), dtype=np.float32)
     for place, rows in enumerate(tables):
         inputs[place, :, : len(rows)] = rows.inputs.T
         targets[place, :, : len(rows)] = rows.targets.T
-        shares[place, : len(rows)] = rows.shares
-    return inputs, targets, shares
+        weights[place, : len(rows)] = rows.normalised_weights
+    return inputs, targets, weights
 
 
 @dataclass(frozen=True)

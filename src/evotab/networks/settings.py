@@ -77,7 +77,7 @@ class NetworkMethod(Named):
     branches: tuple[Units, ...] = ()
     """For each target, the units of one more hidden layer that feed that target alone."""
     activation: Activation = "tanh"
-    """Of the hidden layers."""
+    """The activation of the hidden layers."""
     output_activation: Activation | None = None
     """Without it, linear for numbers and softmax for classes."""
     direct: bool = False
@@ -103,7 +103,7 @@ class NetworkMethod(Named):
     train: Training | None = Training()
     """With `null`, the search's best individual is the network."""
     equal_work: bool = True
-    """Set a search beside a control, NAME-equal-work, that spends the same work on training from
+    """Compare a search with a control, NAME-equal-work, that spends the same work on training from
     random weights."""
     seeds: int = Field(1, ge=1, le=100)
     """Networks fitted on each split. Their scores are averaged."""

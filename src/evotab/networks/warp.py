@@ -1,4 +1,4 @@
-"""A smooth change of scale that draws in a column's long tail."""
+"""A smooth transform that compresses a column's long tail."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""Rows that count for more or less than others: those of rare classes, and outliers."""
+"""Sample weights: for rare classes, and for outliers."""
 
 from dataclasses import replace
 
@@ -8,32 +8,32 @@ from evotab.data.dataset import SKEW, Dataset, class_weights
 from evotab.networks.records import Rows
 
 
-def class_shares(labels: np.ndarray, classes: int) -> np.ndarray:
+def class_frequencies(labels: np.ndarray, classes: int) -> np.ndarray:
     """(classes,): how common each is. One with no row counts half a row, and so stays possible."""
     counts = np.bincount(labels, minlength=classes).clip(0.5)
     return counts / counts.sum()
 
 
-def is_swamped(labels: np.ndarray) -> bool:
-    """Whether one class so outnumbers all the rest that always naming it would score well."""
+def has_dominant_class(labels: np.ndarray) -> bool:
+    """Whether one class has over `SKEW` times the rows of all the others together."""
     commonest = np.bincount(labels).max()
     return bool(commonest > SKEW * (len(labels) - commonest))
 
 
 def effective_rows(rows: Rows) -> float:
-    """How many equal rows would give as steady a mean."""
-    return float(1 / np.square(rows.shares).sum())
+    """Kish's effective sample size of the weighted rows."""
+    return float(1 / np.square(rows.normalised_weights).sum())
 
 
 def with_huber_weights(rows: Rows, predicted: np.ndarray, limit: float) -> Rows:
-    """Beyond `limit` times the root mean square error, a row pulls no harder for being further."""
+    """Huber weights: rows whose error exceeds `limit` times the RMSE get less weight."""
     errors = np.abs(predicted - rows.targets)[:, 0]
     usual = np.sqrt(np.mean(errors**2)) + 1e-12
     return replace(rows, weights=1 / np.maximum(errors / (limit * usual), 1))
 
 
 def rebalanced(rows: Rows) -> Rows:
-    """Some of the rows of classes that weigh alike, weighted so that they do so again."""
+    """Recompute the class weights, if there are any, for a subset of the rows."""
     if rows.weights is None or rows.targets.shape[1] == 1:
         return rows
     return replace(rows, weights=class_weights(rows.targets.argmax(axis=1)))
@@ -41,7 +41,9 @@ def rebalanced(rows: Rows) -> Rows:
 
 def sample(rows: Rows, most: int, rng: np.random.Generator) -> Rows:
     """At most that many rows. Where classes weigh alike, rare ones are drawn first."""
-    return rebalanced(rows[_drawn(rows.shares, most, rng)] if len(rows) > most else rows)
+    return rebalanced(
+        rows[_drawn(rows.normalised_weights, most, rng)] if len(rows) > most else rows
+    )
 
 
 def sample_positions(

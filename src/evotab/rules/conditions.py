@@ -1,4 +1,4 @@
-"""What a rule can ask of one input. A condition says in words exactly what it computes."""
+"""The conditions of rules. The text of each states exactly what it computes."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""How good one rule is on some rows."""
+"""Confidence, coverage and lift of rules."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,9 +11,9 @@ from evotab.rules.conditions import Columns, Condition, compatibility
 def measure_rules(
     rules: Iterable[tuple[Sequence[Condition], np.ndarray]], columns: Columns
 ) -> pd.DataFrame:
-    """For each pair of conditions and the (rows,) mask of their class: its figures.
+    """The measures of each rule, given as its conditions and the (rows,) mask of its class.
 
-    A row counts as far as it meets the conditions. NaN stands for a ratio of nothing.
+    A row counts by its membership in the conditions. A ratio of 0 / 0 is NaN.
     """
     counts = []
     for conditions, wanted in rules:
@@ -34,5 +34,5 @@ def measure_rules(
 
 
 def held_out(figures: pd.DataFrame) -> pd.DataFrame:
-    """The figures under names that can stand beside those of the training rows."""
+    """Prefix the columns, so that they can be joined to those of the training rows."""
     return figures.add_prefix("held_out_")

@@ -10,7 +10,7 @@ from evotab.rules.conditions import Column, Columns, OneOf, take_rows
 from evotab.rules.settings import RuleSettings
 
 SCREENING_BINS = 5
-# So many classes, the largest, get sets of categories that are made to suit them.
+# Sets of categories are built for at most this many classes, the largest ones.
 TAILORED_CLASSES = 8
 
 
@@ -31,7 +31,7 @@ class Sample:
         return self.weighted(self.class_sizes)
 
     def weighted(self, totals: np.ndarray) -> np.ndarray:
-        """(rows,) with mean 1, under which the classes weigh in proportion to `totals`."""
+        """(rows,) with mean 1, which make the classes' total weights proportional to `totals`."""
         weights = totals[self.labels] / np.bincount(self.labels)[self.labels]
         return weights / weights.mean()
 
@@ -53,7 +53,7 @@ def take_sample(
             f"The search saw the {settings.max_inputs} of {len(columns):,} inputs that tell most "
             "about the classes when taken alone (max_inputs)."
         )
-        columns = _most_telling(columns, labels[rows], settings.max_inputs)
+        columns = _most_informative(columns, labels[rows], settings.max_inputs)
     return Sample(columns, rows, labels[rows], np.bincount(labels), notes)
 
 
@@ -68,8 +68,8 @@ def _stratified(labels: np.ndarray, most: int, rng: np.random.Generator) -> np.n
     return np.sort(shuffled[place_in_class < quota[labels[shuffled]]])
 
 
-def _most_telling(columns: Columns, labels: np.ndarray, most: int) -> Columns:
-    """The classes take turns to pick, so that the inputs of a rare one are kept too."""
+def _most_informative(columns: Columns, labels: np.ndarray, most: int) -> Columns:
+    """Each class picks its best input in turn, so that a rare class's inputs are kept too."""
     labels = np.unique(labels, return_inverse=True)[1]
     evidence = np.array([_association(column, labels) for column in columns.values()])
     turn = np.argsort(np.argsort(-evidence, axis=0, kind="stable"), axis=0).min(axis=1)

@@ -1,4 +1,4 @@
-"""Settings of the rule methods: ours, and the papers' recipes under names of their own."""
+"""Settings of the rule methods: ours, and the papers' methods under names of their own."""
 
 from typing import Annotated, Literal
 
@@ -11,10 +11,10 @@ class RuleSettings(Named):
     """What every rule method lets you choose."""
 
     max_rows: int = Field(10_000, ge=50)
-    """The search sees a sample of about this many rows, which spares rare classes. The figures of
-    the rules that it finds are counted on all rows."""
+    """The search sees a sample of about this many rows, which favours rare classes. The measures
+    of the rules that it finds are counted on all rows."""
     max_inputs: int = Field(200, ge=1)
-    """The search sees this many inputs: those that tell most about each class when taken alone."""
+    """The search sees this many inputs: the most informative for each class, taken one at a time."""
     categories: int = Field(30, ge=1, le=1000)
     """How many of a text input's commonest categories a rule may name."""
     one_sided: bool = False
@@ -27,7 +27,7 @@ class CrispSettings(RuleSettings):
     target_class: str | None = None
     """The class to describe or, for a numeric target, `high` or `low`. Without it, each in turn."""
     tail: float = Field(0.25, gt=0, le=0.5)
-    """The share of rows that make up each end of a numeric target."""
+    """The fraction of rows that make up each end of a numeric target."""
     max_conditions: int | None = Field(3, ge=1)
     """Each limit counts as a condition. `null` lifts the cap, but long rules overfit."""
     cuts: int = Field(255, ge=1, le=1023)
@@ -41,7 +41,7 @@ class ClassRules(CrispSettings):
     population: int = Field(100, ge=4)
     """Rules in a generation."""
     generations: int = Field(40, ge=1)
-    """With more than four classes, the generations and the sweeps are shared out among them."""
+    """With more than four classes, the generations and the sweeps are divided among them."""
     sweeps: int = Field(1500, ge=0)
     """The most sweeps of local search. One tries every condition in one place of one rule."""
 
@@ -70,7 +70,7 @@ class GaRules(BitStringSettings):
 
     kind: Literal["ga-rules"] = "ga-rules"
     lambdas: int = Field(10, ge=1, le=100)
-    """How many values of λ. The confidence at which a row pays, 1/λ, is evenly spaced (ours)."""
+    """How many values of λ. Their break-even confidences, 1/λ, are evenly spaced (ours)."""
     population: int = Field(50, ge=4)
     """Rules in a generation (ours)."""
     generations: int = Field(40, ge=1)
@@ -100,7 +100,7 @@ class FuzzyRules(FuzzySettings):
 
     kind: Literal["fuzzy-rules"] = "fuzzy-rules"
     rounds: int = Field(80, ge=0)
-    """How often a few rules are thrown out and regrown. The search ends once a quarter of this
+    """How often a few rules are removed and regrown. The search ends once a quarter of this
     many have failed in a row. Very large tables get fewer rounds."""
     penalty: float = Field(1.0, ge=0)
     """The price of a condition. More gives shorter and fewer rules."""
@@ -121,7 +121,7 @@ class FuzzySelection(FuzzySettings):
     prescreen: Literal["product", "confidence", "support", "random"] = "product"
     """What candidates are ranked by. `product` is confidence × support; `random` is a control."""
     candidates: int = Field(900, ge=1, le=30_000)
-    """How many rules pass, an equal share a class (recalled)."""
+    """How many rules pass the prescreening, equally many for each class (recalled)."""
     population: int = Field(50, ge=4)
     """Rule sets in a generation (recalled)."""
     elites: int = Field(5, ge=0)
@@ -139,9 +139,9 @@ class FuzzySelection(FuzzySettings):
     weight_learning: float = Field(0.0, ge=0, le=1)
     """The chance that a child's weights are learnt by reward and punishment."""
     reward: float = Field(0.001, ge=0, le=1)
-    """A right winner's weight w gains this share of 1 − w (recalled)."""
+    """A winning rule with the right class gains this fraction of 1 − its weight (recalled)."""
     punishment: float = Field(0.1, ge=0, lt=1)
-    """A wrong winner loses this share of its weight (recalled)."""
+    """A winning rule with the wrong class loses this fraction of its weight (recalled)."""
     learning_passes: int = Field(10, ge=1)
     """Passes over the rows in weight learning (ours)."""
 

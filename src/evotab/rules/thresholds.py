@@ -25,8 +25,8 @@ def roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
 
 
 def roundest_between(below: np.ndarray, above: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Thresholds for `x >= t`, which shut out `below`, and for `x <= t`, which shut out `above`."""
-    # A threshold keeps clear of the value that it shuts out, even in single precision.
+    """Thresholds for `x >= t` that exclude `below`, and for `x <= t` that exclude `above`."""
+    # A threshold must differ from the excluded value even in single precision.
     clearance = np.minimum(above / 2 - below / 2, 2e-7 * np.maximum(abs(below), abs(above)))
     return (
         roundest(np.nextafter(below + clearance, above), above),

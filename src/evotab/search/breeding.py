@@ -24,7 +24,7 @@ def evaluate(fitness: Fitness, genes: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.inf)
 
 
-def breaches(violation: Violation | None, genes: np.ndarray) -> np.ndarray:
+def violations(violation: Violation | None, genes: np.ndarray) -> np.ndarray:
     """How far each individual breaks the constraints."""
     if violation is None:
         return np.zeros(len(genes))
@@ -55,7 +55,7 @@ def breed(
 ) -> np.ndarray:
     """One child for each pair of places in parents: (2, children)."""
     children = genes[parents[0]]
-    # The pairs are in random order, so the first ones are a random share of them.
-    if crossed := rng.binomial(len(children), crossover):
-        children[:crossed] = genome.crossover(children[:crossed], genes[parents[1, :crossed]], rng)
+    # The pairs are in random order, so the first ones are a random sample of them.
+    if mated := rng.binomial(len(children), crossover):
+        children[:mated] = genome.crossover(children[:mated], genes[parents[1, :mated]], rng)
     return genome.mutate(children, rng)

@@ -34,7 +34,7 @@ def offer(
 
 
 def preferences(kind: str, spans: np.ndarray, count: int) -> list[Treatment]:
-    """One treatment a search. Weights and tolerances get the true front's extent as a gift."""
+    """One treatment for each search. Weights and tolerances use the true front's extent."""
     if kind == "scalarised":
         weights = np.maximum(_even_weights(len(spans), count), LEAST_WEIGHT) / spans
         return [Scalarised(weights=tuple(row)) for row in weights]
@@ -43,10 +43,12 @@ def preferences(kind: str, spans: np.ndarray, count: int) -> list[Treatment]:
         turns = range(1 if len(spans) == 2 else len(spans))
         orders = [np.roll(np.arange(len(spans)), turn) for turn in turns]
         treatments: list[Treatment] = []
-        for index, share in enumerate(np.linspace(0, 1, count)):
+        for index, fraction in enumerate(np.linspace(0, 1, count)):
             order = orders[index % len(orders)]
             priority = tuple((order + 1).tolist())
-            treatments.append(Lexicographic(priority=priority, tolerance=share * spans[order[0]]))
+            treatments.append(
+                Lexicographic(priority=priority, tolerance=fraction * spans[order[0]])
+            )
         return treatments
     return [Pareto()]
 

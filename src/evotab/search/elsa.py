@@ -30,7 +30,7 @@ def elsa(fitness: Fitness, genome: Genome, settings: ELSA, rng: Generator) -> Fr
         energy = energy + intake(1 - objectives.clip(0, 1), settings) - settings.cost
         alive, fertile = energy > 0, energy > settings.threshold
         energy[fertile] /= 2
-        # The order decides who eats first.
+        # Shuffle, because earlier agents take their energy first.
         order = rng.permutation(alive.sum() + fertile.sum())
         agents = np.concatenate((agents[alive], children[fertile]))[order]
         energy = np.concatenate((energy[alive], energy[fertile]))[order]

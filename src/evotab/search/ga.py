@@ -8,11 +8,11 @@ from numpy.random import Generator
 from evotab.search.breeding import (
     Fitness,
     Violation,
-    breaches,
     breed,
     evaluate,
     roulette,
     tournament,
+    violations,
     with_start,
 )
 from evotab.search.genes import Genome
@@ -37,14 +37,14 @@ def ga(
     size = settings.population
     elite = min(max(1, math.ceil(settings.elite * size)), size - 1)
     genes = with_start(genome.sample(size, rng), start)
-    errors, breach = evaluate(fitness, genes).reshape(size), breaches(violation, genes)
+    errors, excess = evaluate(fitness, genes).reshape(size), violations(violation, genes)
     history = []
     while True:
-        # The sort is stable and the elite come first, so a tie never unseats the best.
-        order = np.lexsort((errors, breach, errors == np.inf))[:size]
-        genes, errors, breach = genes[order], errors[order], breach[order]
+        # The sort is stable and the elite come first, so a tie never replaces the best.
+        order = np.lexsort((errors, excess, errors == np.inf))[:size]
+        genes, errors, excess = genes[order], errors[order], excess[order]
         history.append(errors)
-        at_goal = settings.goal is not None and errors[0] <= settings.goal and not breach[0]
+        at_goal = settings.goal is not None and errors[0] <= settings.goal and not excess[0]
         if at_goal or len(history) == settings.generations:
             break
         if settings.selection == "roulette":
@@ -54,7 +54,7 @@ def ga(
         children = breed(genes, parents, genome, settings.crossover, rng)
         genes = np.concatenate((genes[:elite], children))
         errors = np.concatenate((errors[:elite], evaluate(fitness, children).reshape(size)))
-        breach = np.concatenate((breach[:elite], breaches(violation, children)))
+        excess = np.concatenate((excess[:elite], violations(violation, children)))
     return Optimum(
         genes=genes[0],
         error=float(errors[0]),
@@ -62,5 +62,5 @@ def ga(
         mean_curve=finite_means(history),
         evaluations=size * len(history),
         population=genes,
-        violation=float(breach[0]),
+        violation=float(excess[0]),
     )

@@ -11,7 +11,7 @@ from evotab.search.settings import Mixing
 # Deb's distribution indices: the larger, the nearer a child stays to its parents.
 SBX_INDEX = 15
 MUTATION_INDEX = 20
-# How far beyond its parents a blended gene may land, as a share of the gap between them.
+# How far beyond its parents a blended gene may land, as a fraction of the gap between them.
 BLEND_REACH = 0.5
 
 
@@ -46,9 +46,9 @@ class RealGenes:
         object.__setattr__(self, "low", low.astype(kind))
         object.__setattr__(self, "high", high.astype(kind))
 
-    def scale(self, shares: np.ndarray) -> np.ndarray:
+    def scale(self, fractions: np.ndarray) -> np.ndarray:
         """From [0, 1] to the bounds."""
-        return self.clip((self.low + shares * (self.high - self.low)).astype(self.low.dtype))
+        return self.clip((self.low + fractions * (self.high - self.low)).astype(self.low.dtype))
 
     def clip(self, genes: np.ndarray) -> np.ndarray:
         return np.minimum(np.maximum(genes, self.low), self.high)
@@ -138,10 +138,10 @@ def swap_genes(
 def mutation_sites(
     shape: tuple[int, ...], chance: float | None, rng: Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The rows and columns of the genes that mutate, at a cost that follows their number."""
+    """The rows and columns of the genes that mutate. The cost grows only with their number."""
     count, length = shape
     if chance is None:
-        # Were the only gene to mutate in every child, none could inherit it.
+        # At most 1/2, or a genome of one gene would mutate in every child.
         chance = 1 / max(length, 2)
     size = count * length
     sites = rng.choice(size, rng.binomial(size, chance), replace=False, shuffle=False)

@@ -6,10 +6,10 @@ from numpy.random import Generator
 from evotab.search.breeding import (
     Fitness,
     Violation,
-    breaches,
     breed,
     evaluate,
     tournament,
+    violations,
     with_start,
 )
 from evotab.search.genes import Genome
@@ -32,38 +32,38 @@ def nsga2(
     keep_all = settings.archive and isinstance(settings.treatment, Pareto)
     archive, history = Archive(), []
     genes = with_start(genome.sample(size, rng), start)
-    objectives, breach = evaluate(fitness, genes).reshape(size, -1), breaches(violation, genes)
+    objectives, excess = evaluate(fitness, genes).reshape(size, -1), violations(violation, genes)
     while True:
-        order, leaders = survival_order(objectives, breach, settings.treatment)
+        order, leaders = survival_order(objectives, excess, settings.treatment)
         new = order[:leaders][order[:leaders] < size]
         history.append(objectives[new])
         if keep_all:
             archive.add(genes[new], history[-1])
         order = order[:size]
-        genes, objectives, breach = genes[order], objectives[order], breach[order]
+        genes, objectives, excess = genes[order], objectives[order], excess[order]
         if len(history) == settings.generations:
             break
         children = breed(genes, tournament(size, 2, rng), genome, settings.crossover, rng)
         # Children come first and so win ties, which lets the search drift across plateaus.
         genes = np.concatenate((children, genes))
         objectives = np.concatenate((evaluate(fitness, children).reshape(size, -1), objectives))
-        breach = np.concatenate((breaches(violation, children), breach))
+        excess = np.concatenate((violations(violation, children), excess))
     archive.add(genes[:leaders], objectives[:leaders])
     return archive.front(size * len(history), history)
 
 
 def survival_order(
-    objectives: np.ndarray, breach: np.ndarray, treatment: Treatment
+    objectives: np.ndarray, excess: np.ndarray, treatment: Treatment
 ) -> tuple[np.ndarray, int]:
     """The rows, the best first, and how many of the first are solutions.
 
     After the ranked rows come their copies, those of solutions first: ranked with the rest, they
     would fill a population of discrete genes. Then come the rows that break the constraints, the
-    lesser breach first, and last those whose evaluation failed.
+    lesser violation first, and last those whose evaluation failed.
     """
-    setback = breach
+    setback = excess
     if not np.isfinite(objectives).all():
-        setback = np.where(np.isfinite(objectives).all(axis=1), breach, np.inf)
+        setback = np.where(np.isfinite(objectives).all(axis=1), excess, np.inf)
     sound = np.flatnonzero(setback == 0)
     unsound = setback.argsort(kind="stable")[len(sound) :]
     if not len(sound):

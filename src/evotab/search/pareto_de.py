@@ -46,8 +46,8 @@ def _children(parents: np.ndarray, settings: ParetoDE, rng: Generator) -> np.nda
     """p₁ + N(0, 1)(p₂ − p₃) in the genes that cross over. parents: (3, children, genes)."""
     main, second, third = parents
     count, length = main.shape
-    crossed = rng.random(main.shape) < settings.crossover
-    crossed[np.arange(count), rng.integers(length, size=count)] = True
+    crossover = rng.random(main.shape) < settings.crossover
+    crossover[np.arange(count), rng.integers(length, size=count)] = True
     mutated = rng.random(main.shape) < settings.mutation
     scale, noise = rng.standard_normal((2, count, length))
-    return (main + crossed * scale * (second - third) + mutated * noise).astype(main.dtype)
+    return (main + crossover * scale * (second - third) + mutated * noise).astype(main.dtype)

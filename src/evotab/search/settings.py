@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from evotab.settings import Settings
 
 Mixing = Literal["sbx", "blend", "uniform", "one-point"]
-Share = Annotated[float, Field(ge=0, le=1)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
 Pull = Annotated[float, Field(ge=0, le=10)]
 
 
@@ -24,12 +24,12 @@ class GA(Settings):
     selection: Literal["tournament", "roulette"] = "tournament"
     """The best of three at random, or a wheel whose slots widen linearly with rank."""
     elite: float = Field(0.05, ge=0, lt=1)
-    """The share of a generation that lives on unchanged. The best always does."""
-    crossover: Share = 0.7
-    """The share of children that have two parents."""
+    """The fraction of a generation that lives on unchanged. The best always does."""
+    crossover: Fraction = 0.7
+    """The fraction of children that have two parents."""
     mixing: Mixing | None = None
     """How two parents' genes combine. Without it, real genes blend, and binary ones cut once."""
-    mutation: Share | None = None
+    mutation: Fraction | None = None
     """The chance that a gene, or a bit, mutates. Without it, one does in an average child, or
     one real gene in 20 if that is more."""
     bits: int | None = Field(None, ge=1, le=24)
@@ -62,8 +62,8 @@ class PSO(Settings):
     goal: float | None = None
     """Stop once the error is this low."""
     top_speed: float = Field(0.2, gt=0, le=1)
-    """The longest step, as a share of the range between the bounds."""
-    inertia: Share = 0.729
+    """The longest step, as a fraction of the range between the bounds."""
+    inertia: Fraction = 0.729
     """ω, where it is constant."""
     pull: Pull = 1.494
     """c₁ and c₂, where they are constant."""
@@ -73,7 +73,7 @@ class PSO(Settings):
     """The peak of the Kent map. At 0.5 the map collapses to 0 in floating point."""
     falling_inertia: bool = False
     """Move ω linearly over `inertia_range`."""
-    inertia_range: tuple[Share, Share] = (0.9, 0.4)
+    inertia_range: tuple[Fraction, Fraction] = (0.9, 0.4)
     """The first and the last ω."""
     moving_pulls: bool = False
     """Move c₁ linearly over `pull_range`, and c₂ over it backwards."""
@@ -143,8 +143,8 @@ class NSGA2(Settings):
     """Individuals in a generation."""
     generations: int = Field(200, ge=1, le=1_000_000)
     """The first counts too, so a search makes population × generations evaluations."""
-    crossover: Share = 0.9
-    """The share of children that have two parents."""
+    crossover: Fraction = 0.9
+    """The fraction of children that have two parents."""
     archive: bool = True
     """Return every non-dominated point that was seen, not only those of the last generation."""
     treatment: Treatment = Pareto()
@@ -158,13 +158,13 @@ class ParetoDE(Settings):
     """Children in a generation (recalled)."""
     generations: int = Field(8, ge=1, le=1_000_000)
     """The first counts too, so a search makes population × generations evaluations (ours)."""
-    crossover: Share = 0.1
+    crossover: Fraction = 0.1
     """The chance that a gene moves along the difference of two parents; one always does (ours)."""
-    mutation: Share = 0.02
+    mutation: Fraction = 0.02
     """The chance that a gene gets a standard normal step (ours)."""
     entry: Literal["undominated", "dominating"] = "undominated"
-    """Which children live. As recalled from Abbass, only those that dominate their main parent;
-    but then the front can never grow, so by default all that nothing dominates do."""
+    """Which children survive. As recalled from Abbass, only those that dominate their main parent;
+    but then the front can never grow, so by default all non-dominated children survive."""
 
 
 class PESA2(Settings):
@@ -178,7 +178,7 @@ class PESA2(Settings):
     """The most solutions that the front keeps."""
     grid: int = Field(10, ge=1, le=100)
     """Cells along each objective. Parents come from the sparser cells."""
-    crossover: Share = 0.7
+    crossover: Fraction = 0.7
     """The chance that a child has two parents."""
 
 
@@ -195,7 +195,7 @@ class ELSA(Settings):
     """The energy above which an agent shares it with a child."""
     bins: int = Field(10, ge=2, le=100)
     """Into how many bins each objective is cut (ours)."""
-    crossover: Share = 0.5
+    crossover: Fraction = 0.5
     """The chance that a child has two parents (ours)."""
 
 

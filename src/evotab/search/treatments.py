@@ -46,5 +46,5 @@ def _by_priority(objectives: np.ndarray, treatment: Lexicographic) -> np.ndarray
         tied &= excess == 0
         keys.append(excess)
     order = np.lexsort([*keys, columns[-1], *columns[:-1]][::-1])
-    # The rows that hold the best values must survive, or the ties would creep away from them.
+    # The rows with the best values must survive, or the tolerance band would drift from them.
     return np.array(list(dict.fromkeys([order[0], *anchors, *order.tolist()])))

@@ -1,4 +1,4 @@
-"""Saving a method that was refitted on all rows, with what its held-out rows say of it."""
+"""Saving a method that was refitted on all rows, with its held-out skill and intervals."""
 
 from collections.abc import Sequence
 
@@ -32,7 +32,7 @@ def saved_files(
 def _held_out_results(
     dataset: Dataset, fits: Sequence[Fit], level: float
 ) -> tuple[list[Target], Intervals | None]:
-    """The targets with their skill, and the intervals, as the held-out rows show them."""
+    """The targets with their skill, and the intervals, both estimated on held-out rows."""
     if not (fits := [fit for fit in fits if not fit.diverged]):
         return [Target(name=name, classes=dataset.classes) for name in dataset.targets], None
     rows = np.concatenate([fit.split.test for fit in fits])

@@ -115,7 +115,7 @@ def test_many_classes():
 
 def test_a_large_table_is_sampled_says_so_and_gains_a_larger_network(monkeypatch):
     monkeypatch.setattr(folds, "MOST_ROWS", 3000)
-    monkeypatch.setattr(fit, "LEAST_SHARE", 0)
+    monkeypatch.setattr(fit, "LEAST_WEIGHT", 0)
     dataset = table(*formula(4000))
     model = fitted(dataset, 3500)
     assert r2_score(dataset.y[3500:], model.predict(dataset.inputs[3500:])) > 0.99

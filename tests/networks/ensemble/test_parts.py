@@ -10,7 +10,7 @@ from sklearn.linear_model import BayesianRidge
 from evotab.data.dataset import Dataset, class_weights
 from evotab.data.encoding import Encoder
 from evotab.data.splits import Splitter
-from evotab.networks.algebra import ROUNDINGS
+from evotab.networks.algebra import JITTERS
 from evotab.networks.description import Network
 from evotab.networks.ensemble import ridge as ridges
 from evotab.networks.ensemble.blend import blend_classes, blend_numbers
@@ -64,7 +64,7 @@ def test_ridge_loses_no_digits_where_there_is_almost_no_noise():
     rng = np.random.default_rng(0)
     kinks = np.maximum(rng.uniform(size=(400, 1)) - rng.uniform(size=300), 0)
     gram, targets = (1e3 * kinks @ kinks.T).astype(np.float32), rng.normal(size=400)
-    exact = np.linalg.solve(gram + np.diag(1 + ROUNDINGS[0] * gram.diagonal()), targets)
+    exact = np.linalg.solve(gram + np.diag(1 + JITTERS[0] * gram.diagonal()), targets)
     np.testing.assert_allclose(ridges._factor(gram, 1.0).solve(targets), exact, atol=1e-6)
 
 
@@ -88,8 +88,8 @@ def test_the_blend_recovers_true_logits_from_an_overconfident_and_a_useless_memb
     logits = rng.normal(0, 1.5, (4000, 3))
     targets = rng.multinomial(1, softmax(logits + np.array([1, 0, -1]), axis=1))
     members = np.array([4 * logits, rng.normal(size=logits.shape)])
-    shares, offsets = blend_classes(members, Rows(logits, targets))
-    assert shares == pytest.approx([0.25, 0], abs=0.03)
+    weights, offsets = blend_classes(members, Rows(logits, targets))
+    assert weights == pytest.approx([0.25, 0], abs=0.03)
     assert offsets == pytest.approx([1, 0, -1], abs=0.12)
 
 
@@ -108,7 +108,7 @@ def test_a_sample_keeps_a_rare_class_and_its_weight():
     rows = Rows(np.zeros((10_000, 1)), np.eye(2)[labels], class_weights(labels))
     drawn = sample(rows, 500, np.random.default_rng(0))
     assert drawn.targets.sum(axis=0).tolist() == [470, 30]
-    assert drawn.shares @ drawn.targets == pytest.approx([0.5, 0.5])
+    assert drawn.normalised_weights @ drawn.targets == pytest.approx([0.5, 0.5])
 
 
 def test_real_rates_survive_a_sample_an_overconfident_network_and_an_absent_class():

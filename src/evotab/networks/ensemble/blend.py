@@ -1,4 +1,4 @@
-"""How much each member counts, judged on rows that it had not seen."""
+"""The members' blend weights, from their predictions of held-out rows."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -8,43 +8,43 @@ from evotab.networks.records import Rows
 from evotab.networks.weighting import effective_rows
 
 POWER = 2
-"""A member's share falls with this power of its mean squared error."""
+"""A member's weight falls with this power of its mean squared error."""
 PULL = 10.0
-"""How hard the class members' shares are held to equal ones, in units of summed log loss."""
+"""For classes, the penalty on unequal blend weights, in units of summed log loss."""
 TEMPERATURE_PULL = 0.5
-"""The same for each member's own scale, which would else be infinite where it makes no mistake."""
+"""The penalty on each member's temperature, which would be infinite if it made no mistake."""
 
 
 def squared_errors(held_out: np.ndarray, rows: Rows) -> np.ndarray:
-    """(members,) means, above zero, from held_out: (members, rows, 1)."""
+    """(members,) mean squared errors, above zero, from held_out: (members, rows, 1)."""
     return np.square(held_out - rows.targets).mean(axis=(1, 2)) + 1e-12
 
 
 def blend_numbers(held_out: np.ndarray, rows: Rows) -> np.ndarray:
-    """(members,) shares that add up to 1, from held_out: (members, rows, 1).
+    """(members,) weights that add up to 1, from held_out: (members, rows, 1).
 
-    Members with like errors count alike, and one that is far better takes nearly all. Shares that
-    are fitted to the held-out rows follow their noise, and did worse on new rows.
+    Members with similar errors get similar weights, and a far better one gets nearly all. Weights
+    that are fitted to the held-out rows overfit them, and do worse on new rows.
     """
     errors = squared_errors(held_out, rows)
-    shares = (errors.min() / errors) ** POWER
-    return shares / shares.sum()
+    weights = (errors.min() / errors) ** POWER
+    return weights / weights.sum()
 
 
 def blend_classes(held_out: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """Shares (members,) and offsets (classes,) that turn logits into calibrated probabilities.
+    """Weights (members,) and offsets (classes,) that turn logits into calibrated probabilities.
 
     held_out: (members, rows, classes).
     """
     temperatures = np.array([_fit(one[None], rows, TEMPERATURE_PULL)[0][0] for one in held_out])
-    shares, offsets = _fit(held_out * temperatures[:, None, None], rows, PULL)
-    return shares * temperatures, offsets
+    weights, offsets = _fit(held_out * temperatures[:, None, None], rows, PULL)
+    return weights * temperatures, offsets
 
 
 def _fit(logits: np.ndarray, rows: Rows, pull: float) -> tuple[np.ndarray, np.ndarray]:
-    """Minimise the log loss, with the shares pulled towards equal ones and offsets to zero."""
+    """Minimise the log loss, with the weights pulled towards equal ones and offsets to zero."""
     members, _, classes = logits.shape
-    counts = rows.shares[:, None] * effective_rows(rows)
+    counts = rows.normalised_weights[:, None] * effective_rows(rows)
     start = np.concatenate([np.full(members, 1 / members), np.zeros(classes)])
     pulls = np.concatenate([np.full(members, pull), np.full(classes, 1.0)])
 

@@ -1,4 +1,4 @@
-"""What each group adds to all its rows, apart from the inputs: its random intercept.
+"""Removing each group's random intercept from the target.
 
 Where inputs tell specimens apart, a network learns each specimen's own error as if it were a
 feature of the surface. A mixed model can tell the two apart, so its intercepts are taken off first.
@@ -10,7 +10,7 @@ import numpy as np
 
 from evotab.networks.ensemble.ridge import ridge
 from evotab.networks.ensemble.task import Task
-from evotab.networks.ensemble.wide import GENTLE, Draw
+from evotab.networks.ensemble.wide import GENTLE, RandomUnits
 
 MOST_GROUPS, UNITS = 2000, 256
 """More groups than this are too many for the networks to learn one by one."""
@@ -21,10 +21,10 @@ def without_group_effects(task: Task, rng: np.random.Generator) -> Task:
     groups = task.units.max() + 1
     if groups > MOST_GROUPS:
         return task
-    draw = Draw(task.warped, np.ones(task.inputs), rng)
+    draw = RandomUnits(task.warped, np.ones(task.inputs), rng)
     hidden = [
-        draw.slanted(UNITS, "tanh", GENTLE),
-        draw.slanted(UNITS, "relu", 1.0),
+        draw.oblique(UNITS, "tanh", GENTLE),
+        draw.oblique(UNITS, "relu", 1.0),
         draw.thresholds(UNITS, 2.0),
     ]
 

@@ -25,8 +25,8 @@ from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.weighting import sample_positions
 
-LEAST_SHARE = 0.005
-"""A member that counts for less is dropped, which makes prediction faster."""
+LEAST_WEIGHT = 0.005
+"""A member with a smaller blend weight is dropped, which makes prediction faster."""
 
 
 def fit_ensemble(
@@ -49,7 +49,7 @@ def _fit(
     encoder = Encoder.fit(frame)
     inputs = encoder.transform(frame, np.float32)
     units = pd.factorize(dataset.units[positions])[0]
-    # The rows of a lone group are all that it can hold out.
+    # If all rows are in one group, single rows must be held out.
     units = units if units.any() else np.arange(len(units))
     splitter = Splitter(units, y if dataset.classes else None)
     folds = member_folds(splitter, np.isin(positions, split.validation), settings.folds, rng)
@@ -97,29 +97,29 @@ def _for_numbers(task: Task, own: np.ndarray, rng: np.random.Generator) -> list[
     members, rows = _members(task, rng), task.rows[np.concatenate(task.folds)]
     if suits_a_surface(task):
         joined = [surface_member(task, rng), *members]
-        # It holds out fewer rows at a time, which flatters it, so it joins only as the best.
+        # Its smaller folds make its error optimistic, so it joins only if it is the best.
         if squared_errors(np.array([member.held_out for member in joined]), rows).argmin() == 0:
             members = joined
-    shares = blend_numbers(np.array([member.held_out for member in members]), rows)
-    shares[shares < LEAST_SHARE] = 0
-    return _shared(members, shares / shares.sum(), own)
+    blend = blend_numbers(np.array([member.held_out for member in members]), rows)
+    blend[blend < LEAST_WEIGHT] = 0
+    return _weighted(members, blend / blend.sum(), own)
 
 
 def _for_classes(task: Task, rng: np.random.Generator) -> list[Group]:
     members = _members(task, rng)
     held_out = np.array([member.held_out for member in members])
-    shares, offsets = blend_classes(held_out, task.rows[np.concatenate(task.folds)])
+    blend, offsets = blend_classes(held_out, task.rows[np.concatenate(task.folds)])
     constant = Network(task.inputs, (task.outputs,), ("linear",))
     weights = np.zeros((1, constant.size), dtype=np.float32)
     weights[0, constant.layers[0].biases] = offsets
     every = np.ones(task.outputs)
-    return [*_shared(members, shares, every), Group(constant, weights, every[None])]
+    return [*_weighted(members, blend, every), Group(constant, weights, every[None])]
 
 
-def _shared(members: list[Member], shares: np.ndarray, outputs: np.ndarray) -> list[Group]:
+def _weighted(members: list[Member], blend: np.ndarray, outputs: np.ndarray) -> list[Group]:
     return [
-        replace(group, shares=group.shares * share * outputs)
-        for member, share in zip(members, shares, strict=True)
+        replace(group, blend_weights=group.blend_weights * weight * outputs)
+        for member, weight in zip(members, blend, strict=True)
         for group in member.groups
-        if share > 0
+        if weight > 0
     ]

@@ -22,7 +22,7 @@ def most_rows(dataset: Dataset) -> int:
 def member_folds(
     splitter: Splitter, validation: np.ndarray, count: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """validation: (rows,) of booleans. Those rows, held out by the table's own rule, come first."""
+    """validation: (rows,) of booleans. The split's validation rows make the first fold."""
     # In a split by time, the validation rows may begin within a group.
     validation = np.isin(splitter.units, splitter.units[validation])
     first = [np.flatnonzero(validation)] if 0 < validation.mean() <= 0.5 else []

@@ -1,4 +1,4 @@
-"""For a large table, networks with more weights than Levenberg-Marquardt can afford."""
+"""The member for large tables: networks too large for Levenberg-Marquardt."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ HIDDEN, NETWORKS, BATCH = (96, 64), 2, 128
 PRODUCTS_A_STEP = 300_000_000
 """Rows × weights × epochs, for each Levenberg-Marquardt step that the settings allow."""
 RATES = (5e-3, 1e-3, 2e-4)
-"""Adam's, in three stages. The last takes in the held-out rows too."""
+"""Adam's learning rates in three stages. The last stage also trains on the held-out rows."""
 
 
 def large_member(task: Task, rng: np.random.Generator) -> Member:
@@ -32,8 +32,8 @@ def large_member(task: Task, rng: np.random.Generator) -> Member:
         weights = train(network, weights, fitting, settings, rng, validation=rows[fold]).weights
     plain = before_softmax(network)
     held_out = kernel.outputs(plain, weights, rows.inputs[np.concatenate(task.folds)]).mean(axis=0)
-    # The fold takes the place of other rows, since a table of a new length needs a new compile.
+    # The fold replaces other rows, because a table of another length would be compiled again.
     last = rows[np.concatenate([fold, task.outside(fold)])[: len(fitting)]]
     weights = train(network, weights, last, stage(RATES[2], 2), rng, validation=rows[fold]).weights
-    shares = np.full((NETWORKS, task.outputs), 1 / NETWORKS)
-    return Member([Group(plain, weights, shares, task.warp)], held_out)
+    blend_weights = np.full((NETWORKS, task.outputs), 1 / NETWORKS)
+    return Member([Group(plain, weights, blend_weights, task.warp)], held_out)

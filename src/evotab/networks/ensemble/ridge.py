@@ -13,7 +13,7 @@ TUNING_ROWS, TUNING_ROUNDS = 800, 10
 FIRST_NOISE = 0.05
 ROWS_AT_ONCE = 2048
 FLOAT32_CONDITION = 1e6
-"""Float32 is twice as fast, but beyond this, as on a table with no noise, it loses detail."""
+"""Above this condition number, as on a table with no noise, float32 is too imprecise."""
 
 Features = Callable[[np.ndarray], list[np.ndarray]]
 """From row numbers to each block's (rows, features), in float32."""
@@ -58,7 +58,7 @@ def ridge(features: Features, rows: Rows, folds: list[np.ndarray]) -> Ridge:
 
 def _roots(rows: Rows) -> np.ndarray:
     """(rows, 1): multiplying each row by this turns weighted least squares into the plain kind."""
-    return np.sqrt(rows.shares * len(rows), dtype=np.float32)[:, None]
+    return np.sqrt(rows.normalised_weights * len(rows), dtype=np.float32)[:, None]
 
 
 def _factor(gram: np.ndarray, penalty: float) -> Factor:
@@ -88,7 +88,7 @@ def _scales(blocks: list[np.ndarray], constant: np.ndarray, targets: np.ndarray)
 def _by_rows(
     design: Callable[[np.ndarray], np.ndarray], targets: np.ndarray, folds: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """With fewer rows than features, solve for one number a row."""
+    """The dual form, for fewer rows than features."""
     matrix = design(np.arange(len(targets)))
     factor = _factor(matrix @ matrix.T, 1.0)
     duals = factor.solve(targets)
@@ -104,13 +104,13 @@ def _by_rows(
 def _by_features(
     design: Callable[[np.ndarray], np.ndarray], targets: np.ndarray, folds: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """With more, sum the products a few rows at a time, and leave out each fold's in turn."""
+    """The primal form. Each fold is left out by subtracting its part of the Gram matrix."""
 
     def pieces(rows: np.ndarray) -> list[np.ndarray]:
         return [rows[first : first + ROWS_AT_ONCE] for first in range(0, len(rows), ROWS_AT_ONCE)]
 
     def products(rows: np.ndarray) -> np.ndarray:
-        """Of every pair of columns, where the targets are the last columns."""
+        """The Gram matrix of those rows, with the targets as the last columns."""
         matrices = (np.hstack([design(piece), targets[piece]]) for piece in pieces(rows))
         return sum((matrix.T @ matrix for matrix in matrices), np.zeros((), np.float32))
 

@@ -1,4 +1,4 @@
-"""Picking the few inputs of a wide table that a small network can afford."""
+"""Selecting a few inputs of a wide table for a small network."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from evotab.networks.records import Rows
 
 MOST_ROWS = 5000
 ROWS_AN_INPUT = 20
-"""With this many rows for each, inputs are taken even where they show no effect on their own."""
+"""One input is kept for this many rows, even if it shows no effect on its own."""
 
 
 def screen(rows: Rows, most: int) -> np.ndarray:
@@ -15,7 +15,7 @@ def screen(rows: Rows, most: int) -> np.ndarray:
     count, columns = rows.inputs.shape
     if columns <= most:
         return np.arange(columns)
-    roots = np.sqrt(rows.shares)[:, None].astype(np.float32)
+    roots = np.sqrt(rows.normalised_weights)[:, None].astype(np.float32)
 
     def centred(values: np.ndarray) -> np.ndarray:
         return roots * (values - (roots**2).T @ values)

@@ -11,7 +11,7 @@ import numpy as np
 from evotab.data.splits import Splitter
 from evotab.networks.description import Network
 from evotab.networks.ensemble.task import Member, Task
-from evotab.networks.ensemble.wide import GENTLE, Draw, solved_member
+from evotab.networks.ensemble.wide import GENTLE, RandomUnits, solved_member
 from evotab.networks.fitted import Group
 
 MOST_ROWS, MOST_INPUTS = 60, 10
@@ -28,7 +28,7 @@ def surface_member(task: Task, rng: np.random.Generator) -> Member:
     """Squares, products, and smooth units for what a quadratic misses. Inputs are not warped."""
     axes, alike = np.eye(task.inputs), np.ones(task.inputs)
     hidden = [
-        Draw(task.rows.inputs, alike, rng).slanted(SMOOTH_UNITS, "tanh", GENTLE),
+        RandomUnits(task.rows.inputs, alike, rng).oblique(SMOOTH_UNITS, "tanh", GENTLE),
         _squares(axes, axes),
     ]
     if task.inputs > 1:
@@ -36,7 +36,7 @@ def surface_member(task: Task, rng: np.random.Generator) -> Member:
         a, b = axes[np.array(np.triu_indices(task.inputs, 1))]
         quarters = np.eye(len(a)) / 4
         hidden.append(_squares(np.vstack([a + b, a - b]), np.hstack([quarters, -quarters])))
-    # A design can't spare a whole fold.
+    # A designed experiment has too few rows to lose a whole fold, so leave out one group.
     points = Splitter(task.units).each_unit(np.arange(len(task.rows)))
     member = solved_member(replace(task, warp=None, folds=points), alike, hidden)
     by_row = member.held_out[np.argsort(np.concatenate(points))]

@@ -1,4 +1,4 @@
-"""What every kind of member is given, and what it hands back."""
+"""The input and the result of fitting any member of the ensemble."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +14,7 @@ from evotab.networks.warp import Warp
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One standardised target, or the classes, on rows whose first few make a fair sample."""
+    """One standardised target, or the classes. The rows are shuffled, so any head is a sample."""
 
     rows: Rows
     warp: Warp | None
@@ -60,15 +60,17 @@ def before_softmax(network: Network) -> Network:
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """Networks whose outputs, times their shares, add up to one prediction or one set of logits."""
+    """Networks whose weighted outputs add up to one prediction or one set of logits."""
 
     groups: list[Group]
     held_out: np.ndarray
     """(rows of all folds, outputs): each fold as predicted before its rows were fitted."""
     relevance: np.ndarray | None = None
-    """(inputs,): how strongly it responds to each warped input, if it has weighed them all."""
+    """(inputs,): its sensitivity to each warped input. None unless it uses all inputs."""
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """(rows, outputs), from encoded inputs."""
-        parts = [one.outputs(inputs) * np.asarray(one.shares)[:, None] for one in self.groups]
+        parts = [
+            one.outputs(inputs) * np.asarray(one.blend_weights)[:, None] for one in self.groups
+        ]
         return np.concatenate(parts).sum(axis=0)

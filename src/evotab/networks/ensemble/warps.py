@@ -7,11 +7,11 @@ import numpy as np
 from evotab.networks.warp import Warp
 
 WIDTHS = (0.03, 0.1, 0.3, 1.0, 2.0, 4.0)
-"""In standard deviations."""
+"""The widths to try, in standard deviations."""
 STRAIGHT = 1e4
 """A width at which the warp changes nothing."""
 LEAST_GAIN = 0.02
-"""In log-likelihood a row: a column that gains less stays as it is."""
+"""A column is warped only if its log-likelihood gains this much for each row."""
 MOST_ROWS = 2000
 
 
@@ -33,7 +33,7 @@ def choose_warp(values: np.ndarray) -> Warp | None:
 
 
 def _likeliest(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Centres and widths. A centre at one end draws in the other tail; at the median, both."""
+    """Centres and widths. A centre at one end compresses the other tail; the median, both."""
     deviation = columns.std(axis=0)
     best = LEAST_GAIN - np.log(deviation)
     centres, widths = np.zeros(len(best)), np.full(len(best), STRAIGHT)
@@ -43,7 +43,7 @@ def _likeliest(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for width in np.outer(WIDTHS, deviation):
             spread = np.arcsinh(offsets / width).std(axis=0)
             likelihood = -np.log(spread) - np.log(width**2 + offsets**2).mean(axis=0) / 2
-            # Rows tied at the centre would reward an ever narrower width, and tear a gap there.
+            # With ties at the centre, the likelihood would grow without limit as the width falls.
             better = (likelihood > best) & (width >= 2 * gap)
             best[better], centres[better] = likelihood[better], centre[better]
             widths[better] = width[better]

@@ -15,18 +15,18 @@ from evotab.networks.fitted import Group
 from evotab.networks.weighting import with_huber_weights
 
 GENTLE, STEEP, SHEER = 0.5, 6.0, 10.0
-"""How far a unit's sum varies over the rows: a tanh is then nearly straight, or nearly a step."""
+"""Standard deviations of a unit's input: they make a tanh nearly linear, or nearly a step."""
 CORNER_SIDES, CORNERS_A_NETWORK = 3, 48
 MOST_WEIGHTS = 500_000
-"""In the first layers. A table with thousands of inputs gets fewer units."""
+"""The most weights in the first layers. A table with thousands of inputs gets fewer units."""
 OUTLYING = 2.5
-"""In usual errors: where a guided network begins to trust a row less."""
+"""The Huber limit of a guided network, in multiples of the RMSE."""
 GUIDANCE = 0.6
-"""The power of a guide's relevances. Below 1, an input that it underrates still gets some units."""
+"""The exponent on a guide's relevances. Below 1, an underrated input still gets some units."""
 
 
 @dataclass(frozen=True)
-class Draw:
+class RandomUnits:
     """Draws hidden units whose boundaries pass near training rows."""
 
     inputs: np.ndarray
@@ -35,7 +35,7 @@ class Draw:
     """(inputs,), above zero."""
     rng: np.random.Generator
 
-    def slanted(self, units: int, activation: str, steepness: float) -> Group:
+    def oblique(self, units: int, activation: str, steepness: float) -> Group:
         """Units that each read every input."""
         directions = self.rng.standard_normal((units, len(self.relevance))) * self.relevance
         network = Network(len(self.relevance), (units,), (activation,))
@@ -70,7 +70,7 @@ class Draw:
         deviations = (self.inputs[:1000] @ directions.T.astype("f4")).std(axis=0)
         slopes = steepness * self.rng.lognormal(0, 0.5, units) * (deviations > 1e-6)
         matrix = directions * (slopes / np.maximum(deviations, 1e-6))[:, None]
-        # A little off the row, so that a step can fall between two levels of an input.
+        # Slightly offset from the row, so that a step can fall between two levels of an input.
         through = self._rows(units) + 0.1 * self._rows(units)
         return np.concatenate([matrix.ravel(), -(matrix * through).sum(axis=1)], dtype=np.float32)
 
@@ -79,12 +79,12 @@ class Draw:
 
 
 def unguided_member(task: Task, rng: np.random.Generator) -> Member:
-    """All inputs and all rows count alike."""
+    """A wide member that gives all inputs and all rows equal weight."""
     return _member(task, np.ones(task.inputs), SHEER, rng)
 
 
 def guided_member(task: Task, guide: Member, rng: np.random.Generator) -> Member:
-    """Takes from a small member which inputs matter, and which rows are outliers."""
+    """A wide member that takes the inputs' relevance and the outliers from a small member."""
     assert guide.relevance is not None
     if not task.classes:
         predicted = guide.predict(task.rows.inputs)
@@ -97,11 +97,11 @@ def _member(
 ) -> Member:
     """relevance: (inputs,), how much attention each input gets; steepness: of the thresholds."""
     relevance = relevance / max(relevance.max(), 1e-30) + 1e-6
-    draw = Draw(task.warped, relevance, rng)
+    draw = RandomUnits(task.warped, relevance, rng)
     eighth = max(min(task.settings.units, MOST_WEIGHTS // task.inputs) // 8, 8)
     hidden = [
-        draw.slanted(eighth, "tanh", GENTLE),
-        draw.slanted(2 * eighth, "relu", 1.0),
+        draw.oblique(eighth, "tanh", GENTLE),
+        draw.oblique(2 * eighth, "relu", 1.0),
         draw.thresholds(eighth, steepness),
         draw.corners(4 * eighth, steepness),
     ]
@@ -130,7 +130,9 @@ def solved_member(task: Task, relevance: np.ndarray, hidden: list[Group]) -> Mem
         *map(_with_output_layer, hidden, others),
     ]
     summed = [
-        replace(group, shares=np.ones((len(group.weights), task.outputs)), input_warp=task.warp)
+        replace(
+            group, blend_weights=np.ones((len(group.weights), task.outputs)), input_warp=task.warp
+        )
         for group in groups
     ]
     return Member(summed, fit.held_out)

@@ -27,7 +27,7 @@ from evotab.search.results import Optimum
 
 @dataclass(frozen=True)
 class Architecture:
-    """What an individual's genes spell."""
+    """The architecture that an individual's genes encode."""
 
     widths: tuple[int, ...]
     activations: tuple[str, ...]
@@ -93,7 +93,7 @@ def evolve_architecture(
     notes = []
     if len(rows) < len(split.fitting):
         notes.append(f"The search used a random sample of {len(rows):,} of the training rows.")
-    # A design is trained once, so the winner is the very network that earned its fitness.
+    # Each design is trained once, so the winner's weights are those that gave its fitness.
     tried: dict[Architecture, Trial] = {}
 
     def error_of(design: Architecture) -> float:
@@ -131,11 +131,11 @@ def _try(
 
     steps = {} if design.rate is None else {"rate": design.rate, "batch": method.batch}
     training = Training(optimiser=design.optimiser, epochs=method.epochs, **steps)
-    recipe = affordable(training, wide, len(rows))
-    if recipe.rows < len(rows):
-        rows = rows[rng.permutation(len(rows))[: recipe.rows]]
-    kept = train(wide, weights, rows, recipe.training, rng, validation, mask).weights[mask]
-    return Trial(network, kept, _error(network, kept, validation, method.objective), recipe.notes)
+    plan = affordable(training, wide, len(rows))
+    if plan.rows < len(rows):
+        rows = rows[rng.permutation(len(rows))[: plan.rows]]
+    kept = train(wide, weights, rows, plan.training, rng, validation, mask).weights[mask]
+    return Trial(network, kept, _error(network, kept, validation, method.objective), plan.notes)
 
 
 def _error(network: Network, weights: np.ndarray, rows: Rows, objective: str) -> float:
@@ -144,4 +144,4 @@ def _error(network: Network, weights: np.ndarray, rows: Rows, objective: str) ->
     if objective == "loss":
         return float(kernel.errors(network, weights[None], rows)[0])
     predicted = kernel.outputs(network, weights[None], rows.inputs)[0].argmax(axis=1)
-    return float(rows.shares @ (predicted != rows.targets.argmax(axis=1)))
+    return float(rows.normalised_weights @ (predicted != rows.targets.argmax(axis=1)))

@@ -38,8 +38,8 @@ def mpann(method: Mpann, dataset: Dataset, split: Split, rng: Generator) -> Size
     )
     problem = TrainingProblem.pose(widest, dataset, split)
     network, size = problem.network, problem.network.size
-    recipe = affordable(method.train, network, min(len(split.fitting), fitness_rows(network)))
-    rows = problem.rows(split.fitting, min(recipe.rows, fitness_rows(network)))
+    plan = affordable(method.train, network, min(len(split.fitting), fitness_rows(network)))
+    rows = problem.rows(split.fitting, min(plan.rows, fitness_rows(network)))
     losses = kernel.fitness(network, rows)
 
     def masks(genes: np.ndarray) -> np.ndarray:
@@ -50,7 +50,7 @@ def mpann(method: Mpann, dataset: Dataset, split: Split, rng: Generator) -> Size
         on = switches >= 0.5
         on[np.arange(len(on)), switches.argmax(axis=1)] = True
         used = network.unit_masks(on)
-        trained = train(network, weights, rows, recipe.training, rng, masks=used).weights
+        trained = train(network, weights, rows, plan.training, rng, masks=used).weights
         # A unit that is off keeps its weights for a descendant, and so does a child that diverged.
         return np.hstack((np.where(used & np.isfinite(trained), trained, weights), on))
 
@@ -59,26 +59,26 @@ def mpann(method: Mpann, dataset: Dataset, split: Split, rng: Generator) -> Size
         return np.column_stack((genes[:, size:].sum(axis=1), losses(weights)))
 
     count = method.search.population
-    # Every size gets its share of the first generation, which coin tosses would not give it.
+    # The first generation has all sizes equally often. Random switches would favour the middle.
     switches = np.arange(method.hidden) < np.linspace(1, method.hidden, count).round()[:, None]
     start = np.hstack((network.random_weights(count, rng), switches))
     front = pareto_de(fitness, start, method.search, rng, learn)
 
     weights, used = front.genes[:, :size], masks(front.genes)
-    # Squared error for classes too: by cross-entropy, one confident mistake outweighs many doubts.
-    judge = replace(network, loss="mse")
-    checks = kernel.errors(judge, weights * used, problem.rows(split.validation))
+    # Squared error for classes too, because one confident mistake can dominate cross-entropy.
+    squared = replace(network, loss="mse")
+    checks = kernel.errors(squared, weights * used, problem.rows(split.validation))
     units = front.objectives[:, 0].astype(int).tolist()
     networks = [
         replace(problem, network=replace(network, widths=(width, network.outputs))).fitted(one[on])
         for width, one, on in zip(units, weights, used, strict=True)
     ]
-    notes = list(recipe.notes)
-    if fitness_rows(network) <= recipe.rows and len(rows) < len(split.fitting):
+    notes = list(plan.notes)
+    if fitness_rows(network) <= plan.rows and len(rows) < len(split.fitting):
         notes.append(f"The search used a random sample of {len(rows):,} of the training rows.")
     return Sizes(networks, units, good_enough(checks, method.tolerance), notes)
 
 
 def good_enough(losses: np.ndarray, tolerance: float) -> int:
-    """The first whose loss is within that share of the least."""
+    """The index of the first loss that exceeds the least by at most that fraction."""
     return int(np.argmax(losses <= np.nanmin(losses) * (1 + tolerance)))

@@ -25,16 +25,16 @@ class Mpann(Named):
     hidden: int = Field(10, ge=1, le=256)
     """The most hidden units (recalled)."""
     activation: Activation = "tanh"
-    """Of the hidden units."""
+    """The activation of the hidden units."""
     output_activation: Activation | None = None
     """Without it, linear for numbers and softmax for classes."""
     search: ParetoDE = ParetoDE()
     """The search over the weights and the units' switches."""
     train: Learning = Learning()
-    """What each child learns, and hands on."""
+    """The training of each child. The trained weights are inherited."""
     tolerance: float = Field(0.05, ge=0, le=100)
     """The smallest network is chosen whose squared error on the validation rows is within this
-    share of the least. For classes, that is the error of the probabilities."""
+    fraction of the least. For classes, that is the error of the probabilities."""
 
 
 class ArchitectureGA(GA):
@@ -61,7 +61,7 @@ class ArchitectureSearch(Named):
     widths: tuple[Units, ...] = Field((4, 8, 16), min_length=1)
     """The units that a layer may have."""
     activations: tuple[Activation, ...] = Field(("tanh", "relu"), min_length=1)
-    """Those that a layer may have. Each new sequence of them costs a compilation."""
+    """The activations that a layer may have. Each new sequence of them is compiled anew."""
     optimisers: tuple[Optimiser, ...] = Field(
         ("levenberg-marquardt", "adam", "rmsprop", "momentum"), min_length=1
     )

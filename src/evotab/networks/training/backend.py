@@ -25,7 +25,7 @@ def _silence() -> Iterator[None]:
 
 @contextmanager
 def _no_collecting() -> Iterator[None]:
-    """The import makes many objects and no garbage. Looking for some takes a fifth of its time."""
+    """Pause garbage collection, which takes a fifth of the import's time and frees nothing."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -12,7 +12,7 @@ from evotab.networks.records import BACKWARD, Rows, Trained, stack
 from evotab.networks.settings import Training
 from evotab.networks.training.backend import Program, tf
 from evotab.networks.training.forward import forward, mean_loss
-from evotab.networks.training.optimisers import Moments, Rule, rule_of, update
+from evotab.networks.training.optimisers import Moments, Options, options_of, update
 
 EPOCHS_A_CALL = 256
 SHUFFLED_A_CALL = 2_000_000
@@ -20,7 +20,7 @@ SHUFFLED_A_CALL = 2_000_000
 LOOPS_KEPT = 4
 """Each shape of table or network has its own compiled loop, of several megabytes."""
 WORST_RISE = 1.04
-"""As in MATLAB's traingda. A rate that has grown on a plateau could else wreck a good network."""
+"""An epoch that multiplies the loss by more than this is undone, as in MATLAB's traingda."""
 
 _tracing = threading.Lock()
 
@@ -30,7 +30,7 @@ class RowTensors(NamedTuple):
 
     inputs: Any
     targets: Any
-    shares: Any
+    row_weights: Any
 
 
 class State(NamedTuple):
@@ -74,7 +74,7 @@ def descend(
         RowTensors(*stack(rows, length)),
         RowTensors(*stack(validation, _rounded_up(max(held), 8))) if validation else None,
         masks.astype(np.float32),
-        Rule(*np.array(list(map(rule_of, settings, sizes)), dtype=np.float32).T),
+        Options(*np.array(list(map(options_of, settings, sizes)), dtype=np.float32).T),
     )
     state = _first_state(weights, settings)
     span = int(np.clip(SHUFFLED_A_CALL // (count * length), 1, 32)) if batch else EPOCHS_A_CALL
@@ -134,8 +134,8 @@ def _specs(*arrays: Any) -> tuple:
 
 @lru_cache(maxsize=LOOPS_KEPT)
 def _compiled(network: Network, batch: int | None, span: int, specs: tuple) -> Program:
-    def epochs(state, table, validation, masks, rule, orders):  # type: ignore[no-untyped-def]
-        step = partial(_step, network, masks, rule)
+    def epochs(state, table, validation, masks, options, orders):  # type: ignore[no-untyped-def]
+        step = partial(_step, network, masks, options)
 
         def epoch(index: Any, state: State, curves: Any) -> tuple[Any, State, Any]:
             if batch is None:
@@ -144,17 +144,17 @@ def _compiled(network: Network, batch: int | None, span: int, specs: tuple) -> P
                 loss = _loss(network, state.weights, table)
             held = _loss(network, state.weights, validation) if validation else None
             was_active = state.active
-            state, undone = _adapt(state, rule, loss)
-            state = _review(state, rule, held, undone)
+            state, undone = _adapt(state, options, loss)
+            state = _review(state, options, held, undone)
             both = tf.stack([state.loss, loss * np.nan if held is None else state.held])
             curves = tf.tensor_scatter_nd_update(
                 curves, [[index]], [tf.where(was_active, both, np.nan)]
             )
             if batch is None:
-                # The gradient belongs to the weights that were just given up.
+                # After an undone epoch, the gradient is that of the discarded weights: skip it.
                 state = step(state, gradient, state.active & ~undone)
             else:
-                state = _batches(network, step, state, table, rule, orders[index], batch)
+                state = _batches(network, step, state, table, options, orders[index], batch)
             return index + 1, state, curves
 
         curves = tf.fill((span, 2, masks.shape[0]), np.nan)
@@ -168,7 +168,9 @@ def _compiled(network: Network, batch: int | None, span: int, specs: tuple) -> P
 
 
 def _loss(network: Network, weights: Any, table: RowTensors) -> Any:
-    return mean_loss(network, forward(network, weights, table.inputs), table.targets, table.shares)
+    return mean_loss(
+        network, forward(network, weights, table.inputs), table.targets, table.row_weights
+    )
 
 
 def _loss_and_gradient(network: Network, weights: Any, table: RowTensors) -> tuple[Any, Any]:
@@ -178,13 +180,13 @@ def _loss_and_gradient(network: Network, weights: Any, table: RowTensors) -> tup
     return loss, tape.gradient(loss, weights)
 
 
-def _adapt(state: State, rule: Rule, loss: Any) -> tuple[State, Any]:
-    """Take in the new loss. A sign-driven rate follows it, and undoes an epoch that went badly."""
-    undone = (rule.rate_factor > 1) & (state.epochs > 0) & ~(loss <= WORST_RISE * state.loss)
+def _adapt(state: State, options: Options, loss: Any) -> tuple[State, Any]:
+    """Record the new loss. `adaptive` adjusts its rate, and undoes an epoch that went badly."""
+    undone = (options.rate_factor > 1) & (state.epochs > 0) & ~(loss <= WORST_RISE * state.loss)
     streak = tf.where(undone | (loss > state.loss), tf.minimum(state.streak, 0) - 1, state.streak)
     streak = tf.where(loss < state.loss, tf.maximum(state.streak, 0) + 1, streak)
-    faster, slower = streak >= rule.speed_up_after, -streak >= rule.slow_down_after
-    factor = tf.where(faster, rule.rate_factor, tf.where(slower, 1 / rule.rate_factor, 1.0))
+    faster, slower = streak >= options.speed_up_after, -streak >= options.slow_down_after
+    factor = tf.where(faster, options.rate_factor, tf.where(slower, 1 / options.rate_factor, 1.0))
     weights = tf.where(undone[:, None], state.before, state.weights)
     adapted = state._replace(
         weights=weights,
@@ -196,7 +198,7 @@ def _adapt(state: State, rule: Rule, loss: Any) -> tuple[State, Any]:
     return adapted, undone
 
 
-def _review(state: State, rule: Rule, held: Any, undone: Any) -> State:
+def _review(state: State, options: Options, held: Any, undone: Any) -> State:
     """Keep the best weights, and decide which networks go on."""
     better = state.active
     if held is not None:
@@ -206,10 +208,10 @@ def _review(state: State, rule: Rule, held: Any, undone: Any) -> State:
     waited = tf.where(better, 0.0, state.waited + 1)
     active = (
         state.active
-        & (state.epochs < rule.epochs)
-        & (state.moments.steps < rule.steps)
-        & (waited < rule.waits)
-        & (state.loss > rule.goal)
+        & (state.epochs < options.epochs)
+        & (state.moments.steps < options.steps)
+        & (waited < options.waits)
+        & (state.loss > options.goal)
         & tf.math.is_finite(state.loss)
     )
     return state._replace(
@@ -221,29 +223,35 @@ def _review(state: State, rule: Rule, held: Any, undone: Any) -> State:
 
 
 def _step(
-    network: Network, masks: Any, rule: Rule, state: State, gradient: Any, moving: Any
+    network: Network, masks: Any, options: Options, state: State, gradient: Any, moving: Any
 ) -> State:
-    moving &= state.moments.steps < rule.steps
-    decay = rule.penalty[:, None] * network.connections.astype(np.float32) * state.weights
-    direction, moments = update(rule, state.moments, (gradient + decay) * masks, moving)
+    moving &= state.moments.steps < options.steps
+    decay = options.penalty[:, None] * network.connections.astype(np.float32) * state.weights
+    direction, moments = update(options, state.moments, (gradient + decay) * masks, moving)
     weights = state.weights - tf.where(moving[:, None], state.rate[:, None] * direction, 0.0)
     return state._replace(weights=weights, moments=moments)
 
 
 def _batches(
-    network: Network, step: Any, state: State, table: RowTensors, rule: Rule, order: Any, batch: int
+    network: Network,
+    step: Any,
+    state: State,
+    table: RowTensors,
+    options: Options,
+    order: Any,
+    batch: int,
 ) -> State:
     """One epoch of mini-batches. order: (networks, rows)."""
     order = tf.transpose(tf.reshape(order, (order.shape[0], -1, batch)), (1, 0, 2))
 
     def one(index: Any, weights: Any, moments: Moments) -> tuple[Any, Any, Moments]:
-        inputs, targets, shares = (
+        inputs, targets, row_weights = (
             tf.gather(part, order[index], axis=part.shape.rank - 1, batch_dims=1) for part in table
         )
         # A shorter table's last batch is partly padding, or wholly.
-        real = tf.clip_by_value(rule.rows - tf.cast(index * batch, tf.float32), 0.0, batch)
-        shares *= (rule.rows / tf.maximum(real, 1.0))[:, None]
-        _, gradient = _loss_and_gradient(network, weights, RowTensors(inputs, targets, shares))
+        real = tf.clip_by_value(options.rows - tf.cast(index * batch, tf.float32), 0.0, batch)
+        row_weights *= (options.rows / tf.maximum(real, 1.0))[:, None]
+        _, gradient = _loss_and_gradient(network, weights, RowTensors(inputs, targets, row_weights))
         now = state._replace(weights=weights, moments=moments)
         moved = step(now, gradient, state.active & (real > 0))
         return index + 1, moved.weights, moved.moments

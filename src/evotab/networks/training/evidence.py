@@ -19,17 +19,17 @@ from evotab.networks.training.marquardt import Damping, summed_loss
 from evotab.networks.weighting import effective_rows, with_huber_weights
 
 SETTLING_STEPS, STEPS_A_TUNING = 6, 3
-"""The evidence is a statement about a minimum, so the weights get time to near one."""
+"""The evidence approximation holds near a minimum, so tuning starts after a few steps."""
 CLASS_POOLING = 5.0
-"""A class says less than a number, so there each input's variance leans on that of all inputs,
-as if this many more of its weights had shown it."""
+"""Class labels carry less information than numbers, so each input's variance is shrunk towards
+the pooled variance, with the weight of this many observations."""
 OUTLYING = 2.0
-"""Robust training trusts a row less once its error is this many times the usual one."""
+"""The Huber limit of robust training, in multiples of the RMSE."""
 
 
 @dataclass(frozen=True)
-class Belief:
-    """A network's weights, and the prior and the noise that its training has settled on so far."""
+class Estimate:
+    """A network's weights, with the current estimates of their prior and of the noise."""
 
     network: Network
     weights: np.ndarray
@@ -70,83 +70,89 @@ class Belief:
 class _Learner:
     """One network in training, with its own rows and damping."""
 
-    def __init__(self, belief: Belief, rows: Rows) -> None:
-        if belief.network.loss == "cross-entropy":
+    def __init__(self, estimate: Estimate, rows: Rows) -> None:
+        if estimate.network.loss == "cross-entropy":
             # A log-likelihood has a noise of ½. Rows of unequal weight are worth fewer equal ones.
-            belief = replace(belief, noise=0.5 * len(rows) / effective_rows(rows))
-        self.belief, self.rows, self.loss = belief, rows, summed_loss(belief.network, rows)
-        self.damping = Damping(100 * min(belief.noise, 0.1), rise=4.0, fall=2.5)
+            estimate = replace(estimate, noise=0.5 * len(rows) / effective_rows(rows))
+        self.estimate, self.rows, self.loss = estimate, rows, summed_loss(estimate.network, rows)
+        self.damping = Damping(100 * min(estimate.noise, 0.1), rise=4.0, fall=2.5)
 
     def discount_outliers(self) -> None:
-        network = self.belief.network
-        predicted = kernel.outputs(network, self.belief.weights[None], self.rows.inputs)[0]
+        network = self.estimate.network
+        predicted = kernel.outputs(network, self.estimate.weights[None], self.rows.inputs)[0]
         self.rows = with_huber_weights(self.rows, predicted, OUTLYING)
         self.loss = summed_loss(network, self.rows)
 
     def retune(self, curvature: np.ndarray) -> None:
-        loss = self.loss(self.belief.weights)
-        self.belief = _retuned(self.belief, curvature, loss, len(self.rows))
+        loss = self.loss(self.estimate.weights)
+        self.estimate = _retuned(self.estimate, curvature, loss, len(self.rows))
 
     def step(self, curvature: np.ndarray, descent: np.ndarray) -> None:
-        belief = self.belief
-        moved = self.damping.step(belief.weights, curvature, descent, belief.penalties, self.loss)
+        estimate = self.estimate
+        moved = self.damping.step(
+            estimate.weights, curvature, descent, estimate.penalties, self.loss
+        )
         if moved is None:
             # At a minimum for now. The next tuning may move it.
-            self.damping.value = 100 * belief.noise
+            self.damping.value = 100 * estimate.noise
         else:
-            self.belief = replace(belief, weights=moved)
+            self.estimate = replace(estimate, weights=moved)
 
 
 def train_by_evidence(
-    beliefs: Sequence[Belief], tables: Sequence[Rows], steps: int, robust: bool = False
-) -> list[Belief]:
+    estimates: Sequence[Estimate], tables: Sequence[Rows], steps: int, robust: bool = False
+) -> list[Estimate]:
     """That many more steps for networks of one description, each on its own rows.
 
     `robust`, for one numeric target, lets outlying rows count for less.
     """
-    learners = list(map(_Learner, beliefs, tables))
+    learners = list(map(_Learner, estimates, tables))
     for step in range(steps):
         tunes = step >= SETTLING_STEPS and step % STEPS_A_TUNING == 0
         if tunes and robust:
             for learner in learners:
                 learner.discount_outliers()
-        weights = np.array([learner.belief.weights for learner in learners])
-        equations = normal_equations(beliefs[0].network, weights, [one.rows for one in learners])
+        weights = np.array([learner.estimate.weights for learner in learners])
+        equations = normal_equations(estimates[0].network, weights, [one.rows for one in learners])
         for learner, curvature, descent in zip(learners, *equations, strict=True):
             if tunes:
                 learner.retune(curvature)
             learner.step(curvature, descent)
-    return [learner.belief for learner in learners]
+    return [learner.estimate for learner in learners]
 
 
-def _retuned(belief: Belief, curvature: np.ndarray, loss: float, rows: int) -> Belief:
-    """Each variance becomes its weights' summed squares over how many the data determine."""
-    network, inputs = belief.network, slice(belief.network.inputs)
+def _retuned(estimate: Estimate, curvature: np.ndarray, loss: float, rows: int) -> Estimate:
+    """MacKay's update: a variance is its weights' sum of squares over their effective number."""
+    network, inputs = estimate.network, slice(estimate.network.inputs)
     classes = network.loss == "cross-entropy"
-    inverse = gram_cholesky(curvature, belief.penalties).half_inverse()
-    left_to_prior = belief.penalties * inverse.diagonal()
-    determined = np.bincount(belief.groups, np.clip(1 - left_to_prior, 1e-6, 1))
-    squares = np.bincount(belief.groups, belief.weights**2)
+    inverse = gram_cholesky(curvature, estimate.penalties).half_inverse()
+    left_to_prior = estimate.penalties * inverse.diagonal()
+    determined = np.bincount(estimate.groups, np.clip(1 - left_to_prior, 1e-6, 1))
+    squares = np.bincount(estimate.groups, estimate.weights**2)
     variances = squares / determined
     pooled = squares[inputs].sum() / determined[inputs].sum()
     pull = CLASS_POOLING * classes
     variances[inputs] = (squares[inputs] + pull * pooled) / (determined[inputs] + pull)
     # An early tuning is only a guess, so none may move a variance more than fourfold.
-    variances = variances.clip(belief.variances / 4, belief.variances * 4).clip(1e-6, 100)
-    # A layer's few biases can't show their own variance.
+    variances = variances.clip(estimate.variances / 4, estimate.variances * 4).clip(1e-6, 100)
+    # A layer has too few biases to estimate their variance.
     for layer in network.layers[1:]:
-        variances[belief.groups[layer.biases]] = belief.variances[belief.groups[layer.biases]]
+        variances[estimate.groups[layer.biases]] = estimate.variances[estimate.groups[layer.biases]]
     if classes:
-        return replace(belief, variances=variances)
-    # MacKay divides by this share once. Twice estimates the error on new rows (generalised
+        return replace(estimate, variances=variances)
+    # MacKay divides by this fraction once. Twice estimates the error on new rows (generalised
     # cross-validation), which keeps a noisy table from being overfitted.
     free = max(rows - determined.sum(), 1) / rows
-    return replace(belief, variances=variances, noise=loss / rows / free**2 + 1e-7)
+    return replace(estimate, variances=variances, noise=loss / rows / free**2 + 1e-7)
 
 
-def relevance(belief: Belief, rows: Rows) -> np.ndarray:
+def relevance(estimate: Estimate, rows: Rows) -> np.ndarray:
     """(inputs,): the root mean square slope along each input, as far as it bears on the loss."""
-    network, weights, first = belief.network, belief.weights.astype("f4"), belief.network.layers[0]
+    network, weights, first = (
+        estimate.network,
+        estimate.weights.astype("f4"),
+        estimate.network.layers[0],
+    )
     squares = np.zeros(network.inputs)
     for _, block in linearise(network, weights[None], [rows]):
         slopes = weights[first.matrix].reshape(first.units, -1).T @ block.by_sums[0]

@@ -67,11 +67,13 @@ def _log_softmax(sums: tf.Tensor) -> tf.Tensor:
     return shifted - tf.math.log(tf.reduce_sum(tf.exp(shifted), axis=1, keepdims=True))
 
 
-def mean_loss(network: Network, passed: Pass, targets: tf.Tensor, shares: tf.Tensor) -> tf.Tensor:
-    """(networks,). targets: (networks or 1, outputs, rows); shares: (networks or 1, rows)."""
+def mean_loss(
+    network: Network, passed: Pass, targets: tf.Tensor, row_weights: tf.Tensor
+) -> tf.Tensor:
+    """(networks,), from targets: (networks or 1, outputs, rows) and weights that sum to 1."""
     if network.loss == "cross-entropy":
         losses = -targets * _log_softmax(passed.preactivations[-1])
     else:
         losses = tf.square(passed.outputs - targets)
     output_weights = tf.constant(network.output_weights[:, None], dtype=losses.dtype)
-    return tf.reduce_sum(losses * output_weights * shares[:, None, :], axis=(1, 2))
+    return tf.reduce_sum(losses * output_weights * row_weights[:, None, :], axis=(1, 2))

@@ -83,7 +83,7 @@ def linearise(
     longest = max(map(len, tables))
     counts = np.zeros((len(tables), longest))
     for count, rows in zip(counts, tables, strict=True):
-        count[: len(rows)] = rows.shares * len(rows)
+        count[: len(rows)] = rows.normalised_weights * len(rows)
     derivatives = _derivatives(network.activations, network.direct, network.loss)
     sizes = np.array(part_sizes(network), dtype=np.int32)
     for start in range(0, longest, length):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from evotab.networks.settings import Training
 from evotab.networks.training.backend import tf
 
-# The first six fields of a Rule. A denominator of √0 + 1 leaves the gradient as it is.
+# The first six fields of `Options`. A denominator of √0 + 1 leaves the gradient as it is.
 COEFFICIENTS = {
     "descent": (0, 1, 0, 0, 1, 0),
     "adaptive": (0, 1, 0, 0, 1, 0),
@@ -20,8 +20,8 @@ COEFFICIENTS = {
 }
 
 
-class Rule(NamedTuple):
-    """How a network is trained, as numbers: one of each for every network of a batch."""
+class Options(NamedTuple):
+    """Training settings as numbers. Each field has one value for each network of a batch."""
 
     mean_decay: Any
     mean_gain: Any
@@ -48,8 +48,8 @@ class Moments(NamedTuple):
     steps: Any
 
 
-def rule_of(settings: Training, rows: int) -> Rule:
-    return Rule._make(
+def options_of(settings: Training, rows: int) -> Options:
+    return Options._make(
         (
             *COEFFICIENTS[settings.optimiser],
             rows,
@@ -65,14 +65,16 @@ def rule_of(settings: Training, rows: int) -> Rule:
     )
 
 
-def update(rule: Rule, moments: Moments, gradient: Any, moving: Any) -> tuple[Any, Moments]:
+def update(options: Options, moments: Moments, gradient: Any, moving: Any) -> tuple[Any, Moments]:
     """The step at a rate of 1, and the new moments. gradient: (networks, size)."""
     steps = moments.steps + tf.cast(moving, tf.float32)
-    mean = rule.mean_decay[:, None] * moments.mean + rule.mean_gain[:, None] * gradient
-    square = rule.square_decay[:, None] * moments.square + rule.square_gain[:, None] * gradient**2
+    mean = options.mean_decay[:, None] * moments.mean + options.mean_gain[:, None] * gradient
+    square = (
+        options.square_decay[:, None] * moments.square + options.square_gain[:, None] * gradient**2
+    )
     mean = tf.where(moving[:, None], mean, moments.mean)
     square = tf.where(moving[:, None], square, moments.square)
-    correction = tf.sqrt(1 - rule.square_decay**steps) / (1 - rule.mean_decay**steps)
-    correction = tf.where(rule.unbiased > 0, correction, 1.0)
-    direction = correction[:, None] * mean / (tf.sqrt(square) + rule.epsilon[:, None])
+    correction = tf.sqrt(1 - options.square_decay**steps) / (1 - options.mean_decay**steps)
+    correction = tf.where(options.unbiased > 0, correction, 1.0)
+    direction = correction[:, None] * mean / (tf.sqrt(square) + options.epsilon[:, None])
     return direction, Moments(mean, square, steps)

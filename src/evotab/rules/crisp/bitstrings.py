@@ -17,7 +17,7 @@ from evotab.search.settings import GA, NSGA2
 
 @dataclass(frozen=True)
 class Encoding:
-    """A Gray-coded number for each limit, and a bit for each category. All zeros asks nothing."""
+    """A Gray-coded number for each limit, and a bit for each category. Zeros match every row."""
 
     space: Space
 

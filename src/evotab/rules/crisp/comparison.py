@@ -14,7 +14,7 @@ LAMBDAS = GaRules.model_fields["lambdas"].default
 def measure_spread(found: pd.DataFrame) -> dict[str, float]:
     """found: rules' figures.
 
-    dominated_share: the rules that another of them beats.
+    dominated_share: the fraction of the rules that another of them dominates.
     spacing: Schott's measure, 0 for an even spread.
     largest_gap: the widest range of coverage without a rule.
     """
@@ -29,7 +29,7 @@ def measure_spread(found: pd.DataFrame) -> dict[str, float]:
 def compare_front(found: pd.DataFrame, true: pd.DataFrame) -> dict[str, float]:
     """Both are rules' figures on the same rows, and `true` is the front of all rules.
 
-    optimal_share: of the rules found, those that no rule at all beats.
+    optimal_share: the fraction of the rules found that no possible rule dominates.
     optima_found: of the GA's values of λ, those for which the best rule possible was found.
     """
     points, best = objectives(found), objectives(true)

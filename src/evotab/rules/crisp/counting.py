@@ -8,7 +8,7 @@ from numba.extending import intrinsic
 
 
 class Bitmaps(NamedTuple):
-    """A rule is a level for each slot. Level 0 asks nothing; the others are conditions."""
+    """A rule has a level for each slot. Level 0 is no condition; each other level is one."""
 
     rows: np.ndarray
     """(conditions, words) uint64: the rows that meet each. Condition 0 is met by all."""
@@ -65,7 +65,7 @@ def count(bitmaps: Bitmaps, wanted: np.ndarray, rules: np.ndarray) -> np.ndarray
 def best_additions(
     bitmaps: Bitmaps, wanted: np.ndarray, stems: np.ndarray, first: np.ndarray, bar: np.ndarray
 ) -> np.ndarray:
-    """Try each stem with every condition of its empty slots, from slot `first[stem]` on.
+    """Extend each stem (a partial rule) by every condition of its empty slots from `first[stem]`.
 
     bar[hits] is the confidence to beat with that many hits, and is raised in place. Returns, for
     each number of hits, the stem, slot and level that raised it last, or -1.

@@ -15,9 +15,9 @@ from evotab.search.settings import NSGA2
 
 # The front is brought up to date after this many of its rules have been swept.
 BATCH = 24
-# The shares of mutations that add a condition, and that drop one. The others shift a limit.
+# The fractions of mutations that add a condition, and that drop one. The others shift a limit.
 ADDING, DROPPING = 0.4, 0.1
-# A typical shift passes one level more than a slot's levels over this.
+# A shift has a standard deviation of 1 + (the slot's levels / this) levels.
 SHIFTS_A_SLOT = 20
 
 
@@ -81,7 +81,7 @@ def _polish(problem: MiningProblem, front: Front, sweeps: int, rng: Generator) -
 
 
 def _unswept(rules: np.ndarray, cap: int, swept: set[bytes]) -> np.ndarray:
-    """New stems from the first rules that have any: a rule less a condition, or with room."""
+    """Untried stems from the first batch that has any: rules less a condition, or short ones."""
     for start in range(0, len(rules), BATCH):
         batch = rules[start : start + BATCH]
         parents, slots = np.nonzero(batch)

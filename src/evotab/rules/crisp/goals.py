@@ -48,7 +48,7 @@ def find_goals(target: str, column: Column, settings: CrispSettings) -> list[Goa
 
 
 def _ends(target: str, values: np.ndarray, tail: float) -> list[Goal]:
-    """Round thresholds that cut off about that share of the rows."""
+    """Round thresholds that cut off about that fraction of the rows."""
     lower, upper = limits(values, max(FEWEST_CUTS, round(2 / tail)))
     if not len(lower):
         return []

@@ -23,7 +23,7 @@ from evotab.search.results import Front
 
 # Longer fronts are thinned evenly.
 MOST_RULES = 300
-# So many classes get the settings' full effort each. More share that much.
+# Up to this many classes each get the settings' full effort. More classes divide that total.
 FULL_EFFORT_GOALS = 4
 
 
@@ -82,7 +82,7 @@ def mine(
             wanted = goal.condition.membership(targets)
             seen = wanted[sample.rows]
             problem = MiningProblem(space, packed(seen[None])[0], int(seen.sum()))
-            found = _search(problem, _shared(settings, len(goals)), rng)
+            found = _search(problem, _effort_per_goal(settings, len(goals)), rng)
             levels = problem.simplified(found.genes[thin(found.objectives, MOST_RULES)])
             rules = [with_dates(space.conditions(rule), dates) for rule in levels.tolist()]
             figures = measure_rules(((rule, wanted) for rule in rules), columns)
@@ -113,12 +113,12 @@ def _search(problem: MiningProblem, settings: CrispMethod, rng: Generator) -> Fr
     return search_directly(problem, settings, rng)
 
 
-def _shared(settings: CrispMethod, goals: int) -> CrispMethod:
+def _effort_per_goal(settings: CrispMethod, goals: int) -> CrispMethod:
     if not isinstance(settings, ClassRules) or goals <= FULL_EFFORT_GOALS:
         return settings
     effort = {"generations": settings.generations, "sweeps": settings.sweeps}
-    shares = {name: -(-amount * FULL_EFFORT_GOALS // goals) for name, amount in effort.items()}
-    return settings.model_copy(update=shares)
+    divided = {name: -(-amount * FULL_EFFORT_GOALS // goals) for name, amount in effort.items()}
+    return settings.model_copy(update=divided)
 
 
 def _curve(found: Front, settings: CrispMethod) -> np.ndarray:
@@ -139,10 +139,10 @@ def front_hypervolume(figures: pd.DataFrame) -> float:
 
 
 def correlation(figures: pd.DataFrame, wanted: np.ndarray) -> np.ndarray:
-    """Of matching the rule with being in the class (φ). Unlike F1, it is 0 for matching all."""
-    rate, share = wanted.mean(), figures["matched"].to_numpy() / len(wanted)
-    spread = np.sqrt(rate * (1 - rate) * share * (1 - share))
-    return rate * (figures["coverage"].to_numpy() - share) / np.maximum(spread, 1e-12)
+    """The φ coefficient of the rule and the class. Unlike F1, it is 0 if all rows match."""
+    rate, matched = wanted.mean(), figures["matched"].to_numpy() / len(wanted)
+    spread = np.sqrt(rate * (1 - rate) * matched * (1 - matched))
+    return rate * (figures["coverage"].to_numpy() - matched) / np.maximum(spread, 1e-12)
 
 
 def recommended_set(fronts: Sequence[RuleFront]) -> ClassRuleSet:

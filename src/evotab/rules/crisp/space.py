@@ -1,4 +1,4 @@
-"""The crisp rules that a search may propose, and what each is worth on a sample."""
+"""The search space of crisp rules, and their objectives on a sample."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from evotab.rules.sample import Sample, category_sets, commonest
 from evotab.rules.settings import BitStringSettings, CrispSettings
 from evotab.rules.thresholds import limits
 
-# A sweep bounds this many neighbouring limits from the two at their ends.
+# Local search can skip this many neighbouring limits by a bound from the first and last.
 RUN_LENGTH = 16
 
 
@@ -102,7 +102,7 @@ class MiningProblem:
         return rules
 
     def simplified(self, rules: np.ndarray) -> np.ndarray:
-        """Without the conditions that exclude no row which the others let in."""
+        """Drop each redundant condition: one whose removal changes no matched row."""
         rules, matched = rules.copy(), self.counts(rules)[1]
         for slot in np.flatnonzero(rules.any(axis=0)):
             using = np.flatnonzero(rules[:, slot])
@@ -155,7 +155,7 @@ def _slots(name: str, sample: Sample, settings: CrispSettings) -> Iterator[Slot]
 
 
 def _subsets(name: str, text: pd.Categorical, most: int) -> list[OneOf]:
-    """By level, whose binary digits shut out one category each; the last, all the others."""
+    """The subsets by level. Each bit of a level excludes one category; the last, all the rest."""
     codes = commonest(text, most)
     names = text.categories[codes].tolist()
     pooled = not np.isin(text.codes, codes).all()

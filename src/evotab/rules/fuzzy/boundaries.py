@@ -1,4 +1,4 @@
-"""Crisp limits where the classes change, for boundaries that no fuzzy set is sharp enough for."""
+"""Crisp limits at class boundaries that are too sharp for any fuzzy set."""
 
 import numpy as np
 
@@ -11,13 +11,13 @@ MOST_BOUNDARIES = 6
 MOST_PLACES = 1000
 
 
-def boundary_limits(name: str, sample: Sample, importance: np.ndarray) -> list[Limit]:
+def boundary_limits(name: str, sample: Sample, row_weights: np.ndarray) -> list[Limit]:
     """Both sides of each split of a small tree on this input alone."""
     values = np.asarray(sample.columns[name], dtype=float)
     filled = ~np.isnan(values)
     distinct, ranks = np.unique(values[filled], return_inverse=True)
     step = -(-len(distinct) // MOST_PLACES)
-    counts = contingency_table(ranks // step, sample.labels[filled], importance[filled])
+    counts = contingency_table(ranks // step, sample.labels[filled], row_weights[filled])
     passed = np.vstack([np.zeros(counts.shape[1]), counts.cumsum(axis=0)])
     splits: list[int] = []
     pieces = [_best_split(passed, 0, len(counts))]

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from evotab.rules.fuzzy.terms import NONE, Terms
 from evotab.rules.settings import FuzzySelection
 
-# Rules wait until there are this many, and are then cut to the best.
+# Rules are collected until there are this many, and then only the best are kept.
 BACKLOG = 100_000
 # A rule's weight is 2 × confidence − 1, and must be above 0 at three decimals.
 LEAST_CONFIDENCE = 0.5005
@@ -40,25 +40,25 @@ class Screened(NamedTuple):
 
 
 def short_rules(
-    terms: Terms, shares: np.ndarray, length: int
+    terms: Terms, by_class: np.ndarray, length: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Every antecedent of up to `length` conditions, in batches, with its support in each class.
 
-    shares: (classes, rows), each row's share of the table under its own class, and otherwise 0.
+    by_class: (classes, rows), each row's normalised weight in its own class, and otherwise 0.
     Yields (rules, 3) terms and (classes, rules) supports.
     """
     member, count = terms.memberships, len(terms.inputs)
     later = terms.inputs[:, None] < terms.inputs
-    yield _padded(np.arange(count)), shares @ member
+    yield _padded(np.arange(count)), by_class @ member
     if length > 1:
         first, second = np.nonzero(later)
-        pairs = np.array([(member.T * share) @ member for share in shares])
+        pairs = np.array([(member.T * own) @ member for own in by_class])
         yield _padded(first, second), pairs[:, first, second]
     for term in range(count if length > 2 else 0):
         start = count - np.count_nonzero(later[term])
         second, third = np.nonzero(later[start:, start:])
-        supports = np.empty((len(shares), len(second)), dtype=np.float32)
-        for support, reach in zip(supports, shares * member[:, term], strict=True):
+        supports = np.empty((len(by_class), len(second)), dtype=np.float32)
+        for support, reach in zip(supports, by_class * member[:, term], strict=True):
             rest = member[reach > 0, start:]
             support[:] = ((rest.T * reach[reach > 0]) @ rest)[second, third]
         yield _padded(np.full_like(second, term), start + second, start + third), supports
@@ -73,17 +73,17 @@ def _padded(*conditions: np.ndarray) -> np.ndarray:
 def prescreen(
     terms: Terms,
     labels: np.ndarray,
-    importance: np.ndarray,
+    row_weights: np.ndarray,
     settings: FuzzySelection,
     rng: Generator,
 ) -> Candidates:
     """The best rules of each class. A rule whose weight is not above 0 is no rule."""
     classes = np.unique(labels)
-    shares = ((labels == classes[:, None]) * importance / importance.sum()).astype(np.float32)
+    by_class = ((labels == classes[:, None]) * row_weights / row_weights.sum()).astype(np.float32)
     quota = max(settings.candidates // len(classes), 1)
     batches: list[Screened] = []
     bar = -np.inf
-    for antecedents, supports in short_rules(terms, shares, settings.max_conditions):
+    for antecedents, supports in short_rules(terms, by_class, settings.max_conditions):
         support = supports.max(axis=0, initial=0)
         confidence = support / np.maximum(supports.sum(axis=0), np.finfo(np.float32).tiny)
         if settings.prescreen == "random":

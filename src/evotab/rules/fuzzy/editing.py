@@ -1,4 +1,4 @@
-"""Our search for fuzzy rules: grow a set, then throw out and regrow a few rules at a time."""
+"""Our search for fuzzy rules: grow a set, then remove and regrow a few rules at a time."""
 
 from dataclasses import dataclass
 
@@ -11,22 +11,22 @@ from evotab.rules.fuzzy.margin import MarginProblem, Rules, edit_rule, row_losse
 from evotab.rules.fuzzy.terms import NONE, Terms
 from evotab.rules.settings import FuzzyRules
 
-# A condition must save this much loss, times the root of the rows for each rule: what it could
-# save by chance grows in the same way. Room beyond AMPLE_RULES doesn't make conditions cheaper.
+# A condition must lower the loss by this times √(rows per rule), as a gain by chance grows
+# in the same way. At most AMPLE_RULES rules are counted, or one for each class.
 PRICE = 0.2
 AMPLE_RULES = 10
-# A rule's price, beside that of its conditions, in conditions.
+# The extra price of a rule, in units of the price of a condition.
 RULE_PRICE = 0.5
 # Margins and allowances for chance are stated for a table of this many rows.
 USUAL_ROWS = 500
-# Safe margins. They narrow with more rows, as a kernel's bandwidth does.
+# Margins at which the loss is 0. They shrink with more rows, like a kernel's bandwidth.
 WIDE_MARGIN, NARROW_MARGIN = 0.6, 0.25
 FIRST_WEIGHT = 0.7
-# A new rule is the best of so many, each grown round a badly served row.
+# A new rule is the best of this many, each grown from a row with a high loss.
 SEEDS = 2
-# So many rules are edited again after each round.
+# This many rules are edited again after each round.
 POLISHED = 3
-# So many new rules get that far even if they don't pay alone, since two may pay together.
+# This many new rules are kept until then even without a gain, since two may gain together.
 ON_TRIAL = 2
 # While a set first grows, about this many edits of earlier rules are spread over its steps.
 GROWTH_EDITS = 100
@@ -36,7 +36,7 @@ FULL_EFFORT_CELLS = 4_000_000
 
 @dataclass(frozen=True, order=True)
 class Standing:
-    """Lower is better, and no saving makes up for a class without a rule."""
+    """Lower is better. The number of classes without a rule is compared first."""
 
     missing: int
     cost: float
@@ -59,7 +59,7 @@ class Editor:
         self.by_size: dict[int, tuple[Standing, Rules]] = {}
 
     def missing(self, rules: Rules) -> list[int]:
-        """The classes that lack a rule, if there is room for one each."""
+        """The classes that lack a rule, if the limit on rules allows one for each class."""
         return sorted(set(self.needed.tolist()).difference(rules.labels.tolist()))
 
     def record(self, rules: Rules) -> bool:
@@ -76,7 +76,7 @@ class Editor:
         return False
 
     def add_rule(self, rules: Rules, at_any_price: bool = False) -> bool:
-        """Fill an empty place, first for the classes that lack a rule. Returns whether it paid."""
+        """Add a rule, first for classes that lack one. Returns whether it was kept."""
         place, missing = int(rules.labels.argmin()), self.missing(rules)
         need = row_losses(self.problem, rules) + 1e-9
         if missing:
@@ -97,7 +97,7 @@ class Editor:
         return False
 
     def polish(self, rules: Rules, most: int, prune: bool = True) -> None:
-        """Edit up to that many rules, each against the others, and drop those that don't pay."""
+        """Edit up to that many rules in turn, and drop those that gain less than their price."""
         for place in self._some(rules, most).tolist():
             worth = edit_rule(self.problem, rules, place, NONE)
             if prune and worth < RULE_PRICE * self.problem.price:
@@ -106,7 +106,7 @@ class Editor:
                     _remove(rules, place)
 
     def grow(self) -> None:
-        """From no rules to as many as there is room for."""
+        """Add rules to an empty set until it reaches the limit."""
         rules, room = _copied(self.leader), len(self.leader.labels)
         for _ in range(room):
             self.add_rule(rules, at_any_price=True)
@@ -144,21 +144,21 @@ def _remove(rules: Rules, places: int | np.ndarray) -> None:
 def edit_rules(
     terms: Terms,
     labels: np.ndarray,
-    importance: np.ndarray,
+    row_weights: np.ndarray,
     room: int,
     settings: FuzzyRules,
     rng: Generator,
     margin: float,
 ) -> FuzzyFront:
-    """labels, importance (mean 1): (rows,). The recommended set has the least loss plus price."""
-    # Heavy rows add to chance as the square of their weight.
-    rows_a_rule = (importance @ importance) / min(room, max(AMPLE_RULES, len(np.unique(labels))))
+    """labels, row_weights (mean 1): (rows,). Recommends the set of least loss plus price."""
+    # The variance of the loss grows with the squares of the sample weights.
+    rows_a_rule = (row_weights @ row_weights) / min(room, max(AMPLE_RULES, len(np.unique(labels))))
     problem = MarginProblem(
         memberships=terms.memberships,
         by_term=terms.by_term,
         inputs=terms.inputs,
         labels=labels,
-        importance=importance.astype(np.float32),
+        row_weights=row_weights.astype(np.float32),
         price=settings.penalty * PRICE * rows_a_rule**0.5,
         safe_margin=np.float32(margin * min(1, (len(labels) / USUAL_ROWS) ** -0.2)),
     )

@@ -18,13 +18,13 @@ from evotab.rules.fuzzy.terms import Terms, make_terms, with_boundaries
 from evotab.rules.sample import Sample, take_sample
 from evotab.rules.settings import FuzzyMethod, FuzzyRules, FuzzySelection
 
-# However rare, a class weighs at least this much of an equal share.
-LEAST_SHARE = 0.5
+# Every class gets at least this fraction of the weight that it would have if balanced.
+LEAST_CLASS_WEIGHT = 0.5
 # A longer trade-off is thinned evenly, to about this many rules in all.
 MOST_LISTED_RULES = 1000
-# Of USUAL_ROWS, a sharp condition can put about this many right by chance; an added one, more.
+# Of USUAL_ROWS rows, a crisp condition corrects about this many by chance; an added one, more.
 CHANCE_ROWS, CHANCE_ROWS_IF_ADDED = 0.75, 2
-# So many rows like the whole table's join the vote on the default class, to outweigh a stray one.
+# The vote on the default class has a prior of this many rows, so one row cannot decide it.
 PRIOR_ROWS = 2
 SHARPNESSES = 2.0 ** np.arange(-1, 6)
 CALIBRATION_ROWS = 2000
@@ -55,7 +55,7 @@ class TradeOff:
         )
 
     def warning(self) -> list[str]:
-        """A sentence on the classes that are not served, if there are any."""
+        """A warning that names the `unserved` classes, if there are any."""
         if not self.unserved:
             return []
         names = quoted([self.chosen.classes[label] for label in self.unserved])
@@ -82,23 +82,23 @@ def fit_fuzzy(
     sample = take_sample(columns, labels, settings, rng)
     room = rule_limit(len(np.unique(labels)), settings)
     if isinstance(settings, FuzzySelection):
-        importance = class_weights(sample.labels) if balanced else sample.weights
+        row_weights = class_weights(sample.labels) if balanced else sample.weights
         terms = make_terms(sample, settings, uniform=True)
-        found = select_rules(terms, sample.labels, importance, room, settings, rng)
+        found = select_rules(terms, sample.labels, row_weights, room, settings, rng)
     else:
-        importance = class_weights(sample.labels) if balanced else _lifted(sample)
+        row_weights = class_weights(sample.labels) if balanced else _rare_class_weights(sample)
         terms = make_terms(sample, settings, uniform=False)
-        found = _smooth_or_sharp(terms, sample, importance, blank, room, settings, rng)
+        found = _smooth_or_sharp(terms, sample, row_weights, blank, room, settings, rng)
     step = 1 + sum(map(len, found.rule_sets)) // MOST_LISTED_RULES
     kept = sorted({*range(0, len(found.rule_sets), step), found.recommended})
     worded = (
         tuple(replace(rule, conditions=with_dates(rule.conditions, dates)) for rule in rules)
         for rules in (found.rule_sets[place] for place in kept)
     )
-    rule_sets = [_completed(blank, rules, sample, importance) for rules in worded]
+    rule_sets = [_completed(blank, rules, sample, row_weights) for rules in worded]
     recommended = kept.index(found.recommended)
-    chosen = _calibrated(rule_sets[recommended], sample, importance)
-    if not np.allclose(importance, sample.weights):
+    chosen = _calibrated(rule_sets[recommended], sample, row_weights)
+    if not np.allclose(row_weights, sample.weights):
         factors = rate_factors(chosen.probabilities(sample.columns), sample.labels, sample.weights)
         chosen = replace(chosen, priors=tuple(factors.tolist()))
     rule_sets[recommended] = chosen
@@ -111,7 +111,7 @@ def fit_fuzzy(
 def _smooth_or_sharp(
     terms: Terms,
     sample: Sample,
-    importance: np.ndarray,
+    row_weights: np.ndarray,
     blank: FuzzyRuleSet,
     room: int,
     settings: FuzzyRules,
@@ -124,62 +124,66 @@ def _smooth_or_sharp(
     """
 
     def mistakes(found: FuzzyFront) -> tuple[np.ndarray, int]:
-        """The importance of each row that is classified wrongly, and the number of conditions."""
-        rule_set = _completed(blank, found.rule_sets[found.recommended], sample, importance)
-        return importance[rule_set.classify(sample.columns) != sample.labels], rule_set.n_conditions
+        """The weight of each misclassified row, and the number of conditions."""
+        rule_set = _completed(blank, found.rule_sets[found.recommended], sample, row_weights)
+        return row_weights[
+            rule_set.classify(sample.columns) != sample.labels
+        ], rule_set.n_conditions
 
-    smooth = edit_rules(terms, sample.labels, importance, room, settings, rng, WIDE_MARGIN)
+    smooth = edit_rules(terms, sample.labels, row_weights, room, settings, rng, WIDE_MARGIN)
     wrong, length = mistakes(smooth)
     if not settings.sharp or len(wrong) <= CHANCE_ROWS * length / 2:
         return smooth
-    terms = with_boundaries(terms, sample, importance)
-    sharp = edit_rules(terms, sample.labels, importance, room, settings, rng, NARROW_MARGIN)
+    terms = with_boundaries(terms, sample, row_weights)
+    sharp = edit_rules(terms, sample.labels, row_weights, room, settings, rng, NARROW_MARGIN)
     still_wrong, sharp_length = mistakes(sharp)
     lucky_rows = CHANCE_ROWS * sharp_length + CHANCE_ROWS_IF_ADDED * max(sharp_length - length, 0)
-    # Luck is worth more in a longer table, and where the wrong rows are heavy ones.
-    worth = max(1, len(importance) / USUAL_ROWS) ** 0.5 * max(1, np.average(wrong, weights=wrong))
+    # A gain by chance is larger in a longer table, and where the wrong rows have large weights.
+    worth = max(1, len(row_weights) / USUAL_ROWS) ** 0.5 * max(1, np.average(wrong, weights=wrong))
     return sharp if wrong.sum() - still_wrong.sum() > lucky_rows * worth else smooth
 
 
-def _lifted(sample: Sample) -> np.ndarray:
-    """(rows,) weights with mean 1. The rare classes together weigh as an average other one."""
+def _rare_class_weights(sample: Sample) -> np.ndarray:
+    """(rows,) weights with mean 1. All rare classes together weigh as much as a common one."""
     counts = sample.class_sizes
     rare = (counts > 0) & (counts * SKEW < counts.max())
     common = counts[counts * SKEW >= counts.max()].mean()
-    least = LEAST_SHARE * counts.sum() / np.count_nonzero(counts)
+    least = LEAST_CLASS_WEIGHT * counts.sum() / np.count_nonzero(counts)
     totals = np.maximum(np.maximum(counts, least), rare * common / max(rare.sum(), 1))
     return sample.weighted(totals)
 
 
 def _completed(
-    blank: FuzzyRuleSet, rules: tuple[FuzzyRule, ...], sample: Sample, importance: np.ndarray
+    blank: FuzzyRuleSet, rules: tuple[FuzzyRule, ...], sample: Sample, row_weights: np.ndarray
 ) -> FuzzyRuleSet:
-    """In order, and with the default class: the commonest of uncovered rows, or else of all.
+    """Sort the rules, and set the default class: the commonest of uncovered rows, or else of all.
 
-    Rows count as they do in the table, since the default also takes new rows with blanks. Only
-    a class that has no rule, and so no other way to be predicted, counts by its importance.
+    Rows vote at their real frequencies, since the default also takes new rows with blanks. Only
+    a class that has no rule, and so no other way to be predicted, votes with its class weight.
     """
     ordered = tuple(sorted(rules, key=lambda rule: (rule.label, -rule.weight)))
     uncovered = replace(blank, rules=ordered).winners(sample.columns) == UNCOVERED
     has_rule = np.isin(sample.labels, [rule.label for rule in ordered])
-    weights = np.where(has_rule, sample.weights, importance)
+    weights = np.where(has_rule, sample.weights, row_weights)
     prior = PRIOR_ROWS * sample.weights / len(weights)
     votes = np.bincount(sample.labels, weights * uncovered + prior)
     always = [rule.label for rule in ordered if not rule.conditions]
     return replace(blank, rules=ordered, default=always[0] if always else int(votes.argmax()))
 
 
-def _calibrated(rule_set: FuzzyRuleSet, sample: Sample, importance: np.ndarray) -> FuzzyRuleSet:
-    """With the sharpness under which the training rows are likeliest.
+def _calibrated(rule_set: FuzzyRuleSet, sample: Sample, row_weights: np.ndarray) -> FuzzyRuleSet:
+    """Set the sharpness that maximises the likelihood of the training rows.
 
-    One row's worth of doubt is spread over the classes, or a perfect fit would claim certainty.
+    The labels are smoothed (Laplace's rule), or a perfect fit would give probabilities of 1.
     """
     rows = slice(None, None, 1 + len(sample.labels) // CALIBRATION_ROWS)
     strengths, labels = rule_set.strengths(sample.columns)[rows], sample.labels[rows]
-    doubt = 2 / (len(labels) + 2)
-    own = (1 - doubt) * strengths[np.arange(len(labels)), labels] + doubt * strengths.mean(axis=1)
+    smoothing = 2 / (len(labels) + 2)
+    own = (1 - smoothing) * strengths[np.arange(len(labels)), labels] + smoothing * strengths.mean(
+        axis=1
+    )
     losses = [
-        importance[rows] @ (np.log(np.exp(sharpness * strengths).sum(axis=1)) - sharpness * own)
+        row_weights[rows] @ (np.log(np.exp(sharpness * strengths).sum(axis=1)) - sharpness * own)
         for sharpness in SHARPNESSES
     ]
     return replace(rule_set, sharpness=float(SHARPNESSES[np.argmin(losses)]))

@@ -12,11 +12,11 @@ from evotab.rules.fuzzy.terms import NONE
 
 # Weights have two decimals, so that they print exactly.
 WEIGHTS = np.linspace(0.07, 1, 32).astype(np.float32)
-# A scan ranks the terms at the rule's present weight. So many of the best then get their own.
+# A scan ranks the terms at the rule's current weight. This many are then tried at all weights.
 SHORTLIST = 3
-# It sees about this many of the rows that the rule helps, and as many of those that it harms.
+# A scan samples about this many of the rows that the rule helps, and as many that it harms.
 SCANNED_ROWS = 250
-# The fractions of its multiples spread evenly, and fall in with no pattern in a table's order.
+# Its multiples, modulo 1, are evenly spread numbers that match no pattern in the rows' order.
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 # How soon the loss levels off. It is 1 at a margin of 0, and never above 1 + 1 / LEVELLING.
 LEVELLING = np.float32(0.6)
@@ -35,16 +35,16 @@ class MarginProblem(NamedTuple):
     inputs: np.ndarray
     """(terms,) the input of each."""
     labels: np.ndarray
-    importance: np.ndarray
+    row_weights: np.ndarray
     """(rows,) float32 with mean 1."""
     price: float
-    """Of one condition, in units of the loss."""
+    """The price of one condition, in units of the loss."""
     safe_margin: np.float32
     """The margin from which a row costs nothing."""
 
 
 class Rules(NamedTuple):
-    """Room for a fixed number of rules, which the edits change in place."""
+    """Arrays for a fixed number of rules, which the edits change in place."""
 
     terms: np.ndarray
     """(rules, conditions), NONE where there is none."""
@@ -56,7 +56,7 @@ class Rules(NamedTuple):
 
 
 class Stakes(NamedTuple):
-    """What each row stands to gain or lose by one rule, given all the others. All are (rows,).
+    """How each row's loss depends on one rule, given all the others. All are (rows,).
 
     Where the rule has the strength s, the row's margin is sign × max(s, bar) + offset.
     """
@@ -80,12 +80,12 @@ class Reach(NamedTuple):
 
 
 def row_losses(problem: MarginProblem, rules: Rules) -> np.ndarray:
-    return (problem.importance * _stakes(problem, rules, NONE).loss).astype(float)
+    return (problem.row_weights * _stakes(problem, rules, NONE).loss).astype(float)
 
 
 @compiled
 def _loss(margin: np.float32, safe: np.float32) -> np.float32:
-    """A squared hinge that levels off, so that rows beyond saving don't bend the rules."""
+    """A bounded squared hinge loss, so that outliers do not distort the rules."""
     short = safe - margin if margin < safe else ZERO
     return short * short * (ONE + LEVELLING) / (safe * safe + LEVELLING * short * short)
 
@@ -147,7 +147,7 @@ def _stake(stakes: Stakes, row: int) -> tuple[np.float32, ...]:
 
 @compiled
 def _change(stake: tuple[np.float32, ...], strength: np.float32, safe: np.float32) -> np.float32:
-    """In one row's loss."""
+    """The change in one row's loss if the rule has that strength."""
     sign, bar, offset, before = stake
     return _loss(sign * (strength if strength > bar else bar) + offset, safe) - before
 
@@ -157,11 +157,11 @@ def _weigh(problem: MarginProblem, stakes: Stakes, reach: Reach) -> tuple[float,
     """A rule's cost on all rows at its best weight, and that weight."""
     changes = np.zeros(len(WEIGHTS), np.float32)
     for place, row in enumerate(reach.rows):
-        stake, importance = _stake(stakes, row), problem.importance[row]
+        stake, row_weight = _stake(stakes, row), problem.row_weights[row]
         compatibility = reach.compatibility[place]
         for option in range(len(WEIGHTS)):
             strength = compatibility * WEIGHTS[option]
-            changes[option] += importance * _change(stake, strength, problem.safe_margin)
+            changes[option] += row_weight * _change(stake, strength, problem.safe_margin)
     choice = changes.argmin()
     return float(changes[choice] + problem.price * reach.conditions), float(WEIGHTS[choice])
 
@@ -170,22 +170,22 @@ def _weigh(problem: MarginProblem, stakes: Stakes, reach: Reach) -> tuple[float,
 def _scan(problem: MarginProblem, stakes: Stakes, reach: Reach, weight: np.float32) -> np.ndarray:
     """(terms,) the change in loss from the rule with each term added, estimated from a sample.
 
-    Rows are drawn by importance, and apart for the rule's class, or a rare one would be missed.
+    Rows are drawn by weight, and separately for the rule's class, which may be rare.
     """
     memberships, helped, harmed = problem.memberships, ZERO, ZERO
     for row in reach.rows:
-        helped += problem.importance[row] * (stakes.sign[row] > 0)
-        harmed += problem.importance[row] * (stakes.sign[row] < 0)
+        helped += problem.row_weights[row] * (stakes.sign[row] > 0)
+        harmed += problem.row_weights[row] * (stakes.sign[row] < 0)
     changes = np.zeros(memberships.shape[1], np.float32)
     for place, row in enumerate(reach.rows):
-        share = (helped if stakes.sign[row] > 0 else harmed) / np.float32(SCANNED_ROWS)
+        cutoff = (helped if stakes.sign[row] > 0 else harmed) / np.float32(SCANNED_ROWS)
         lot = place * GOLDEN_RATIO - np.floor(place * GOLDEN_RATIO)
-        if problem.importance[row] > lot * share:
-            stake, importance = _stake(stakes, row), max(problem.importance[row], share)
+        if problem.row_weights[row] > lot * cutoff:
+            stake, row_weight = _stake(stakes, row), max(problem.row_weights[row], cutoff)
             stem = weight * reach.compatibility[place]
             for term in range(len(changes)):
                 strength = stem * memberships[row, term]
-                changes[term] += importance * _change(stake, strength, problem.safe_margin)
+                changes[term] += row_weight * _change(stake, strength, problem.safe_margin)
     return changes
 
 
@@ -193,7 +193,7 @@ def _scan(problem: MarginProblem, stakes: Stakes, reach: Reach, weight: np.float
 def _shortlist(
     problem: MarginProblem, changes: np.ndarray, terms: np.ndarray, seed_row: int
 ) -> list[int]:
-    """The best terms to add, on inputs that the rule lacks, and mostly true of any seed row."""
+    """The best terms to add: on unused inputs, and with membership ≥ 0.5 for any seed row."""
     for term in range(len(changes)):
         if seed_row != NONE and problem.memberships[seed_row, term] < 0.5:
             changes[term] = np.inf
@@ -212,7 +212,7 @@ def edit_rule(problem: MarginProblem, rules: Rules, rule: int, seed_row: int) ->
     """Swap, add or drop a condition, with a new weight, for as long as that lowers the cost.
 
     Returns the rule's worth: the loss that it saves, less the price of its conditions. Given a
-    seed row, the rule is new: it takes a first condition at any cost, and grows round the row.
+    seed row, the rule is new: it takes a first condition at any cost, and must cover that row.
     """
     terms, by_term, stakes = rules.terms[rule], problem.by_term, _stakes(problem, rules, rule)
     cost = np.inf

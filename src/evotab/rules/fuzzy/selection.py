@@ -28,14 +28,14 @@ SPARE_ROOM = 30
 CURVE_POINTS = 50
 
 
-def make_pool(candidates: Candidates, labels: np.ndarray, importance: np.ndarray) -> Pool:
+def make_pool(candidates: Candidates, labels: np.ndarray, row_weights: np.ndarray) -> Pool:
     strengths = (candidates.compatibility * candidates.weights[:, None]).T
     ranks = np.array([np.unique(row, return_inverse=True)[1] + 1 for row in strengths])
     codes = np.where(strengths > 0, 2 * ranks + (labels[:, None] != candidates.labels), UNCOVERED)
     return Pool(
         codes=np.ascontiguousarray(codes.T, dtype=np.uint16),
         lengths=np.count_nonzero(candidates.terms != NONE, axis=1),
-        importance=(importance / importance.min()).round().astype(np.int32),
+        row_weights=(row_weights / row_weights.min()).round().astype(np.int32),
     )
 
 
@@ -93,14 +93,14 @@ class Selection:
         return self.scored(members, directions)
 
     def _learn(self, subsets: Subsets, place: int) -> None:
-        """Keep the weights of the pass that gets most rows right, if that beats the first ones."""
+        """Learn the weights, and keep those of the most accurate pass if they are better."""
         rules = subsets.members[place][subsets.members[place] != NONE]
         settings, weights = self.settings, self.candidates.weights[rules]
         compatibility = self.candidates.compatibility[rules]
         agrees = self.candidates.labels[rules, None] == self.labels
         for _ in range(settings.learning_passes):
             learn_weights(compatibility, agrees, weights, settings.reward, settings.punishment)
-            right = rows_right(compatibility, agrees, weights, self.pool.importance)
+            right = rows_right(compatibility, agrees, weights, self.pool.row_weights)
             if right > subsets.objectives[place, 0]:
                 subsets.objectives[place, 0] = right
                 subsets.weights[place, : len(rules)] = weights
@@ -109,17 +109,17 @@ class Selection:
 def select_rules(
     terms: Terms,
     labels: np.ndarray,
-    importance: np.ndarray,
+    row_weights: np.ndarray,
     room: int,
     settings: FuzzySelection,
     rng: Generator,
 ) -> FuzzyFront:
-    """labels, importance: (rows,). The archive's sets are returned, from few rules to many."""
-    candidates = prescreen(terms, labels, importance, settings, rng)
+    """labels, row_weights: (rows,). Returns the archive's sets, from few rules to many."""
+    candidates = prescreen(terms, labels, row_weights, settings, rng)
     count, size = len(candidates.labels), settings.population
     if not count:
         return FuzzyFront([()], 0)
-    pool = make_pool(candidates, labels, importance)
+    pool = make_pool(candidates, labels, row_weights)
     selection = Selection(candidates, labels, pool, settings, rng)
     start = np.full((size, room + SPARE_ROOM), NONE, dtype=np.int64)
     for subset in start:
@@ -137,7 +137,7 @@ def select_rules(
         archive = (archive + children).front()
         population = children + archive[rng.integers(len(archive.members), size=size - births)]
         right, rules, _ = archive.objectives.T
-        accuracies.append(right[rules <= room].max(initial=0) / pool.importance.sum())
+        accuracies.append(right[rules <= room].max(initial=0) / pool.row_weights.sum())
     archive = archive[np.lexsort(archive.objectives.T[[2, 1]])]
     archive = archive[np.flatnonzero(archive.objectives[:, 1] > 0)]
     rule_sets = [

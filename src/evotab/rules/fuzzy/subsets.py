@@ -22,8 +22,8 @@ class Pool(NamedTuple):
     The greatest code decides, so a tie between classes counts as wrong."""
     lengths: np.ndarray
     """(rules,)"""
-    importance: np.ndarray
-    """(rows,) int32: what each row counts for."""
+    row_weights: np.ndarray
+    """(rows,) int32 sample weights."""
 
 
 @njit(cache=True, nogil=True)
@@ -39,7 +39,7 @@ def _score(pool: Pool, subset: np.ndarray, top: np.ndarray, into: np.ndarray) ->
             top[row] = max(top[row], codes[rule, row])
     right = size = conditions = 0
     for row in range(len(top)):
-        right += pool.importance[row] * (1 - (top[row] & 1))
+        right += pool.row_weights[row] * (1 - (top[row] & 1))
     for place in range(len(subset)):
         rule, subset[place] = subset[place], NONE
         if rule == NONE:
@@ -158,16 +158,16 @@ def learn_weights(
 
 @njit(cache=True, nogil=True)
 def rows_right(
-    compatibility: np.ndarray, agrees: np.ndarray, weights: np.ndarray, importance: np.ndarray
+    compatibility: np.ndarray, agrees: np.ndarray, weights: np.ndarray, row_weights: np.ndarray
 ) -> int:
     """The first objective, for weights other than those that the pool's ranks come from."""
-    own, rival = np.zeros(len(importance)), np.zeros(len(importance))
+    own, rival = np.zeros(len(row_weights)), np.zeros(len(row_weights))
     for rule in range(len(weights)):
-        for row in range(len(importance)):
+        for row in range(len(row_weights)):
             strength = weights[rule] * compatibility[rule, row]
             helping = strength if agrees[rule, row] else 0.0
             own[row], rival[row] = max(own[row], helping), max(rival[row], strength - helping)
     right = 0
-    for row in range(len(importance)):
-        right += importance[row] * (own[row] > rival[row])
+    for row in range(len(row_weights)):
+        right += row_weights[row] * (own[row] > rival[row])
     return right

@@ -1,4 +1,4 @@
-"""The vocabulary of fuzzy rules: what each may say of each input."""
+"""The linguistic terms of each input, from which fuzzy rules take their conditions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,9 +23,9 @@ PARTITIONS = (
 )
 # Every triangle's corners lie on twelfths of the input's scale.
 TWELFTHS = np.array([0, 3, 4, 6, 8, 9, 12])
-# The outer knots leave out this share of rows at each end, so that outliers don't stretch a set.
+# The outer knots leave out this fraction of rows at each end, so that outliers don't stretch a set.
 OUTLYING = 0.02
-# To become a round number, a knot moves up to this share of the way to its nearer neighbour.
+# To become a round number, a knot moves up to this fraction of the way to its nearer neighbour.
 UNIFORM_LEEWAY, QUANTILE_LEEWAY = 1e-3, 0.15
 
 
@@ -61,14 +61,14 @@ def make_terms(sample: Sample, settings: FuzzySettings, uniform: bool) -> Terms:
     return Terms(conditions, np.array(inputs, dtype=np.int64), _tabulated(conditions, sample))
 
 
-def with_boundaries(terms: Terms, sample: Sample, importance: np.ndarray) -> Terms:
+def with_boundaries(terms: Terms, sample: Sample, row_weights: np.ndarray) -> Terms:
     """The terms, and then crisp limits on each input that has fuzzy sets."""
     graded = {
         term.column: place
         for term, place in zip(terms.conditions, terms.inputs.tolist(), strict=True)
         if isinstance(term, FuzzySet)
     }
-    sharp = [limit for name in graded for limit in boundary_limits(name, sample, importance)]
+    sharp = [limit for name in graded for limit in boundary_limits(name, sample, row_weights)]
     return Terms(
         [*terms.conditions, *sharp],
         np.array([*terms.inputs, *(graded[limit.column] for limit in sharp)], dtype=np.int64),
@@ -102,7 +102,7 @@ def _numeric_terms(name: str, column: np.ndarray, uniform: bool) -> list[Conditi
 
 
 def _quantile_knots(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Strictly rising. A value that fills much of the column counts for less, to leave room."""
+    """Strictly rising quantiles. A very frequent value gets less weight, so they stay distinct."""
     mass = np.minimum(counts, max(counts.sum() - counts.max(), 1) / 2)
     passed = np.cumsum(mass) - mass / 2
     ends = np.clip(np.array([OUTLYING, 1 - OUTLYING]) * mass.sum(), passed[0], passed[-1])

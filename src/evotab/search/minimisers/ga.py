@@ -43,8 +43,10 @@ def _binary_ga(
         return box.scale(levels.reshape(len(strings), -1).astype(float) / top)
 
     if start is not None:
-        shares = (start - box.low) / np.where(box.high > box.low, box.high - box.low, 1)
-        start = (np.rint(shares * top).astype(int)[..., None] & digits > 0).reshape(len(start), -1)
+        fractions = (start - box.low) / np.where(box.high > box.low, box.high - box.low, 1)
+        start = (np.rint(fractions * top).astype(int)[..., None] & digits > 0).reshape(
+            len(start), -1
+        )
     genome = BitGenes(len(box.low) * bits, settings.mutation, settings.mixing or "one-point")
     found = ga(lambda strings: fitness(decode(strings)), genome, settings, rng, start)
     population = decode(found.population)
