@@ -34,7 +34,7 @@ from evotab.networks.weighting import class_frequencies
 # Above this, scikit-learn's boosting stops early by default.
 MOST_ROWS_WITHOUT_STOPPING = 10_000
 MANY_COLUMNS = 100
-RIDGE_FOLDS = 5
+RIDGE_FOLDS, RIDGE_PENALTIES = 5, np.logspace(-4, 4, 17)
 
 
 def fit_baseline(name: Baseline, dataset: Dataset, split: Split, rng: np.random.Generator) -> Fit:
@@ -56,7 +56,7 @@ def fit_baseline(name: Baseline, dataset: Dataset, split: Split, rng: np.random.
         return encoder.transform(table.inputs.iloc[rows])
 
     def fitted(y: np.ndarray, method: Baseline) -> Any:
-        model = _MODELS[method](size, int(rng.integers(2**31)))
+        model = _estimator(method, size, int(rng.integers(2**31)))
         if isinstance(model, RidgeCV):
             folds = _grouped_folds(table.units[train])
             model.set_params(cv=folds, scoring=folds and "neg_mean_squared_error")
@@ -98,14 +98,12 @@ def _grouped_folds(units: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]] | N
     return [(np.delete(rows, fold), fold) for fold in folds]
 
 
-def _guess(size: Size, seed: int) -> Any:
-    return DummyClassifier() if size.classes else DummyRegressor()
-
-
-def _linear(size: Size, seed: int) -> Any:
-    if size.classes:
-        return LogisticRegression(max_iter=1_000)
-    return RidgeCV(alphas=np.logspace(-4, 4, 17))
+def _estimator(name: Baseline, size: Size, seed: int) -> Any:
+    if name == "guess":
+        return DummyClassifier() if size.classes else DummyRegressor()
+    if name == "linear":
+        return LogisticRegression(max_iter=1_000) if size.classes else RidgeCV(RIDGE_PENALTIES)
+    return _forest(size, seed) if name == "forest" else _boosting(size, seed)
 
 
 def _forest(size: Size, seed: int) -> Any:
@@ -131,11 +129,3 @@ def _boosting(size: Size, seed: int) -> Any:
         early_stopping=False,
         random_state=seed,
     )
-
-
-_MODELS: dict[Baseline, Callable[[Size, int], Any]] = {
-    "guess": _guess,
-    "linear": _linear,
-    "forest": _forest,
-    "boosting": _boosting,
-}

@@ -11,8 +11,8 @@ class RuleSettings(Named):
     """What every rule method lets you choose."""
 
     max_rows: int = Field(10_000, ge=50)
-    """The search sees a sample of about this many rows, which favours rare classes. The measures
-    of the rules that it finds are counted on all rows."""
+    """The search sees a sample of about this many rows, which favours rare classes. Confidence and
+    coverage are then measured on all rows."""
     max_inputs: int = Field(200, ge=1)
     """The search sees this many inputs: the most informative for each class, taken one at a time."""
     categories: int = Field(30, ge=1, le=1000)

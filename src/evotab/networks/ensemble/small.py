@@ -9,11 +9,10 @@ from evotab.networks import kernel
 from evotab.networks.description import Network
 from evotab.networks.ensemble.screening import screen
 from evotab.networks.ensemble.task import Member, Task, before_softmax
-from evotab.networks.ensemble.warps import choose_warp
 from evotab.networks.fitted import Group
 from evotab.networks.records import Rows
 from evotab.networks.training.evidence import Estimate, relevance, train_by_evidence
-from evotab.networks.warp import Warp
+from evotab.networks.warp import Warp, choose_warp
 from evotab.networks.weighting import sample
 
 FIRST_LAYER_WEIGHTS = 200

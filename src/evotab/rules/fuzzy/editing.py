@@ -178,18 +178,6 @@ def edit_rules(
 
 
 def _readable(rules: Rules, terms: Terms) -> tuple[FuzzyRule, ...]:
-    return tuple(
-        FuzzyRule(
-            tuple(terms.conditions[term] for term in _in_input_order(chosen, terms)),
-            label,
-            round(weight, 2),
-        )
-        for chosen, label, weight in zip(
-            rules.terms.tolist(), rules.labels.tolist(), rules.weights.tolist(), strict=True
-        )
-        if label != NONE
-    )
-
-
-def _in_input_order(chosen: list[int], terms: Terms) -> list[int]:
-    return sorted((term for term in chosen if term != NONE), key=lambda term: terms.inputs[term])
+    weights = [round(weight, 2) for weight in rules.weights.tolist()]
+    parts = zip(rules.terms, rules.labels, weights, strict=True)
+    return tuple(terms.rule(*one) for one in parts if one[1] != NONE)

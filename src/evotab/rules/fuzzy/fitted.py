@@ -101,11 +101,8 @@ class FuzzyRuleSet(Labeller):
 
     def strict_accuracy(self, columns: Columns, labels: np.ndarray) -> float:
         """As Ishibuchi and Yamamoto count: a tie between classes, or an uncovered row, is wrong."""
-        own, rival = np.zeros((2, len(labels)))
-        for rule in self.rules:
-            strength, helping = rule.strength(columns), labels == rule.label
-            own, rival = np.maximum(own, strength * helping), np.maximum(rival, strength * ~helping)
-        return float(np.mean(own > rival))
+        strengths, is_own = self.strengths(columns), labels[:, None] == np.arange(len(self.classes))
+        return float(np.mean((strengths * is_own).max(axis=1) > (strengths * ~is_own).max(axis=1)))
 
     def sentences(self) -> list[str]:
         """One for each rule, and last the one for rows that none covers."""

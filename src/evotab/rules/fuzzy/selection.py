@@ -6,7 +6,6 @@ import numpy as np
 from numpy.random import Generator
 
 from evotab.rules.fuzzy.candidates import Candidates, prescreen
-from evotab.rules.fuzzy.fitted import FuzzyRule
 from evotab.rules.fuzzy.front import FuzzyFront
 from evotab.rules.fuzzy.subsets import (
     UNCOVERED,
@@ -141,7 +140,11 @@ def select_rules(
     archive = archive[np.lexsort(archive.objectives.T[[2, 1]])]
     archive = archive[np.flatnonzero(archive.objectives[:, 1] > 0)]
     rule_sets = [
-        _readable(members, weights, candidates, terms)
+        tuple(
+            terms.rule(candidates.terms[rule], candidates.labels[rule], weight)
+            for rule, weight in zip(members, weights, strict=True)
+            if rule != NONE
+        )
         for members, weights in zip(archive.members, archive.weights, strict=True)
     ]
     right, rules, _ = archive.objectives.T
@@ -154,18 +157,4 @@ def select_rules(
         recommended=int(np.where(rules <= room, right - rules, -np.inf).argmax()),
         evaluations=size + round(generations * cost),
         curve=[float(accuracies[step]) for step in steps] if accuracies else [],
-    )
-
-
-def _readable(
-    members: np.ndarray, weights: np.ndarray, candidates: Candidates, terms: Terms
-) -> tuple[FuzzyRule, ...]:
-    return tuple(
-        FuzzyRule(
-            tuple(terms.conditions[term] for term in candidates.terms[rule] if term != NONE),
-            int(candidates.labels[rule]),
-            weight,
-        )
-        for rule, weight in zip(members.tolist(), weights.tolist(), strict=True)
-        if rule != NONE
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from evotab.rules.conditions import Blank, Condition, FuzzySet, Limit
 from evotab.rules.fuzzy.boundaries import boundary_limits
+from evotab.rules.fuzzy.fitted import FuzzyRule
 from evotab.rules.sample import Sample, category_sets
 from evotab.rules.settings import FuzzySettings
 from evotab.rules.thresholds import limits, roundest
@@ -41,6 +42,11 @@ class Terms:
     def memberships(self) -> np.ndarray:
         """(rows, terms)"""
         return np.ascontiguousarray(self.by_term.T)
+
+    def rule(self, chosen: np.ndarray, label: int, weight: float) -> FuzzyRule:
+        """chosen: the numbers of its terms, padded with NONE. They are listed in input order."""
+        ordered = sorted(chosen[chosen != NONE], key=lambda term: self.inputs[term])
+        return FuzzyRule(tuple(self.conditions[one] for one in ordered), int(label), float(weight))
 
 
 def make_terms(sample: Sample, settings: FuzzySettings, uniform: bool) -> Terms:
