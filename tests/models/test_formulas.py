@@ -43,7 +43,7 @@ SIGNS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 )
 def test_limits_mean_what_they_say(text, holds):
     with np.errstate(all="ignore"):
-        assert all(limit.breach(COLUMNS)[0] == 0 for limit in parse_limits(text, WORDS)) == holds
+        assert all(limit.violation(COLUMNS)[0] == 0 for limit in parse_limits(text, WORDS)) == holds
 
 
 leaves = st.sampled_from([(f"`{name}`", values[0]) for name, values in COLUMNS.items()])
@@ -74,4 +74,4 @@ def test_any_text_is_a_limit_or_a_plain_refusal(text):
         assert '"' in str(error)
     else:
         with np.errstate(all="ignore"):
-            assert limits and all(limit.breach(COLUMNS)[0] >= 0 for limit in limits)
+            assert limits and all(limit.violation(COLUMNS)[0] >= 0 for limit in limits)

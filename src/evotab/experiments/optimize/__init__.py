@@ -1,1 +1,1 @@
-"""`evotab optimize`: from goals and limits, as typed, to the settings to try next."""
+"""`evotab optimize`: find the inputs that best meet the user's objectives and constraints."""

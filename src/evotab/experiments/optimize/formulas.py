@@ -24,7 +24,7 @@ OPERATIONS: dict[type, Callable[..., np.ndarray]] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
-LONGEST = 400
+MOST_TOKENS = 400
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ class _Column:
         return columns[self.name]
 
 
-def meant(typed: str, names: Sequence[str]) -> str | None:
-    """The name that was meant, whatever its case, outer spaces and quotes."""
+def match_name(typed: str, names: Sequence[str]) -> str | None:
+    """The one name that matches, ignoring case, outer spaces and quotes."""
     for spelling in (typed.strip(), typed.strip().strip("`\"'").strip()):
         if len(found := Names(names).matches(spelling)) == 1:
             return found[0]
@@ -63,14 +63,14 @@ def column_formula(name: str) -> Formula:
 def parse_formula(text: str, names: Sequence[str]) -> Formula:
     """Numbers, the columns in `names`, + - * / ^ and brackets."""
     text = text.strip()
-    if not re.fullmatch(NUMBER, text) and (name := meant(text, names)):
+    if not re.fullmatch(NUMBER, text) and (name := match_name(text, names)):
         return column_formula(name)
     unreadable = UserError(
         f'Cannot read "{text}". Use numbers, column names, + - * / ^ and brackets, '
         "and put a name that holds one of those signs in backticks, as in `NH3-N`."
     )
     tokens = TOKEN.findall(text)
-    if text.count("`") % 2 or len(tokens) > LONGEST:
+    if text.count("`") % 2 or len(tokens) > MOST_TOKENS:
         raise unreadable
     # Python's parser sees only numbers, signs and placeholders: none of the user's own words.
     used: dict[str, str] = {}
@@ -80,7 +80,7 @@ def parse_formula(text: str, names: Sequence[str]) -> Formula:
             source.append(repr(float(number)) if number else sign.replace("^", "**"))
             continue
         typed = (quoted or word).strip()
-        if (name := meant(typed, names)) is None:
+        if (name := match_name(typed, names)) is None:
             raise _unknown(typed, text, names)
         source.append(used.setdefault(name, f"column{len(used)}"))
     try:
@@ -96,7 +96,7 @@ def _unknown(typed: str, text: str, names: Sequence[str]) -> UserError:
             return UserError(f'In "{text}", put the name in backticks: `{name}`.')
     if "," in typed:
         return UserError(f'Cannot read "{text}". Write 2.5 for 2,5, and one limit in each --limit.')
-    if (product := re.fullmatch(r"([\d.]+) *(.+)", typed)) and meant(product[2], names):
+    if (product := re.fullmatch(r"([\d.]+) *(.+)", typed)) and match_name(product[2], names):
         return UserError(f'In "{text}", write the product as {product[1]}*{product[2]}.')
     return UserError(f'The model has no column "{typed}". {suggestion(typed, names)}')
 

@@ -1,4 +1,4 @@
-"""Goals and limits, as typed on the command line."""
+"""Parsing objectives (goals) and constraints (limits) from the command line."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,7 +11,7 @@ from evotab.experiments.optimize.formulas import (
     Columns,
     Formula,
     column_formula,
-    meant,
+    match_name,
     parse_formula,
 )
 from evotab.models.prediction import probability_column
@@ -31,8 +31,8 @@ class Vocabulary:
     """Inputs and targets that hold numbers, and the probabilities of classes."""
     labels: Mapping[str, list[str]]
     """The categories of each text input, and the classes of each class target."""
-    shares: Mapping[str, float] = field(default_factory=dict)
-    """By probability column: the class's share, where a model judges each against its rarity."""
+    class_factors: Mapping[str, float] = field(default_factory=dict)
+    """By probability column: what the model divides it by to choose a class, if anything."""
 
     def formula(self, text: str) -> Formula:
         formula = parse_formula(text, [*self.numbers, *self.labels])
@@ -47,9 +47,9 @@ class Vocabulary:
     def choice(self, text: str) -> "Choice | None":
         """What `catalyst=Pt` or `catalyst!=Pt` says, or None if the text is of another kind."""
         for sign in re.finditer(r"==|!=|<>|[=≠]", text):
-            if name := meant(text[: sign.start()], list(self.labels)):
+            if name := match_name(text[: sign.start()], list(self.labels)):
                 typed = text[sign.end() :].strip()
-                if (label := meant(typed, self.labels[name])) is None:
+                if (label := match_name(typed, self.labels[name])) is None:
                     hint = suggestion(typed, self.labels[name])
                     raise UserError(f'The table never had "{typed}" in "{name}". {hint}')
                 return Choice(name, label, wanted=sign[0] in ("=", "=="))
@@ -58,6 +58,8 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Choice:
+    """A category or class that is required (`wanted`) or excluded."""
+
     name: str
     label: str
     wanted: bool
@@ -78,11 +80,11 @@ class Limit:
         return tuple(dict.fromkeys(self.left.names + self.right.names))
 
     def gap(self, columns: Columns) -> np.ndarray:
-        """(rows,) left less right."""
+        """(rows,) left minus right."""
         return self.left.value(columns) - self.right.value(columns)
 
-    def breach(self, columns: Columns) -> np.ndarray:
-        """(rows,) 0 where the limit is met, and otherwise how far it is missed."""
+    def violation(self, columns: Columns) -> np.ndarray:
+        """(rows,) 0 where the limit is met, and otherwise by how much it is missed."""
         left, right = self.left.value(columns), self.right.value(columns)
         gap, size = left - right, np.maximum(np.abs(left), np.abs(right))
         if self.sign == "=":
@@ -123,13 +125,13 @@ def parse_limits(text: str, vocabulary: Vocabulary) -> list[Limit]:
 
 
 def class_limit(text: str, choice: Choice, vocabulary: Vocabulary) -> Limit:
-    """A class is predicted where its probability, over its share, is above that of every other."""
+    """A class is predicted where its probability divided by its factor is the highest."""
 
     def best_of(labels: list[str]) -> Formula:
         names = tuple(probability_column(choice.name, label) for label in labels)
-        shares = {name: vocabulary.shares.get(name, 1.0) for name in names}
+        factors = {name: vocabulary.class_factors.get(name, 1.0) for name in names}
         return Formula(
-            text, names, lambda columns: np.max([columns[n] / shares[n] for n in names], axis=0)
+            text, names, lambda columns: np.max([columns[n] / factors[n] for n in names], axis=0)
         )
 
     own = best_of([choice.label])
@@ -158,7 +160,7 @@ def parse_extreme(text: str, highest: bool, vocabulary: Vocabulary) -> Goal:
 
 
 def parse_aim(text: str, vocabulary: Vocabulary) -> Goal:
-    """`strength=40`: as near to that value as can be."""
+    """`strength=40`: minimise the distance from that value."""
     typed, _, value = text.rpartition("=")
     if vocabulary.choice(text):
         return parse_extreme(text, True, vocabulary)

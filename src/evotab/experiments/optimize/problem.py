@@ -1,33 +1,30 @@
-"""What the search is to solve."""
+"""The optimization problem: objectives, decision variables and constraints."""
 
 from dataclasses import dataclass, field
 
 from evotab.experiments.optimize.limits import Goal, Limit
-from evotab.experiments.optimize.variables import Gate, Lever, Levers
+from evotab.experiments.optimize.variables import ConditionalRange, Variable, VariableGenome
 
 
 @dataclass
 class OptimizationProblem:
-    """A question in the terms of the search."""
-
     goals: list[Goal]
-    levers: dict[str, Lever]
+    variables: dict[str, Variable]
     limits: list[Limit] = field(default_factory=list)
-    gates: list[Gate] = field(default_factory=list)
+    conditionals: list[ConditionalRange] = field(default_factory=list)
     stepped: set[str] = field(default_factory=set)
     """The inputs whose step the user has set."""
     notes: list[str] = field(default_factory=list)
 
     @property
-    def conditions(self) -> list[Limit | Gate]:
-        """All that a setting must meet."""
-        return [*self.limits, *self.gates]
+    def constraints(self) -> list[Limit | ConditionalRange]:
+        return [*self.limits, *self.conditionals]
 
-    def genome(self) -> Levers:
+    def genome(self) -> VariableGenome:
         on_inputs = [
             limit
             for limit in self.limits
-            if limit.sign != "!=" and self.levers.keys() >= set(limit.names)
+            if limit.sign != "!=" and self.variables.keys() >= set(limit.names)
         ]
-        levers = [lever.on_its_steps() for lever in self.levers.values()]
-        return Levers(levers, on_inputs, self.gates)
+        variables = [variable.aligned_to_step() for variable in self.variables.values()]
+        return VariableGenome(variables, on_inputs, self.conditionals)

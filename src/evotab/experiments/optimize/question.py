@@ -1,4 +1,4 @@
-"""What `evotab optimize` is asked, checked against the models' columns."""
+"""From the options of `evotab optimize` to a problem, checked against the models' columns."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import pandas as pd
 
 from evotab.errors import UserError, suggestion
 from evotab.experiments.optimize.distances import DISTANCE
-from evotab.experiments.optimize.formulas import column_formula, meant, parse_formula
+from evotab.experiments.optimize.formulas import column_formula, match_name, parse_formula
 from evotab.experiments.optimize.limits import (
     Limit,
     Vocabulary,
@@ -20,7 +20,7 @@ from evotab.experiments.optimize.limits import (
 )
 from evotab.experiments.optimize.problem import OptimizationProblem
 from evotab.experiments.optimize.ties.keeping import keep_ties
-from evotab.experiments.optimize.variables import Lever
+from evotab.experiments.optimize.variables import Variable
 from evotab.models.prediction import all_inputs, output_names
 from evotab.models.saved import SavedModel
 
@@ -43,7 +43,7 @@ class Question:
     """How many untried settings. Without it: the optimum or the front, tried or not."""
 
 
-def pose(
+def build_problem(
     question: Question, models: Sequence[SavedModel], real: pd.DataFrame
 ) -> OptimizationProblem:
     """real: the table's rows of inputs."""
@@ -59,10 +59,10 @@ def pose(
         raise UserError(
             f'Say what to seek with --maximize, --minimize or --aim, as in --maximize "{example}".'
         )
-    sought = [goal.formula.text for goal in goals]
-    if twice := [text for text in sought if sought.count(text) > 1]:
+    objectives = [goal.formula.text for goal in goals]
+    if twice := [text for text in objectives if objectives.count(text) > 1]:
         raise UserError(f'"{twice[0]}" has two goals. Give it one.')
-    usual = {column.name: Lever.of(column) for column in all_inputs(models)}
+    usual = {column.name: Variable.of(column) for column in all_inputs(models)}
     problem = OptimizationProblem(goals, dict(usual))
     for text in question.ranges:
         _set_range(problem, text)
@@ -80,12 +80,12 @@ def pose(
         most = parse_formula(repr(parse_number(str(question.within), "--within")), ())
         problem.limits.append(Limit(f"--within {most.text}", column_formula(DISTANCE), "<=", most))
     untied = [_input(problem, text, "--untie") for text in question.untied]
-    chosen = {
+    user_ranges = {
         n
-        for n, own in problem.levers.items()
+        for n, own in problem.variables.items()
         if (own.low, own.high) != (usual[n].low, usual[n].high)
     }
-    keep_ties(problem, real.drop(columns=untied), chosen)
+    keep_ties(problem, real.drop(columns=untied), user_ranges)
     return problem
 
 
@@ -100,11 +100,11 @@ def _vocabulary(models: Sequence[SavedModel]) -> Vocabulary:
     numbers = [column.name for column in inputs if column.categories is None]
     return Vocabulary(
         numbers=[name for model in models for name in output_names(model)] + numbers,
-        shares={
-            name: share
+        class_factors={
+            name: factor
             for model in models
             if model.targets[0].classes and model.fitted.class_factors is not None
-            for name, share in zip(output_names(model), model.fitted.class_factors, strict=True)
+            for name, factor in zip(output_names(model), model.fitted.class_factors, strict=True)
         },
         labels={column.name: column.categories for column in inputs if column.categories}
         | {target.name: target.classes for target in targets if target.classes},
@@ -115,9 +115,9 @@ def _assignment(
     problem: OptimizationProblem, text: str, option: str, example: str
 ) -> tuple[str, str]:
     """The input and the value in `name=value`. Either may hold an equals sign itself."""
-    names, parts = list(problem.levers), text.split("=")
+    names, parts = list(problem.variables), text.split("=")
     for cut in range(1, len(parts)):
-        if name := meant("=".join(parts[:cut]), names):
+        if name := match_name("=".join(parts[:cut]), names):
             return name, "=".join(parts[cut:]).removeprefix("=")
     if len(parts) == 1:
         raise UserError(f'Cannot read {option} "{text}". Write it as in "{names[0]}={example}".')
@@ -125,39 +125,39 @@ def _assignment(
 
 
 def _input(problem: OptimizationProblem, text: str, option: str) -> str:
-    names, typed = list(problem.levers), text.strip()
-    if name := meant(typed, names):
+    names, typed = list(problem.variables), text.strip()
+    if name := match_name(typed, names):
         return name
     raise UserError(f'{option} needs an input, and "{typed}" is none. {suggestion(typed, names)}')
 
 
-def _numeric(problem: OptimizationProblem, name: str, option: str) -> Lever:
-    if problem.levers[name].categories is not None:
+def _numeric(problem: OptimizationProblem, name: str, option: str) -> Variable:
+    if problem.variables[name].categories is not None:
         raise UserError(f'"{name}" holds categories, so {option} does not apply. Use --limit.')
-    return problem.levers[name]
+    return problem.variables[name]
 
 
 def _set_range(problem: OptimizationProblem, text: str) -> None:
     name, value = _assignment(problem, text, "--range", "20:80")
-    lever = _numeric(problem, name, "--range")
+    variable = _numeric(problem, name, "--range")
     if value.count(":") != 1:
         raise UserError(f'Cannot read --range "{text}". Write it as in "{name}=20:80".')
     low, high = (
         parse_number(end, text) if end.strip() else old
-        for end, old in zip(value.split(":"), (lever.low, lever.high), strict=True)
+        for end, old in zip(value.split(":"), (variable.low, variable.high), strict=True)
     )
     if low > high:
         raise UserError(f'--range "{text}" runs backwards, from {low:g} to {high:g}.')
     if math.isinf(high - low):
         raise UserError(f'--range "{text}" is too wide to search.')
-    problem.levers[name] = replace(lever, low=low, high=high)
+    problem.variables[name] = replace(variable, low=low, high=high)
 
 
 def _set_step(problem: OptimizationProblem, text: str) -> None:
     name, value = _assignment(problem, text, "--step", "5")
     if (step := parse_number(value, text)) <= 0:
         raise UserError(f'In --step "{text}", the step must be above 0.')
-    problem.levers[name] = replace(_numeric(problem, name, "--step"), step=step)
+    problem.variables[name] = replace(_numeric(problem, name, "--step"), step=step)
     problem.stepped.add(name)
 
 
@@ -169,20 +169,20 @@ def _add_limit(
             problem.limits.append(replace(limit, text=shown or text))
             if limit.sign == "=":
                 _take_equality(problem, limit)
-    elif lever := problem.levers.get(choice.name):
+    elif variable := problem.variables.get(choice.name):
         left = [
-            label for label in lever.categories or () if (label == choice.label) == choice.wanted
+            label for label in variable.categories or () if (label == choice.label) == choice.wanted
         ]
         if not left:
             raise UserError(f'No setting was found: the limits rule out every "{choice.name}".')
-        problem.levers[choice.name] = lever.among(left)
+        problem.variables[choice.name] = variable.among(left)
     else:
         problem.limits.append(class_limit(text, choice, vocabulary))
 
 
 def _take_equality(problem: OptimizationProblem, limit: Limit) -> None:
-    """`name = number` holds an input there, even outside the table's range."""
-    if predicted := [name for name in limit.names if name not in problem.levers]:
+    """`name = number` fixes an input at that value, even outside the table's range."""
+    if predicted := [name for name in limit.names if name not in problem.variables]:
         raise UserError(
             f'"{predicted[0]}" is predicted, so it never equals a value exactly. Ask for the '
             f'nearest with --aim "{limit.text}", or give a band as in "79<={predicted[0]}<=81".'
@@ -190,4 +190,4 @@ def _take_equality(problem: OptimizationProblem, limit: Limit) -> None:
     for side, other in ((limit.left, limit.right), (limit.right, limit.left)):
         if side.column and not other.names:
             value = parse_number(str(float(other.value({}))), limit.text)
-            problem.levers[side.column] = Lever(side.column, value, value)
+            problem.variables[side.column] = Variable(side.column, value, value)

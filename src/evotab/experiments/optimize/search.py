@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
-from evotab.experiments.optimize.distances import DISTANCE, Neighbourhood
+from evotab.experiments.optimize.distances import DISTANCE, RealRows
 from evotab.experiments.optimize.formulas import Columns
 from evotab.experiments.optimize.problem import OptimizationProblem
 from evotab.search import pareto
@@ -21,18 +21,18 @@ from evotab.search.settings import GA, NSGA2
 FIRST_SEARCH = GA(population=200, generations=150, crossover=0.9)
 NEXT_SEARCH = GA(population=200, generations=30, crossover=0.9)
 FRONT_SEARCH = NSGA2(population=200, generations=250)
-# Generations × levers of the first search. Among more levers, `_climb` does better with the time.
+# Generations × variables of the first search. With many variables, local search is more efficient.
 FIRST_WORK = 60_000
-# Shares of a lever's range by which it is moved in climbing, and how many sets of moves are tried.
-REACHES, MOVE_SETS = (1, 1 / 3, 1 / 9), 20
+# Local search: its steps as fractions of a variable's range, and how many sets of moves it tries.
+STEP_SIZES, MOVE_SETS = (1, 1 / 3, 1 / 9), 20
 MOST_SEARCHES = 10
 FRONT_ROWS = 20
-SCATTERED = 5000
-REMEMBERED_GENES = 10_000_000
-# Shares of an input's range. Two suggestions differ by APART in the strongest input, or by as much
-# more in another as that is weaker, where there is room.
+INITIAL_SAMPLES = 5000
+ARCHIVE_GENES = 10_000_000
+# Fractions of an input's range. If possible, two suggestions differ by APART in the input with the
+# largest effect, or by more in a weaker one. A setting within TRIED of a real row counts as tried.
 APART, TRIED = 0.05, 0.01
-# Predictions that measure the inputs' strengths, and the fewest for one input.
+# Predictions spent on measuring the inputs' effects, and the fewest for one input.
 PROBES, FEWEST_PROBES = 2000, 2
 
 Predict = Callable[[pd.DataFrame], Columns]
@@ -40,92 +40,92 @@ Predict = Callable[[pd.DataFrame], Columns]
 
 
 @dataclass(frozen=True)
-class Judged:
+class Evaluated:
     genes: np.ndarray
     costs: np.ndarray
     """(individuals, goals), all minimised."""
-    breaches: np.ndarray
-    """(individuals, limits + 1). The last is 1 for a tried setting, where those are ruled out."""
+    violations: np.ndarray
+    """(individuals, constraints + 1). The last is 1 for a tried setting, if those are excluded."""
 
     @property
     def cost(self) -> np.ndarray:
-        """(individuals,) that of the first goal, or infinity for a setting that is not allowed."""
+        """(individuals,) the first goal's cost, or infinity for an infeasible setting."""
         first = self.costs[:, 0]
-        return np.where(np.isfinite(first) & ~self.breaches.any(axis=1), first, np.inf)
+        return np.where(np.isfinite(first) & ~self.violations.any(axis=1), first, np.inf)
 
 
-class Seeker:
-    """Searches one problem, and remembers the settings that it has met."""
+class Search:
+    """Searches one problem, and keeps an archive of the settings that it has evaluated."""
 
     def __init__(
         self,
         problem: OptimizationProblem,
         predict: Predict,
-        around: Neighbourhood,
+        real_rows: RealRows,
         untried: bool,
         rng: Generator,
     ) -> None:
-        self.problem, self.predict, self.rng, real = problem, predict, rng, around.real
-        self.around = around.thinned()
+        self.problem, self.predict, self.rng, real = problem, predict, rng, real_rows.real
+        self.real_rows = real_rows.subsample()
         self.genome = genome = problem.genome()
         self.named = {name for goal in problem.goals for name in goal.formula.names}
-        self.named |= {name for limit in problem.conditions for name in limit.names}
+        self.named |= {name for limit in problem.constraints for name in limit.names}
         self._places = {n: place for place, n in enumerate(genome.names) if n in self.named}
         ranges, known = genome.high - genome.low, genome.genes(real)
         by_step = genome.text | np.isin(genome.names, list(problem.stepped))
         half_step = np.where(
-            (ranges > 0) | genome.text, genome.grains / 2, 1e-9 * abs(genome.low) + 1e-30
+            (ranges > 0) | genome.text, genome.resolutions / 2, 1e-9 * abs(genome.low) + 1e-30
         )
         self.ranges, self.half_step = ranges, half_step
-        # Where real rows crowd an input's range, less than TRIED must do to tell a new one.
-        share = np.minimum(TRIED, 0.25 / real[genome.names].nunique().to_numpy().clip(1))
-        self.alike = np.where(by_step, half_step, np.maximum(share * ranges, half_step))
-        self.tried = KDTree(known / self.alike) if untried and len(known) else None
-        room = REMEMBERED_GENES // len(genome.names)
-        count = min(SCATTERED, room // 4)
+        # If an input has many distinct values, TRIED would cover its whole range, so use less.
+        fraction = np.minimum(TRIED, 0.25 / real[genome.names].nunique().to_numpy().clip(1))
+        self.tolerance = np.where(by_step, half_step, np.maximum(fraction * ranges, half_step))
+        self.tried = KDTree(known / self.tolerance) if untried and len(known) else None
+        room = ARCHIVE_GENES // len(genome.names)
+        count = min(INITIAL_SAMPLES, room // 4)
         starts = genome.repair(known[rng.permutation(len(known))[:count]])
-        self.scattered = self.judge(np.concatenate((genome.sample(count, rng), starts)))
-        self.met: deque[Judged] = deque(maxlen=room // FIRST_SEARCH.population)
-        # Limits have units of their own, and none should drown the others.
-        sizes = np.nan_to_num(self.scattered.breaches, posinf=0).max(axis=0)
+        self.initial = self.evaluate(np.concatenate((genome.sample(count, rng), starts)))
+        self.archive: deque[Evaluated] = deque(maxlen=room // FIRST_SEARCH.population)
+        # Constraints have different units, so each violation is scaled by its largest value.
+        sizes = np.nan_to_num(self.initial.violations, posinf=0).max(axis=0)
         self.weights = 1 / np.where(sizes > 0, sizes, 1)
 
     def columns(self, genes: np.ndarray) -> Columns:
-        """All that the goals and limits read."""
+        """The inputs and predictions that the goals and limits use."""
         inputs = {name: genes[:, place] for name, place in self._places.items()}
         return {**self.predict(self.genome.frame(genes)), **inputs}
 
-    def judge(self, genes: np.ndarray) -> Judged:
+    def evaluate(self, genes: np.ndarray) -> Evaluated:
         columns = self.columns(genes)
         costs = [goal.cost(goal.formula.value(columns)) for goal in self.problem.goals]
-        breaches = [limit.breach(columns) for limit in self.problem.conditions]
-        breaches.append(_near(self.tried, genes / self.alike))
-        return Judged(genes, np.column_stack(costs), np.column_stack(breaches).astype(float))
+        violations = [limit.violation(columns) for limit in self.problem.constraints]
+        violations.append(_near(self.tried, genes / self.tolerance))
+        return Evaluated(genes, np.column_stack(costs), np.column_stack(violations).astype(float))
 
     @cached_property
     def apart(self) -> np.ndarray:
-        """(levers,): two settings are distinct if they differ by that much in some lever."""
+        """(variables,): two settings are distinct if they differ by that much in some variable."""
         effects = self._effects()
         strengths = np.nan_to_num(effects / effects.max(axis=0), nan=0).max(axis=1)
         if not strengths.any():
             strengths[:] = 1
         moves = np.where(self.genome.text, 0, APART * self.ranges / strengths.clip(APART))
-        # A lever that does next to nothing makes no new experiment, however far it moves.
+        # Changing a variable that has almost no effect does not give a new experiment.
         return np.where(strengths < APART, np.inf, np.maximum(moves, self.half_step))
 
     def _effects(self) -> np.ndarray:
-        """(levers, measures): the mean change as one lever moves in a random setting (Morris)."""
-        levers, scattered = len(self.genome.names), self.scattered.genes
-        count = int(np.clip(PROBES // levers, FEWEST_PROBES, len(scattered) // 2))
-        starts, ends = scattered[:count], scattered[count : 2 * count]
-        before, changes = self._measures(starts), []
-        for moved in _each_moved(starts, ends):
-            after = self._measures(moved).reshape(-1, *before.shape)
+        """(variables, responses): Morris's mean absolute elementary effects."""
+        variables, initial = len(self.genome.names), self.initial.genes
+        count = int(np.clip(PROBES // variables, FEWEST_PROBES, len(initial) // 2))
+        starts, ends = initial[:count], initial[count : 2 * count]
+        before, changes = self._responses(starts), []
+        for moved in _one_at_a_time(starts, ends):
+            after = self._responses(moved).reshape(-1, *before.shape)
             changes.append(np.nan_to_num(np.abs(after - before), posinf=0).sum(axis=1))
         return np.concatenate(changes) / (starts != ends).sum(axis=0).clip(1)[:, None]
 
-    def _measures(self, genes: np.ndarray) -> np.ndarray:
-        """(individuals, measures): the goals, and the predictions that the question names."""
+    def _responses(self, genes: np.ndarray) -> np.ndarray:
+        """(individuals, responses): the goals, and the predictions that the question names."""
         columns = self.columns(genes)
         predicted = sorted(self.named - {*self.genome.names, DISTANCE})
         goals = [goal.formula.value(columns) for goal in self.problem.goals]
@@ -136,7 +136,7 @@ class Seeker:
 
         Each search after the first must keep away from the settings that are already chosen.
         """
-        chosen = self.scattered.genes[:0]
+        chosen = self.initial.genes[:0]
         for size in np.unique(np.linspace(count, 1, MOST_SEARCHES).round().astype(int)):
             self._search_away_from(chosen)
             chosen = self._add_distinct(chosen, self._ranked(), size)
@@ -144,12 +144,12 @@ class Seeker:
                 break
         if not len(chosen):
             return chosen
-        return chosen[self.judge(chosen).costs[:, 0].argsort(kind="stable")]
+        return chosen[self.evaluate(chosen).costs[:, 0].argsort(kind="stable")]
 
     def front(self, count: int | None) -> tuple[np.ndarray, int]:
-        """Settings that span the front, the best compromise first, and how many are on it.
+        """Settings that span the front, the knee point first, and how many are on it.
 
-        If the front has fewer than `count`, the rest come from just behind it.
+        If the front has fewer than `count`, the rest are the best of the dominated ones.
         """
         start = self._ranked()[: FRONT_SEARCH.population // 2]
         front = nsga2(self._costs, self.genome, FRONT_SEARCH, self.rng, start, self._violation)
@@ -165,7 +165,7 @@ class Seeker:
         genes = np.concatenate((ranked, front.genes[rows]))
         firsts = pareto.originals(np.concatenate((costs, front.objectives[rows])))
         chosen = genes[firsts[len(ranked) :]]
-        distinct = _spread(chosen[:0], chosen, size, np.maximum(TRIED * self.ranges, self.alike))
+        distinct = _fill(chosen[:0], chosen, size, np.maximum(TRIED * self.ranges, self.tolerance))
         if count is None:
             return distinct, len(distinct)
         if len(distinct) <= 2:
@@ -175,111 +175,112 @@ class Seeker:
 
     def unmet(self) -> list[str]:
         """The limits that no setting met."""
-        least = np.min([batch.breaches.min(axis=0) for batch in self._all()], axis=0)
+        least = np.min([batch.violations.min(axis=0) for batch in self._batches()], axis=0)
         missed = (
-            limit.text for limit, gap in zip(self.problem.conditions, least, strict=False) if gap
+            limit.text for limit, gap in zip(self.problem.constraints, least, strict=False) if gap
         )
         return list(dict.fromkeys(missed))
 
     def only_tried(self) -> bool:
         """Whether some setting met the limits, but was ruled out for being in the table."""
-        breaches = np.concatenate([batch.breaches for batch in self._all()])
-        return bool((~breaches[:, :-1].any(axis=1) & (breaches[:, -1] > 0)).any())
+        violations = np.concatenate([batch.violations for batch in self._batches()])
+        return bool((~violations[:, :-1].any(axis=1) & (violations[:, -1] > 0)).any())
 
     def _search_away_from(self, chosen: np.ndarray) -> None:
         taken = KDTree(chosen / self.apart) if len(chosen) else None
 
-        def crowds(genes: np.ndarray) -> np.ndarray:
+        def too_close(genes: np.ndarray) -> np.ndarray:
             return _near(taken, genes / self.apart if taken else genes)
 
         def violation(genes: np.ndarray) -> np.ndarray:
-            return self._violation(genes) + crowds(genes)
+            return self._violation(genes) + too_close(genes)
 
         settings = NEXT_SEARCH if taken else _first_search(len(self.genome.names))
         start = self._ranked()
-        start = start[~crowds(start)][: settings.population // 2]
+        start = start[~too_close(start)][: settings.population // 2]
         optimum = ga(self._costs, self.genome, settings, self.rng, start, violation)
-        # The best may date from a generation that is no longer remembered.
-        self._latest(optimum.population)
+        # The best may date from a generation that has left the archive.
+        self._evaluate_cached(optimum.population)
         if not taken:
-            self._climb(optimum.genes)
+            self._local_search(optimum.genes)
 
-    def _climb(self, best: np.ndarray) -> None:
-        """Try each lever up and down alone, then the best moves together, in ever smaller reaches.
+    def _local_search(self, best: np.ndarray) -> None:
+        """Coordinate search: try each variable up and down, then the best moves together.
 
-        A mutation moves about one lever, so evolution alone cannot set hundreds.
+        A mutation moves about one variable, so evolution alone cannot set hundreds.
         """
         repair, places = self.genome.repair, np.arange(len(best))
-        for reach in REACHES:
-            ends = best + reach * np.array([self.ranges, -self.ranges])
-            alone = [self.judge(repair(moved)).cost for moved in _each_moved(best, ends)]
+        for step_size in STEP_SIZES:
+            ends = best + step_size * np.array([self.ranges, -self.ranges])
+            alone = [self.evaluate(repair(moved)).cost for moved in _one_at_a_time(best, ends)]
             costs = np.concatenate(alone).reshape(len(best), len(ends))
-            gains = np.count_nonzero(costs.min(axis=1) < self.judge(best[None]).cost)
+            gains = np.count_nonzero(costs.min(axis=1) < self.evaluate(best[None]).cost)
             if gains:
                 ranks = costs.min(axis=1).argsort(kind="stable").argsort()
                 counts = np.geomspace(1, gains, MOVE_SETS).round()[:, None]
                 moves = np.where(ranks < counts, ends[costs.argmin(axis=1), places], best)
-                together = self._latest(repair(moves))
+                together = self._evaluate_cached(repair(moves))
                 best = together.genes[together.cost.argmin()]
 
-    def _all(self) -> Sequence[Judged]:
-        return [self.scattered, *self.met]
+    def _batches(self) -> Sequence[Evaluated]:
+        return [self.initial, *self.archive]
 
-    def _latest(self, genes: np.ndarray) -> Judged:
-        """The searches ask for costs and for violations apart; one prediction serves both."""
-        if not self.met or self.met[-1].genes is not genes:
-            self.met.append(self.judge(genes))
-        return self.met[-1]
+    def _evaluate_cached(self, genes: np.ndarray) -> Evaluated:
+        """The GA asks for costs and violations in two calls. One prediction serves both."""
+        if not self.archive or self.archive[-1].genes is not genes:
+            self.archive.append(self.evaluate(genes))
+        return self.archive[-1]
 
     def _costs(self, genes: np.ndarray) -> np.ndarray:
-        return self._latest(genes).costs
+        return self._evaluate_cached(genes).costs
 
     def _violation(self, genes: np.ndarray) -> np.ndarray:
-        return self._latest(genes).breaches @ self.weights
+        return self._evaluate_cached(genes).violations @ self.weights
 
     def _ranked(self) -> np.ndarray:
         return self._ranking()[0]
 
     def _ranking(self) -> tuple[np.ndarray, np.ndarray]:
-        """Every remembered setting that meets the limits, the best first, and their costs.
+        """Every feasible setting in the archive, the best first, and their costs.
 
-        Of equally good ones, as where a prediction is at its bound, those near real rows lead.
+        Among equals, as where a prediction is at its bound, those near real rows are first.
         """
-        genes, costs, breaches = (
-            np.concatenate([getattr(batch, part) for batch in self._all()])
-            for part in ("genes", "costs", "breaches")
+        genes, costs, violations = (
+            np.concatenate([getattr(batch, part) for batch in self._batches()])
+            for part in ("genes", "costs", "violations")
         )
-        sound = np.flatnonzero(~breaches.any(axis=1) & np.isfinite(costs).all(axis=1))
-        if not len(sound):
+        feasible = np.flatnonzero(~violations.any(axis=1) & np.isfinite(costs).all(axis=1))
+        if not len(feasible):
             return genes[:0], costs[:0]
-        sound = sound[~pd.Index([genes[row].tobytes() for row in sound]).duplicated()]
-        genes, costs, distances = genes[sound], costs[sound], np.zeros(len(sound))
+        feasible = feasible[~pd.Index([genes[row].tobytes() for row in feasible]).duplicated()]
+        genes, costs, distances = genes[feasible], costs[feasible], np.zeros(len(feasible))
         firsts = pareto.originals(costs)
         if (equal := np.bincount(firsts)[firsts] > 1).any():
-            distances[equal] = self.around.nearest(self.genome.frame(genes[equal]))[DISTANCE]
+            distances[equal] = self.real_rows.nearest(self.genome.frame(genes[equal]))[DISTANCE]
         order = np.lexsort((distances, pareto.ranks(costs)))
         return genes[order], costs[order]
 
     def _add_distinct(self, chosen: np.ndarray, ranked: np.ndarray, count: int) -> np.ndarray:
-        """Add the best of `ranked`. They crowd closer only if there is no other room."""
-        least = self.genome.grains / 2
-        for share in (1, 1 / 4, 1 / 16) if count > 1 else ():
-            chosen = _spread(chosen, ranked, count, np.maximum(share * self.apart, least))
-        return _spread(chosen, ranked, count, least)
+        """Add the best of `ranked`. The required distance shrinks only if too few are found."""
+        least = self.genome.resolutions / 2
+        for fraction in (1, 1 / 4, 1 / 16) if count > 1 else ():
+            chosen = _fill(chosen, ranked, count, np.maximum(fraction * self.apart, least))
+        return _fill(chosen, ranked, count, least)
 
 
-def _first_search(levers: int) -> GA:
-    generations = np.clip(FIRST_WORK // levers, NEXT_SEARCH.generations, FIRST_SEARCH.generations)
+def _first_search(size: int) -> GA:
+    generations = np.clip(FIRST_WORK // size, NEXT_SEARCH.generations, FIRST_SEARCH.generations)
     return FIRST_SEARCH.model_copy(update={"generations": int(generations)})
 
 
-def _each_moved(starts: np.ndarray, ends: np.ndarray) -> Iterator[np.ndarray]:
-    """For each lever in turn, the starts with that one at its ends. ends: (count, levers)."""
-    count, levers = ends.shape
+def _one_at_a_time(starts: np.ndarray, ends: np.ndarray) -> Iterator[np.ndarray]:
+    """For each variable in turn, `starts` with its value from `ends`: (count, variables)."""
+    count, variables = ends.shape
     step = max(PROBES // count, 1)
-    for first in range(0, levers, step):
-        some = np.arange(first, min(first + step, levers))
-        yield np.where(np.arange(levers) == some[:, None, None], ends, starts).reshape(-1, levers)
+    for first in range(0, variables, step):
+        some = np.arange(first, min(first + step, variables))
+        moved = np.arange(variables) == some[:, None, None]
+        yield np.where(moved, ends, starts).reshape(-1, variables)
 
 
 def _near(tree: KDTree | None, points: np.ndarray) -> np.ndarray:
@@ -289,7 +290,7 @@ def _near(tree: KDTree | None, points: np.ndarray) -> np.ndarray:
     return tree.query(points, p=np.inf, distance_upper_bound=1)[0] < 1
 
 
-def _spread(chosen: np.ndarray, ranked: np.ndarray, count: int, apart: np.ndarray) -> np.ndarray:
+def _fill(chosen: np.ndarray, ranked: np.ndarray, count: int, apart: np.ndarray) -> np.ndarray:
     """Fill `chosen` up to `count` with the first rows that differ from all others by `apart`."""
     if 0 < len(chosen) < count:
         ranked = ranked[~_near(KDTree(chosen / apart), ranked / apart)]

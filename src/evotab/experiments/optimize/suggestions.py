@@ -8,11 +8,11 @@ import pandas as pd
 from numpy.random import Generator
 
 from evotab.errors import UserError
-from evotab.experiments.optimize.distances import DISTANCE, Neighbourhood
+from evotab.experiments.optimize.distances import DISTANCE, RealRows
 from evotab.experiments.optimize.formulas import Columns
 from evotab.experiments.optimize.problem import OptimizationProblem
-from evotab.experiments.optimize.question import Question, pose
-from evotab.experiments.optimize.search import Seeker
+from evotab.experiments.optimize.question import Question, build_problem
+from evotab.experiments.optimize.search import Search
 from evotab.models.prediction import (
     WARNINGS,
     all_inputs,
@@ -43,41 +43,42 @@ def suggest(
     models: Sequence[SavedModel], real: pd.DataFrame, question: Question, rng: Generator
 ) -> Suggestions:
     """real: the table's rows of inputs, indexed by their numbers in the user's file."""
-    around = Neighbourhood(all_inputs(models), real)
+    real_rows = RealRows(all_inputs(models), real)
 
     def predict(inputs: pd.DataFrame) -> Columns:
-        columns = {} if question.within is None else around.nearest(inputs)
+        columns = {} if question.within is None else real_rows.nearest(inputs)
         for model in models:
             outputs = model.fitted.predict(own_inputs(model, inputs)).astype(float)
             columns.update(zip(output_names(model), outputs.T, strict=True))
         return columns
 
-    # A user's formula may divide by zero: such a setting then fails, and no more.
+    # A user's formula may divide by zero: that only makes the setting infeasible.
     with np.errstate(all="ignore"):
-        problem = pose(question, models, real)
-        seeker = Seeker(problem, predict, around, question.count is not None, rng)
+        problem = build_problem(question, models, real)
+        search = Search(problem, predict, real_rows, question.count is not None, rng)
         if len(problem.goals) == 1:
-            genes = seeker.best(question.count or 1)
-            leading = len(genes)
+            genes = search.best(question.count or 1)
+            on_front = len(genes)
         else:
-            genes, leading = seeker.front(question.count)
+            genes, on_front = search.front(question.count)
         if len(genes):
-            # What is written is what was checked, in one batch.
-            genes = genes[~seeker.judge(genes).breaches.any(axis=1)]
+            # Predictions vary slightly with the batch, so check the batch that is written.
+            genes = genes[~search.evaluate(genes).violations.any(axis=1)]
         if not len(genes):
-            raise UserError(_why_none(seeker))
-        inputs = seeker.genome.frame(genes)
-        columns = seeker.columns(genes)
-        nearest = pd.DataFrame(around.nearest(inputs))
-        is_far = (nearest[DISTANCE] > around.usual).any() and question.within is None
+            raise UserError(_infeasible_message(search))
+        inputs = search.genome.frame(genes)
+        columns = search.columns(genes)
+        nearest = pd.DataFrame(real_rows.nearest(inputs))
+        is_far = (nearest[DISTANCE] > real_rows.usual_distance).any() and question.within is None
         notes = [
-            *_weak_model_warnings(models, seeker.named),
+            *_weak_model_warnings(models, search.named),
             *problem.notes,
-            *_missed_aims(problem, columns, seeker),
-            *([FAR.format(around.usual)] if is_far else []),
-            *_row_notes(problem, question, len(genes), leading),
+            *_missed_aims(problem, columns, search),
+            *([FAR.format(real_rows.usual_distance)] if is_far else []),
+            *_row_notes(problem, question, len(genes), on_front),
         ]
-        return Suggestions(_table(models, problem, inputs, columns, nearest, around.usual), notes)
+        table = _table(models, problem, inputs, columns, nearest, real_rows.usual_distance)
+        return Suggestions(table, notes)
 
 
 def _weak_model_warnings(models: Sequence[SavedModel], named: set[str]) -> Iterator[str]:
@@ -93,47 +94,47 @@ def _weak_model_warnings(models: Sequence[SavedModel], named: set[str]) -> Itera
                 )
 
 
-def _why_none(seeker: Seeker) -> str:
-    if seeker.only_tried():
+def _infeasible_message(search: Search) -> str:
+    if search.only_tried():
         return (
             "No untried setting was found: each that meets the limits is already in the table. "
             "Leave out --count to see the best, or give a smaller --step or a wider --range."
         )
-    if not seeker.problem.conditions:
+    if not search.problem.constraints:
         return "No setting was found at which the goals have a finite value."
-    texts = list(dict.fromkeys(limit.text for limit in seeker.problem.conditions))
-    blamed = seeker.unmet() or texts
+    texts = list(dict.fromkeys(limit.text for limit in search.problem.constraints))
+    blamed = search.unmet() or texts
     limits = " and ".join(f'"{text}"' for text in blamed)
     if len(blamed) < len(texts):
         limits += " along with the other limits"
     hint = "Inputs keep to their steps, and to the table's range unless --range widens it."
-    return " ".join([f"No setting was found that meets {limits}.", hint, *seeker.problem.notes])
+    return " ".join([f"No setting was found that meets {limits}.", hint, *search.problem.notes])
 
 
-def _missed_aims(problem: OptimizationProblem, columns: Columns, seeker: Seeker) -> Iterator[str]:
+def _missed_aims(problem: OptimizationProblem, columns: Columns, search: Search) -> Iterator[str]:
     for place, goal in enumerate(problem.goals):
         values = goal.formula.value(columns)
-        costs, usual = goal.cost(values), seeker.scattered.costs[:, place]
+        costs, usual = goal.cost(values), search.initial.costs[:, place]
         if goal.aim is not None and costs.min() > 0.01 * np.nanstd(usual):
             nearest = values[costs.argmin()]
             yield f'No setting reached "{goal.text}". The nearest gives {nearest:.5g}.'
 
 
 def _row_notes(
-    problem: OptimizationProblem, question: Question, found: int, leading: int
+    problem: OptimizationProblem, question: Question, found: int, on_front: int
 ) -> Iterator[str]:
-    counted = [lever for lever in problem.levers.values() if lever.step and not lever.categories]
-    if whole := [lever.name for lever in counted if lever.name not in problem.stepped]:
+    counted = [one for one in problem.variables.values() if one.step and not one.categories]
+    if whole := [variable.name for variable in counted if variable.name not in problem.stepped]:
         yield f"Kept to whole numbers, as in the table: {quoted(whole)}. --step changes that."
     if len(problem.goals) > 1:
         yield "The rows span the Pareto front, with the best compromise between the goals first."
-    if leading < found:
-        yield f"The front has only {leading} of them. The later rows lie just behind it."
+    if on_front < found:
+        yield f"The front has only {on_front} of them. The later rows lie just behind it."
     if question.count and found < question.count:
         yield f"Only {found} of {question.count} were found that are distinct, untried and allowed."
 
 
-def _beyond(models: Sequence[SavedModel], columns: Columns, rows: int) -> list[str]:
+def _extrapolation_warnings(models: Sequence[SavedModel], columns: Columns, rows: int) -> list[str]:
     """For each row, in words: the targets predicted beyond all their measured values."""
     seen = {one.name: one.seen for model in models for one in model.targets if one.seen}
     names = (
@@ -156,7 +157,7 @@ def _table(
     parts = zip(
         row_warnings(all_inputs(models), inputs),
         remarks,
-        _beyond(models, columns, len(inputs)),
+        _extrapolation_warnings(models, columns, len(inputs)),
         strict=True,
     )
     warnings = pd.Series(["; ".join(filter(None, row)) for row in parts], name=WARNINGS)

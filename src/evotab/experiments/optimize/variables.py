@@ -1,4 +1,4 @@
-"""The settings that the search may try: a genome whose every individual is one of them."""
+"""Decision variables, and a genome that repairs individuals to meet the constraints on them."""
 
 import math
 from collections.abc import Sequence
@@ -18,13 +18,13 @@ from evotab.models.columns import Input, as_matrix
 from evotab.search.genes import RealGenes
 
 STEPS_IN_A_RANGE = 1000
-NEWTON_STEPS, SETTLED = 8, 1e-9
+NEWTON_STEPS, CONVERGED = 8, 1e-9
 ROUNDED_IN_TURN = 12
-"""Of the genes that limits link, so many make up for the rounding of the others."""
+"""Among genes linked by constraints, this many are adjusted to correct the others' rounding."""
 
 
 @dataclass(frozen=True)
-class Lever:
+class Variable:
     """The values that one input may take. A category is its position in `categories`."""
 
     name: str
@@ -43,7 +43,7 @@ class Lever:
     def among(self, categories: list[str]) -> Self:
         return replace(self, low=0, high=len(categories) - 1, step=1.0, categories=categories)
 
-    def on_its_steps(self) -> Self:
+    def aligned_to_step(self) -> Self:
         """With both ends moved inwards to multiples of the step."""
         if self.step is None:
             return self
@@ -58,7 +58,7 @@ class Lever:
         return replace(self, low=float(low), high=float(high))
 
     @cached_property
-    def grain(self) -> float:
+    def resolution(self) -> float:
         """The step or, without one, a round number near a thousandth of the range."""
         if self.step is not None or self.low == self.high:
             return self.step or 1.0
@@ -66,12 +66,12 @@ class Lever:
 
     @cached_property
     def decimals(self) -> int:
-        return -int(Decimal(str(self.grain)).as_tuple().exponent)
+        return -int(Decimal(str(self.resolution)).as_tuple().exponent)
 
 
 @dataclass(frozen=True)
-class Gate:
-    """A narrower range for `amount`, while `cause` has one of some values, or while it has none."""
+class ConditionalRange:
+    """A range for `amount` that applies if `cause` is (`among`) or is not one of `values`."""
 
     text: str
     cause: str
@@ -88,33 +88,38 @@ class Gate:
     def applies(self, causes: np.ndarray) -> np.ndarray:
         return np.isin(causes, self.values) == self.among
 
-    def breach(self, columns: Columns) -> np.ndarray:
+    def violation(self, columns: Columns) -> np.ndarray:
         amounts = columns[self.amount]
         outside = np.abs(amounts - amounts.clip(self.low, self.high))
         return outside * self.applies(columns[self.cause])
 
 
-class Levers:
-    """genes: (individuals, levers). Each is on its steps and, where that can be, within `limits`.
+class VariableGenome:
+    """genes: (individuals, variables). Each is on its steps and, if possible, within `limits`.
 
-    Chance alone would never hit a limit such as a + b + c = 1, so individuals are moved onto it.
+    A random point never meets an equality such as a + b + c = 1, so points are projected onto it.
     """
 
     def __init__(
-        self, levers: Sequence[Lever], limits: Sequence[Limit], gates: Sequence[Gate]
+        self,
+        variables: Sequence[Variable],
+        limits: Sequence[Limit],
+        conditionals: Sequence[ConditionalRange],
     ) -> None:
-        self.levers, self.gates = levers, gates
-        self.names = [lever.name for lever in levers]
-        self.low = np.array([lever.low for lever in levers], dtype=float)
-        self.high = np.array([lever.high for lever in levers], dtype=float)
-        self.grains = np.array([lever.grain for lever in levers])
-        self._tens = 10.0 ** np.array([lever.decimals for lever in levers])
-        self.text = np.array([lever.categories is not None for lever in levers])
+        self.variables, self.conditionals = variables, conditionals
+        self.names = [variable.name for variable in variables]
+        self.low = np.array([variable.low for variable in variables], dtype=float)
+        self.high = np.array([variable.high for variable in variables], dtype=float)
+        self.resolutions = np.array([variable.resolution for variable in variables])
+        self._tens = 10.0 ** np.array([variable.decimals for variable in variables])
+        self.text = np.array([variable.categories is not None for variable in variables])
         free = np.flatnonzero(self.high > self.low)
         self._real = RealGenes(self.low, self.high, mutation=1 / max(len(free), 2))
         self._places = {name: place for place, name in enumerate(self.names)}
         # The coarsest come first, so that finer ones can make up for their rounding.
-        order = sorted(free.tolist(), key=lambda i: (levers[i].step is None, -levers[i].grain))
+        order = sorted(
+            free.tolist(), key=lambda i: (variables[i].step is None, -variables[i].resolution)
+        )
         self._linked = [
             ([place for place in order if self.names[place] in names], group)
             for names, group in _connected(limits)
@@ -123,20 +128,20 @@ class Levers:
     def frame(self, genes: np.ndarray) -> pd.DataFrame:
         """The individuals as rows of inputs."""
         frame = pd.DataFrame(genes, columns=self.names)
-        for place, lever in enumerate(self.levers):
-            if lever.categories is not None:
+        for place, variable in enumerate(self.variables):
+            if variable.categories is not None:
                 codes = genes[:, place].astype(int)
-                frame[lever.name] = pd.Categorical.from_codes(codes, lever.categories)
+                frame[variable.name] = pd.Categorical.from_codes(codes, variable.categories)
         return frame
 
     def genes(self, frame: pd.DataFrame) -> np.ndarray:
         """Those rows of inputs that have no blank and no category that is ruled out."""
-        genes = as_matrix(frame, {lever.name: lever.categories for lever in self.levers})
+        genes = as_matrix(frame, {one.name: one.categories for one in self.variables})
         return genes[np.isfinite(genes).all(axis=1) & (genes[:, self.text] >= 0).all(axis=1)]
 
     def sample(self, count: int, rng: Generator) -> np.ndarray:
-        # Half a step beyond each end gives the ends their fair share.
-        wider = RealGenes(self.low - self.grains / 2, self.high + self.grains / 2)
+        # Half a step beyond each end makes the ends as likely as the other steps.
+        wider = RealGenes(self.low - self.resolutions / 2, self.high + self.resolutions / 2)
         return self.repair(wider.sample(count, rng))
 
     def crossover(self, mothers: np.ndarray, fathers: np.ndarray, rng: Generator) -> np.ndarray:
@@ -145,53 +150,53 @@ class Levers:
 
     def mutate(self, genes: np.ndarray, rng: Generator) -> np.ndarray:
         moves = self._real.mutate(genes, rng) - genes
-        mutants = genes + np.sign(moves) * np.maximum(np.abs(moves), self.grains)
+        mutants = genes + np.sign(moves) * np.maximum(np.abs(moves), self.resolutions)
         rows, places = np.nonzero((moves != 0) & self.text)
         mutants[rows, places] = rng.integers(self.high[places].astype(int) + 1)
         return self.repair(mutants)
 
     def repair(self, genes: np.ndarray) -> np.ndarray:
         genes = self._real.clip(genes)
-        ends = self._ends(genes)
-        genes = genes.clip(*ends)
+        bounds = self._bounds(genes)
+        genes = genes.clip(*bounds)
         for places, limits in self._linked:
             for done, place in enumerate(places):
                 if not done or len(places) - done <= ROUNDED_IN_TURN:
-                    self._project(genes, ends, places[done:], limits, exactly=True)
-                genes[:, place] = self._snap(genes, place)
-        genes = self._snap(genes)
+                    self._project(genes, bounds, places[done:], limits, exactly=True)
+                genes[:, place] = self._round(genes, place)
+        genes = self._round(genes)
         # An equality can need more decimals than a continuous input is usually given.
         for places, limits in self._linked:
-            continuous = [place for place in places if self.levers[place].step is None]
+            continuous = [place for place in places if self.variables[place].step is None]
             equalities = [limit for limit in limits if limit.sign == "="]
             if continuous and equalities:
-                self._project(genes, ends, continuous, equalities, exactly=False)
+                self._project(genes, bounds, continuous, equalities, exactly=False)
                 for place in continuous:
-                    genes[:, place] = genes[:, place].round(self.levers[place].decimals + 10)
+                    genes[:, place] = genes[:, place].round(self.variables[place].decimals + 10)
         return self._real.clip(genes)
 
-    def _ends(self, genes: np.ndarray) -> np.ndarray:
-        """(2, individuals, levers): the low and high ends of each one's ranges, under the gates."""
-        ends = np.broadcast_to(np.array([self.low, self.high])[:, None], (2, *genes.shape))
-        ends = ends.copy() if self.gates else ends
-        for gate in self.gates:
-            cause, amount = self._places[gate.cause], self._places[gate.amount]
-            rows = gate.applies(self._snap(genes, cause).clip(*ends[:, :, cause]))
-            own = ends[:, rows, amount]
-            ends[:, rows, amount] = own.clip(gate.low, gate.high).clip(*own)
-        return ends
+    def _bounds(self, genes: np.ndarray) -> np.ndarray:
+        """(2, individuals, variables): lower and upper bounds, after the conditional ranges."""
+        bounds = np.broadcast_to(np.array([self.low, self.high])[:, None], (2, *genes.shape))
+        bounds = bounds.copy() if self.conditionals else bounds
+        for rule in self.conditionals:
+            cause, amount = self._places[rule.cause], self._places[rule.amount]
+            rows = rule.applies(self._round(genes, cause).clip(*bounds[:, :, cause]))
+            own = bounds[:, rows, amount]
+            bounds[:, rows, amount] = own.clip(rule.low, rule.high).clip(*own)
+        return bounds
 
-    def _snap(self, genes: np.ndarray, at: int | slice = slice(None)) -> np.ndarray:
-        """Those genes at the nearest multiples of their grains, with no stray last digit."""
-        grains, tens = self.grains[at], self._tens[at]
-        snapped = np.rint(np.rint(genes[:, at] / grains) * grains * tens) / tens
+    def _round(self, genes: np.ndarray, at: int | slice = slice(None)) -> np.ndarray:
+        """Round to multiples of the resolutions, with no floating-point error in the last digit."""
+        resolutions, tens = self.resolutions[at], self._tens[at]
+        rounded = np.rint(np.rint(genes[:, at] / resolutions) * resolutions * tens) / tens
         # Adding zero turns -0.0 into 0.0.
-        return snapped.clip(self.low[at], self.high[at]) + 0.0
+        return rounded.clip(self.low[at], self.high[at]) + 0.0
 
     def _project(
         self,
         genes: np.ndarray,
-        ends: np.ndarray,
+        bounds: np.ndarray,
         movable: list[int],
         limits: Sequence[Limit],
         exactly: bool,
@@ -203,27 +208,27 @@ class Levers:
         limits = [replace(limit, slack=0) for limit in limits] if exactly else limits
         places = {name: self._places[name] for limit in limits for name in limit.names}
         nudge, widths = 1e-6, (self.high - self.low)[movable]
-        nudges = np.zeros((len(movable) + 1, 1, len(self.levers)))
+        nudges = np.zeros((len(movable) + 1, 1, len(self.variables)))
         nudges[np.arange(len(movable)) + 1, 0, movable] = nudge * widths
         equality = np.array([limit.sign == "=" for limit in limits])
         for _ in range(NEWTON_STEPS):
             columns = {name: genes[:, place] for name, place in places.items()}
-            broken = np.stack([limit.breach(columns) > 0 for limit in limits], axis=1)
+            broken = np.stack([limit.violation(columns) > 0 for limit in limits], axis=1)
             if not (rows := np.flatnonzero(broken.any(axis=1))).size:
                 return
             columns = {name: genes[rows, p] + nudges[..., p] for name, p in places.items()}
             gaps = np.nan_to_num([limit.gap(columns) for limit in limits], posinf=0, neginf=0).T
             gaps *= (broken[rows] | equality)[:, None]
-            # slopes: (rows, movable, limits), against each gene's share of its range.
+            # slopes: (rows, movable, limits), with each gene scaled by its range.
             gap, slopes = gaps[:, 0], (gaps[:, 1:] - gaps[:, :1]) / nudge
-            now, (low, high) = genes[rows[:, None], movable], ends[:, rows[:, None], movable]
+            now, (low, high) = genes[rows[:, None], movable], bounds[:, rows[:, None], movable]
             moves = _shortest_moves(slopes, gap)
             blocked = ((now <= low) & (moves < 0)) | ((now >= high) & (moves > 0))
             if blocked.any():
                 moves = _shortest_moves(slopes * ~blocked[..., None], gap)
             moved = np.clip(now + moves * widths, low, high)
             genes[rows[:, None], movable] = moved
-            if (np.abs(moved - now) <= SETTLED * widths).all():
+            if (np.abs(moved - now) <= CONVERGED * widths).all():
                 return
 
 

@@ -1,1 +1,1 @@
-"""Inputs that depend on each other in every row: finding them, and keeping them so."""
+"""Ties are exact dependencies between inputs. They are detected, and become constraints."""

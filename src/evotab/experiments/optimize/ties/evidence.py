@@ -1,4 +1,4 @@
-"""Whether a formula holds in a table, but for rounding, and whether chance could explain that."""
+"""Whether a formula holds in a table up to rounding, and whether that is significant."""
 
 from math import comb, log
 
@@ -8,16 +8,16 @@ import pandas as pd
 from evotab.experiments.optimize.formulas import Columns
 from evotab.experiments.optimize.ties.relation import Relation
 
-CHANCE = 0.01
-"""The accepted chance of a tie among independent inputs."""
-COARSEST = 0.1
-"""Of a column's range: a formula that misses by more says too little, whatever the rounding."""
+SIGNIFICANCE_LEVEL = 0.01
+"""The accepted probability of finding a tie among independent inputs."""
+LARGEST_ERROR = 0.1
+"""As a fraction of a column's range. A larger residual is never accepted as rounding."""
 FEWEST_DIGITS, MOST_DIGITS = 3, 12
 DESIGN_LEVELS = 3
 
 
 def last_digits(values: np.ndarray) -> np.ndarray:
-    """A unit in each value's last digit, if the column has fixed decimals or significant digits."""
+    """The size of each value's last digit, given fixed decimals or significant digits."""
     # A column that was once float32 has no more digits than that holds.
     narrow = values.astype(np.float32)
     typed = narrow if np.array_equal(narrow, values, equal_nan=True) else values
@@ -31,20 +31,20 @@ def last_digits(values: np.ndarray) -> np.ndarray:
     return 10.0 ** np.fmax(-decimals, significant)
 
 
-def misses(relation: Relation, columns: Columns) -> np.ndarray:
+def residuals(relation: Relation, columns: Columns) -> np.ndarray:
     """(rows,) how far the column lies from the formula. NaN for a blank or a division by 0."""
     gaps = np.abs(columns[relation.column] - relation.value(columns))
     return np.where(np.isfinite(gaps), gaps, np.nan)
 
 
 def holds(relation: Relation, columns: Columns, units: Columns) -> bool:
-    """Whether a unit in the last digit of each cell accounts for every miss."""
+    """Whether an error of 1 in the last digit of each cell explains every residual."""
     own = {name: columns[name] for name in relation.names}
     value, allowed = relation.value(own), units[relation.column]
     for name in relation.sources:
         allowed = allowed + np.abs(relation.value(own | {name: own[name] + units[name]}) - value)
-    values, gaps = own[relation.column], misses(relation, own)
-    allowed = np.fmin(allowed, COARSEST * (np.nanmax(values) - np.nanmin(values)))
+    values, gaps = own[relation.column], residuals(relation, own)
+    allowed = np.fmin(allowed, LARGEST_ERROR * (np.nanmax(values) - np.nanmin(values)))
     return not (gaps > allowed).any() and not np.isnan(gaps).all()
 
 
@@ -53,7 +53,7 @@ def beats_chance(relation: Relation, columns: Columns, runs: np.ndarray, inputs:
 
     runs: (rows,) whether each row is the first with its inputs.
     """
-    gaps = misses(relation, columns)
+    gaps = residuals(relation, columns)
     rows = pd.DataFrame({name: columns[name] for name in relation.names})[runs & ~np.isnan(gaps)]
     if relation.is_linear:
         repeats_count = not relation.fitted_numbers or len(relation.sources) == 1
@@ -65,11 +65,11 @@ def beats_chance(relation: Relation, columns: Columns, runs: np.ndarray, inputs:
         rows = rows.drop_duplicates()
     values = rows[relation.column].to_numpy()
     ordered, reach = np.sort(values), 2 * np.nanmax(gaps)
-    # For each row, the share of rows whose value would have fitted it as well.
+    # For each row, the fraction of rows whose value would have fitted it as well.
     alike = ordered.searchsorted(values + reach, "right") - ordered.searchsorted(values - reach)
     surprises = np.sort(np.log(len(values) / alike))
     evidence = surprises[: max(len(values) - relation.fitted_numbers, 0)].sum()
     formulas = inputs * comb(inputs - 1, len(relation.sources))
     if not relation.is_linear:
         formulas *= 2 ** (len(relation.top) + len(relation.bottom))
-    return bool(evidence > log(formulas) - log(CHANCE))
+    return bool(evidence > log(formulas) - log(SIGNIFICANCE_LEVEL))

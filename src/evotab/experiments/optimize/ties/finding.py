@@ -1,4 +1,4 @@
-"""Finding the inputs that a formula gives from others, in every row and but for rounding.
+"""Finding inputs that are a formula of other inputs in every row, up to rounding.
 
 Each form of formula is linear in some terms, so one stepwise regression finds them all.
 """
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evotab.experiments.optimize.formulas import Columns
-from evotab.experiments.optimize.ties.evidence import beats_chance, holds, last_digits, misses
+from evotab.experiments.optimize.ties.evidence import beats_chance, holds, last_digits, residuals
 from evotab.experiments.optimize.ties.regression import (
     SPARE_ROWS,
     forward_selection,
@@ -21,14 +21,14 @@ from evotab.experiments.optimize.ties.regression import (
 )
 from evotab.experiments.optimize.ties.relation import Relation, Term
 
-# These bound the work: the rows that are fitted, the columns that are tried as a formula's result,
-# and the others that a sum, or else a product or a quotient, is chosen from.
-ROWS, SUSPECTS, SUMMANDS, FACTORS = 300, 60, 40, 8
+# Limits on the work: rows to fit, columns to try as a formula's result, columns to try in a sum,
+# and columns to try in a product or quotient.
+ROWS, CANDIDATES, SUMMANDS, FACTORS = 300, 60, 40, 8
 ENOUGH_ROWS = 30
 MOST_RELATIONS = 20
-"""Each slows the search, and a smooth spectrum has hundreds. The plainest are kept."""
+"""Each slows the search, and a smooth spectrum has hundreds. The simplest are kept."""
 UNEXPLAINED = 0.02
-"""Rounding leaves no more than this share of a column's variance."""
+"""Rounding leaves no more than this fraction of a column's variance."""
 
 
 @dataclass(frozen=True)
@@ -61,23 +61,23 @@ class Form:
 
 
 def find_relations(inputs: pd.DataFrame, mixtures: Sequence[Term] = ()) -> list[Relation]:
-    """Each gives another column, and none follows from the rest or from the mixtures' totals."""
+    """At most one for each column. None follows from the others or from the mixtures' totals."""
     numbers = inputs.select_dtypes("number").astype(float)
     numbers = numbers.loc[:, numbers.max() > numbers.min()]
     runs, found = ~inputs.duplicated().to_numpy(), list[Relation]()
     sources = {parts[-1]: parts[:-1] for parts in mixtures}
     with np.errstate(all="ignore"):
-        names, suspects = list(numbers), None
+        names, candidates = list(numbers), None
         while len(names) > 1 and len(found) < MOST_RELATIONS:
             table, before = _Table(numbers[names], runs), len(found)
-            for relation in sorted(table.relations(suspects), key=table.plainness):
+            for relation in sorted(table.relations(candidates), key=table.complexity):
                 if _is_new(relation, sources):
                     sources[relation.column] = relation.sources
                     found.append(relation)
             # A column's best formula may have hidden another. Look again without those results.
-            suspects = {name for relation in found[before:] for name in relation.sources}
+            candidates = {name for relation in found[before:] for name in relation.sources}
             names = [name for name in names if name not in sources]
-            if not suspects:
+            if not candidates:
                 break
     return found[:MOST_RELATIONS]
 
@@ -97,9 +97,9 @@ class _Table:
         self.columns = dict(zip(self.names, numbers.to_numpy().T.copy(), strict=True))
         self.units: dict[str, np.ndarray] = {}
 
-    def relations(self, suspects: set[str] | None) -> Iterator[Relation]:
+    def relations(self, candidates: set[str] | None) -> Iterator[Relation]:
         for column, others in _closest(self.columns):
-            if suspects is not None and column not in suspects:
+            if candidates is not None and column not in candidates:
                 continue
             sample = self._sample(column, others)
             for form in _forms(column, sample):
@@ -107,15 +107,15 @@ class _Table:
                 if relation and beats_chance(relation, self.columns, self.runs, len(self.names)):
                     yield relation
 
-    def plainness(self, relation: Relation) -> tuple:
-        """Of the ways to write one tie, the first is most likely how the column was computed."""
-        beyond = misses(relation, self.columns) > 0.501 * self.units[relation.column]
+    def complexity(self, relation: Relation) -> tuple:
+        """A sort key. The simplest form of a tie is most likely how the column was computed."""
+        beyond = residuals(relation, self.columns) > 0.501 * self.units[relation.column]
         size = len(relation.sources) + relation.fitted_numbers
         signs = sum(c < 0 for c in relation.top.values()) if not relation.logs else 0
         return size, beyond.any(), signs, -self.names.index(relation.column)
 
     def _sample(self, column: str, others: list[str]) -> Columns:
-        """Rows with no blank in these columns, less any column that would leave too few."""
+        """Rows with no blank in these columns, without any column that would leave too few rows."""
         rows, kept = self.runs & ~np.isnan(self.columns[column]), {column}
         enough = min(ENOUGH_ROWS, 0.6 * rows.sum())
         for name in others:
@@ -159,8 +159,8 @@ def _closest(columns: Columns) -> Iterator[tuple[str, list[str]]]:
 
     blocks = np.array_split(np.arange(len(names)), len(names) // 500 + 1)
     greatest = np.concatenate([closeness(block).max(axis=1) for block in blocks])
-    suspects = np.argsort(-greatest, kind="stable")[:SUSPECTS]
-    for place, correlations in zip(suspects, closeness(suspects), strict=True):
+    candidates = np.argsort(-greatest, kind="stable")[:CANDIDATES]
+    for place, correlations in zip(candidates, closeness(candidates), strict=True):
         yield names[place], list(names[np.argsort(-correlations, kind="stable")[:-1][:SUMMANDS]])
 
 

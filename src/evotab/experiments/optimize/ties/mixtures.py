@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-# The sums of shares that were rounded to whole per cents still span only this part of their total.
+# Sums of parts that were rounded to whole per cents vary by at most this fraction of their total.
 ROUNDING = 0.04
 SPARE_ROWS, MOST_COLUMNS = 3, 500
 
@@ -15,10 +15,10 @@ def find_mixtures(inputs: pd.DataFrame) -> dict[tuple[str, ...], float]:
     if not 2 <= numbers.shape[1] <= min(len(numbers) - SPARE_ROWS, MOST_COLUMNS):
         return {}
     values = numbers.to_numpy(dtype=float)
-    # A constant sum is a direction in which rows don't vary, and in which its parts weigh alike.
+    # A constant sum is a direction in which rows don't vary, with equal weights on its parts.
     variances, directions = np.linalg.eigh(np.corrcoef(values.T))
-    still = directions[:, variances < 0.01]
-    overlaps = still @ still.T
+    null_space = directions[:, variances < 0.01]
+    overlaps = null_space @ null_space.T
     weights = overlaps / values.std(axis=0)
     mixtures, used = {}, np.zeros(values.shape[1], dtype=bool)
     for column in np.argsort(-np.diag(overlaps)):

@@ -8,11 +8,11 @@ SPARE_ROWS = 3
 SIGNIFICANT = 20.0
 """The χ² by which a term, or one more digit of a coefficient, must improve the fit."""
 EXACT = 1e-22
-"""A share of the target's variance that only floating point leaves."""
+"""A residual below this fraction of the target's variance is floating-point error."""
 
 
 def forward_selection(terms: np.ndarray, target: np.ndarray, most: int) -> tuple[list[int], float]:
-    """The most helpful of terms: (rows, terms), in turn, and the share of variance left."""
+    """The chosen columns of `terms`, in order, and the fraction of variance left unexplained."""
     terms, left = _standardised(terms), _standardised(target[:, None])[:, 0]
     chosen: list[int] = []
     while len(chosen) < most and left @ left > EXACT:
@@ -28,7 +28,7 @@ def forward_selection(terms: np.ndarray, target: np.ndarray, most: int) -> tuple
 
 
 def needed_terms(terms: np.ndarray, target: np.ndarray, unexplained: float) -> list[int]:
-    """Those that matter beside a constant, unless they leave more than that share of variance."""
+    """The significant terms. None, if more than that fraction of the variance is unexplained."""
     rows, count = terms.shape
     most = count if count <= rows - SPARE_ROWS else rows // 2
     chosen, left = forward_selection(terms, target, most)
@@ -67,7 +67,7 @@ def round_coefficients(
     best, left = fit(given)
     if not holds(best):
         return None
-    # The constant goes first if it can, which sharpens the others.
+    # First try a constant of 0, which makes the other estimates more precise.
     for place in (-1, *range(len(given))):
         if not np.isnan(given[place]):
             continue

@@ -10,7 +10,7 @@ import numpy as np
 from evotab.experiments.optimize.formulas import Columns
 
 Term = tuple[str, ...]
-"""A product of columns. That of none is 1."""
+"""A product of columns. The empty product is 1."""
 Sum = Mapping[Term, float]
 """Each term's coefficient."""
 
@@ -40,7 +40,7 @@ class Relation:
 
     @cached_property
     def fitted_numbers(self) -> int:
-        """How many of its numbers are other than 1, 100, 0.001 and their like."""
+        """How many of its coefficients are not powers of ten."""
         numbers = [np.exp(c) if self.power and not term else c for term, c in self.top.items()]
         exponents = np.log10(np.abs([*numbers, *self.bottom.values()]))
         return int(np.sum(np.abs(exponents - exponents.round()) > 1e-9))

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from evotab.experiments.optimize.ties.evidence import CHANCE
+from evotab.experiments.optimize.ties.evidence import SIGNIFICANCE_LEVEL
 from evotab.names import folded
 
 NOTHING = {"none", "no", "nil", "without", "control", "blank", "无", "空白"}
-"""For a category of such a name, it is enough that its rows are just those with a 0."""
+"""A category of such a name needs no test, if its rows are exactly those where the amount is 0."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Switch:
 def find_switches(inputs: pd.DataFrame) -> list[Switch]:
     inputs = inputs.drop_duplicates()
     numbers = inputs.select_dtypes("number")
-    # In coded levels, 0 is the centre and no absence.
+    # In coded levels, 0 is the centre, and does not mean "none".
     amounts = numbers.loc[:, (numbers.min() == 0) & (numbers.max() > 0)]
     if not amounts.shape[1]:
         return []
@@ -47,13 +47,13 @@ def find_switches(inputs: pd.DataFrame) -> list[Switch]:
     margins = (both + only_state, only_zero + neither, both + only_zero, only_state + neither)
     cells = (both, only_state, only_zero, neither, margins[0] + margins[1])
     # Fisher's exact test, which has one term where a cell is empty.
-    chance = np.exp(sum(gammaln(m + 1) for m in margins) - sum(gammaln(c + 1) for c in cells))
+    p_value = np.exp(sum(gammaln(m + 1) for m in margins) - sum(gammaln(c + 1) for c in cells))
     named = np.array([folded(state or "") in NOTHING for _, state in labels])[:, None]
     plain = named & (only_state == 0) & (only_zero == 0)
-    sure = (plain | (chance * np.sum(~own) < CHANCE)) & ~own & (both > 0) & (neither > 0)
-    sure &= (only_state == 0) | (only_zero == 0)
+    significant = plain | (p_value * np.sum(~own) < SIGNIFICANCE_LEVEL)
+    significant &= ~own & (both > 0) & (neither > 0) & ((only_state == 0) | (only_zero == 0))
     found = defaultdict(list)
-    for state, place in np.argwhere(sure):
+    for state, place in np.argwhere(significant):
         found[labels[state][0], place].append(state)
     return [
         Switch(
