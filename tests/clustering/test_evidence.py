@@ -66,6 +66,15 @@ def test_replicates_are_no_clusters(rng, specimens, scatter):
     assert clusters_in(rng.normal(rng.normal(size=(specimens, 6)).repeat(5, axis=0), scatter)) == 1
 
 
+@pytest.mark.parametrize("scatter", [0, 0.01])
+@pytest.mark.parametrize("text", ["identifier", "category"])
+def test_replicates_beside_text_are_no_clusters(rng, text, scatter):
+    specimens = rng.normal(size=(25, 4))
+    names = np.arange(25) if text == "identifier" else specimens[:, 0] > rng.normal(size=25)
+    table = pd.DataFrame(rng.normal(specimens.repeat(6, axis=0), scatter), columns=list("abcd"))
+    assert clusters_in(table.assign(text=names.astype(str).repeat(6))) == 1
+
+
 def test_replicates_hide_no_clusters(rng):
     truth = np.arange(60) % 3
     X = rng.normal(8 * np.eye(3)[truth]).repeat(5, axis=0)

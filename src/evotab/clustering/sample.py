@@ -15,12 +15,14 @@ from evotab.clustering.algorithms.partitions import renumber
 from evotab.clustering.assigner import Assigner
 from evotab.clustering.space import Space
 from evotab.clustering.unrecorded import fill_blanks, rounding_noise
-from evotab.data.replicates import replicate_sets
+from evotab.data.replicates import duplicates_by_chance, replicate_sets
 
 # This few distinct rows, with more copies of each than that on average, are piles.
 FEW_KINDS = 12
 # More nearly equal rows than this are a tight cluster, and not a specimen's replicates.
 MOST_REPLICATES = 10
+# If chance gives a row fewer duplicates than this, rows that repeat are replicates.
+CHANCE_DUPLICATES = 0.1
 # Rare groups are sought among this many rows, the farthest from a few random ones.
 REMOTE_ROWS, LANDMARKS = 1000, 200
 
@@ -84,7 +86,8 @@ class Sample:
 
         rounding = space.project(rounding_noise(filled, space, rng))
         specimens = _specimens(frame[space.inputs], kinds)
-        points = _spread_ties(space.project(filled), specimens, rounding, rng)
+        replicated = _repeats_measurements(frame[space.inputs], specimens)
+        points = _spread_ties(space.project(filled), specimens, replicated, rounding, rng)
         stand_in = nearest(whole, points, 1)[0][:, 0]
         return cls(space, distinct, points, stand_in, kinds, False, unit)
 
@@ -120,14 +123,25 @@ def _specimens(frame: pd.DataFrame, kinds: np.ndarray) -> np.ndarray:
     return pd.factorize(np.where(is_replicate, -1 - sets, kinds))[0]
 
 
+def _repeats_measurements(frame: pd.DataFrame, specimens: np.ndarray) -> bool:
+    """Whether some rows agree in columns so finely measured that chance cannot explain it."""
+    first = np.unique(specimens, return_index=True)[1]
+    if len(first) == len(frame):
+        return False
+    numbers = frame.iloc[first].select_dtypes("number")
+    measured = numbers.loc[:, numbers.nunique() > len(first) ** 0.5]
+    return duplicates_by_chance(measured) < CHANCE_DUPLICATES
+
+
 def _spread_ties(
-    rows: np.ndarray, specimens: np.ndarray, rounding: np.ndarray, rng: Generator
+    rows: np.ndarray, specimens: np.ndarray, replicated: bool, rounding: np.ndarray, rng: Generator
 ) -> np.ndarray:
     """The points that stand for the rows. rows, rounding: (rows, dimensions)."""
     first, copies = np.unique(specimens, return_index=True, return_counts=True)[1:]
     distinct = rows[first]
     gaps = nearest(distinct[:200], distinct, 6)[1]
-    if np.sqrt(np.square(rounding).sum(axis=1).mean()) > np.median(gaps[:, 1]) / 4:
+    coarse = np.sqrt(np.square(rounding).sum(axis=1).mean()) > np.median(gaps[:, 1]) / 4
+    if coarse and not replicated:
         # Values are so coarse that equal rows are to be expected, and each of them counts.
         return rows + rounding
     # A specimen counts once, unless its copies form a pile that stands apart from other rows.

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evotab.data.dataset import Dataset
 from evotab.data.groups import Groups
-from evotab.data.replicates import without_counters
+from evotab.data.replicates import duplicates_by_chance, without_counters
 from evotab.data.splits import Split
 
 FEWEST_REPEATS = 0.1
@@ -55,19 +55,13 @@ def _sets(dataset: Dataset, train: np.ndarray) -> np.ndarray | None:
     sets = np.unique(dataset.groups.replicates[train], return_inverse=True)[1]
     if not 2 <= sets.max() + 1 <= (1 - FEWEST_REPEATS) * len(train):
         return None
-    if _twins_by_chance(without_counters(dataset.inputs.iloc[train])) > MOST_TWINS_BY_CHANCE:
+    if duplicates_by_chance(without_counters(dataset.inputs.iloc[train])) > MOST_TWINS_BY_CHANCE:
         return None
     if not dataset.classes:
         return sets
     labels = dataset.y[train]
     loses_a_class = set(labels) > set(labels[np.unique(sets, return_index=True)[1]])
     return None if loses_a_class or _disagreement(labels, sets) > MOST_DISAGREEMENT else sets
-
-
-def _twins_by_chance(inputs: pd.DataFrame) -> float:
-    """How many rows would equal a given one, if the columns had nothing to do with each other."""
-    shares = (column.value_counts(normalize=True, dropna=False) for _, column in inputs.items())
-    return len(inputs) * float(np.prod([np.sum(one**2) for one in shares]))
 
 
 def _disagreement(labels: np.ndarray, sets: np.ndarray) -> float:

@@ -26,6 +26,12 @@ def equal_rows(inputs: pd.DataFrame) -> np.ndarray:
     return pd.factorize(pd.util.hash_pandas_object(inputs, index=False))[0]
 
 
+def duplicates_by_chance(inputs: pd.DataFrame) -> float:
+    """How many rows would equal a given one, if the columns were independent."""
+    frequencies = (one.value_counts(normalize=True, dropna=False) for _, one in inputs.items())
+    return len(inputs) * float(np.prod([np.sum(one**2) for one in frequencies]))
+
+
 def without_counters(inputs: pd.DataFrame) -> pd.DataFrame:
     """Less a column that numbers each setting's replicates, and so is no part of the setting."""
     counters = [name for name in inputs if _COUNTER.fullmatch(words(str(name)))]
