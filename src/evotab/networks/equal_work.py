@@ -23,7 +23,7 @@ def control_of(method: NetworkMethod) -> NetworkMethod:
     return method.model_copy(
         update={
             "name": method.control,
-            "label": f"BP at the work of {method.label or method.name}",
+            "label": f"BP (equal work to {method.label or method.name})",
             "search": None,
             "fitness_epochs": 0,
             "train": training.model_copy(update={"stopping": "early", "steps": None}),

@@ -14,7 +14,7 @@ class RuleSettings(Named):
     """The search sees a sample of about this many rows, which favours rare classes. Confidence and
     coverage are then measured on all rows."""
     max_inputs: int = Field(200, ge=1)
-    """The search sees this many inputs: the most informative for each class, taken one at a time."""
+    """The search sees this many inputs: those that, taken alone, best predict each class."""
     categories: int = Field(30, ge=1, le=1000)
     """How many of a text input's commonest categories a rule may name."""
     one_sided: bool = False
