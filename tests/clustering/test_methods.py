@@ -100,7 +100,7 @@ def test_the_four_objectives_match_their_definitions(seed):
         assert 1 - objectives == pytest.approx(expected, abs=1e-4)
 
 
-def test_calibration_learns_and_the_stored_judges_fit_todays_measures():
+def test_calibration_learns_and_the_stored_scorers_fit_todays_measures():
     fresh, rng = calibrate(tables=8), np.random.default_rng(10**6)
     tables = [SolvedTable.draw(rng) for _ in range(5)]
     stored = stored_scorer("boundary")

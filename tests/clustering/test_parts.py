@@ -21,7 +21,7 @@ from evotab.clustering.algorithms.partitions import adjusted_rand, cluster_means
 from evotab.clustering.algorithms.union_find import components
 from evotab.clustering.pareto.boundaries import boundaries
 from evotab.clustering.pareto.candidates import find_candidates
-from evotab.clustering.pareto.merging import judge_and_merge
+from evotab.clustering.pareto.merging import score_and_merge
 from evotab.clustering.pareto.stability import recovery
 from evotab.clustering.pareto.validity import validity_of
 from evotab.clustering.scorers import stored_scorer
@@ -165,7 +165,7 @@ def test_links_mutate_at_the_papers_rate():
 
 def test_the_candidates_agreement_is_the_adjusted_rand_index(rng):
     candidates = find_candidates(Graph.of(random_points(rng)), 20, PESA2(generations=5), rng)
-    validity = validity_of(candidates, judge_and_merge(candidates, stored_scorer("boundary")))
+    validity = validity_of(candidates, score_and_merge(candidates, stored_scorer("boundary")))
     assert np.isfinite(validity.measures).all()
     for first, second in rng.integers(len(candidates.partitions), size=(10, 2)):
         expected = adjusted_rand_score(candidates.partitions[first], candidates.partitions[second])

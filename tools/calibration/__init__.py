@@ -1,1 +1,1 @@
-"""Fitting the default clustering's two judges, on generated tables with known clusters."""
+"""Fitting the default clustering's two scorers, on generated tables with known clusters."""

@@ -21,10 +21,10 @@ def directions(count: int, dimensions: int, rng: Generator) -> np.ndarray:
 
 def cluster_sizes(total: int, clusters: int, rng: Generator) -> np.ndarray:
     """Equal, uneven, or one or two large beside small ones."""
-    shares = np.exp(rng.normal(0, rng.choice([0, 0, 0.3, 0.5, 0.9]), clusters))
+    weights = np.exp(rng.normal(0, rng.choice([0, 0, 0.3, 0.5, 0.9]), clusters))
     if rng.random() < 0.15:
-        shares[: max(1, clusters // 4)] *= rng.uniform(3, 20)
-    return np.maximum(total * shares / shares.sum(), min(15, total // clusters)).astype(int)
+        weights[: max(1, clusters // 4)] *= rng.uniform(3, 20)
+    return np.maximum(total * weights / weights.sum(), min(15, total // clusters)).astype(int)
 
 
 def cloud(size: int, dimensions: int, kind: str, rng: Generator) -> np.ndarray:

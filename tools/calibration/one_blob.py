@@ -1,6 +1,6 @@
 """Tables with no clusters: one blob, seen in the ways that real tables are recorded.
 
-The judges are not fitted on these. They measure how often clusters are claimed by mistake.
+The scorers are not fitted on these. They measure how often clusters are claimed by mistake.
 """
 
 from collections.abc import Callable

@@ -16,7 +16,7 @@ from tools.calibration.clouds import (
 from tools.calibration.shapes import collage, figure, interlaced
 
 NOISE = -1
-SHARES = {
+FREQUENCIES = {
     "few blobs": 0.16,
     "many blobs": 0.10,
     "wide blobs": 0.12,
@@ -31,7 +31,7 @@ SHARES = {
 
 def labelled_table(rng: Generator) -> tuple[str, pd.DataFrame, np.ndarray]:
     """Its kind, the table, and each row's cluster or NOISE."""
-    kind = str(rng.choice(list(SHARES), p=list(SHARES.values())))
+    kind = str(rng.choice(list(FREQUENCIES), p=list(FREQUENCIES.values())))
     scene = _scene(kind, rng)
     points = np.vstack(scene)
     labels = np.repeat(np.arange(len(scene)), [len(cluster) for cluster in scene])
@@ -98,9 +98,9 @@ def _strays(scene: Scene, rng: Generator) -> np.ndarray:
         chain = np.column_stack([np.interp(along, range(len(ends)), axis) for axis in ends.T])
         return chain + rng.normal(0, 0.005, chain.shape) * (high - low)
     far = draw < 0.45 or len(scene) == 1
-    share, margin = (rng.uniform(0.002, 0.02), 1) if far else (rng.uniform(0.03, 0.35), 0.1)
+    fraction, margin = (rng.uniform(0.002, 0.02), 1) if far else (rng.uniform(0.03, 0.35), 0.1)
     reach = margin * rng.random() * (high - low)
-    return rng.uniform(low - reach, high + reach, (int(share * len(points)) + 1, len(low)))
+    return rng.uniform(low - reach, high + reach, (int(fraction * len(points)) + 1, len(low)))
 
 
 def _embed(points: np.ndarray, rng: Generator) -> np.ndarray:

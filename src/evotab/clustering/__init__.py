@@ -1,4 +1,4 @@
-"""Multi-objective clustering. Start at `pareto/fit.py`, which is the default from end to end.
+"""Multi-objective clustering. Start at `pareto/fit.py`, which holds the default method.
 
 A method takes a table and returns a `ClusterResult`: `pareto/`, `mock`, `feature_selection` and
 `single_objective`. On the way, `space` and `sample` turn rows into points, `algorithms/` clusters

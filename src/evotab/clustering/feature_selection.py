@@ -11,11 +11,11 @@ from evotab.clustering.algorithms.kmeans import kmeans
 from evotab.clustering.algorithms.mixtures import Mixtures
 from evotab.clustering.algorithms.partitions import renumber
 from evotab.clustering.assigner import Assigner
+from evotab.clustering.imputation import fill_blanks, rounding_noise
 from evotab.clustering.result import ClusterResult, Selection
 from evotab.clustering.sample import draw_rows
 from evotab.clustering.settings import FeatureSearch, FilterMethod
 from evotab.clustering.space import MOST_DIMENSIONS, Space, principal_axes
-from evotab.clustering.unrecorded import fill_blanks, rounding_noise
 from evotab.search.elsa import elsa
 from evotab.search.genes import swap_genes
 from evotab.search.nsga2 import nsga2
@@ -52,22 +52,22 @@ class Features:
         return cls(frame, np.asfortranarray(values, np.float32), np.array(space.sources))
 
     def explained(self, labels: np.ndarray) -> np.ndarray:
-        """(features,) R²: the share of each one's variance that lies between the clusters."""
+        """(features,) R²: the fraction of each one's variance that lies between the clusters."""
         sizes, means = _centres(self.values, labels)
         return np.minimum(sizes @ means**2 / len(labels), 0.999)
 
     def gains(self, labels: np.ndarray) -> np.ndarray:
-        """(features,) the log likelihood that each gains from the labels, less BIC's penalty."""
+        """(features,) the log likelihood that each gains from the labels, minus BIC's penalty."""
         rows, means = len(labels), len(np.unique(labels)) - 1
         return -(rows * np.log1p(-self.explained(labels)) + means * np.log(rows)) / 2
 
     def score(self, labels: np.ndarray) -> float:
-        """What the labels save in describing a row, less their own cost, in nats.
+        """Minimum description length: the nats that the labels save per row, minus their cost.
 
         It is taken over all columns, so that unlike a silhouette it can compare subsets.
         """
-        shares = np.unique(labels, return_counts=True)[1] / len(labels)
-        return float(self.gains(labels).clip(0).sum() / len(labels) + shares @ np.log(shares))
+        priors = np.unique(labels, return_counts=True)[1] / len(labels)
+        return float(self.gains(labels).clip(0).sum() / len(labels) + priors @ np.log(priors))
 
     def result(self, labels: np.ndarray, selection: Selection, rng: Generator) -> ClusterResult:
         frame = self.frame[selection.columns]
@@ -92,7 +92,7 @@ class Solution(NamedTuple):
 
 
 class Subsets:
-    """The genome and its fitness: a bit a feature, and then bits whose sum gives the clusters."""
+    """The genome and its fitness: one bit per feature, then bits that sum to the cluster count."""
 
     def __init__(self, features: Features, settings: FeatureSearch, rng: Generator) -> None:
         self._values, self._settings, self._rng = features.values, settings, rng
@@ -111,7 +111,7 @@ class Subsets:
         return mixtures.refined(renumber(labels), steps=10)
 
     def scored(self, genes: np.ndarray) -> Solution:
-        """Repeats are remembered."""
+        """Cluster and score one genome. Results are cached."""
         used, clusters = self.decode(genes)
         key = (np.packbits(used).tobytes(), clusters)
         if key not in self._known:
@@ -189,16 +189,14 @@ def select_features(frame: pd.DataFrame, settings: FeatureSearch, rng: Generator
         clusters=clusters, features=np.sum(masks, axis=1), score=scores
     )
     front["chosen"] = front.index == best[0]
-    shares = (
-        pd.DataFrame(np.transpose(masks)).groupby(features.sources, sort=False).any().mean(axis=1)
-    )
-    return features.result(labels, Selection(features.named(used), front, shares), rng)
+    usage = pd.DataFrame(np.transpose(masks)).groupby(features.sources, sort=False).any()
+    return features.result(labels, Selection(features.named(used), front, usage.mean(axis=1)), rng)
 
 
 def filter_features(
     frame: pd.DataFrame, settings: FilterMethod, clusters: int, rng: Generator
 ) -> ClusterResult:
-    """The simple rival: cluster on all columns, and again on those that the clusters explain."""
+    """The baseline: cluster on all columns, and again on those that the clusters explain."""
     features = Features.of(frame, settings.max_rows, rng)
     labels = kmeans(features.values, clusters, rng, KMEANS_STARTS)
     if (used := features.explained(labels) > settings.explained).any():
@@ -213,7 +211,7 @@ def _refine(
     labels: np.ndarray,
     settings: FeatureSearch,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Restore real features that only repeat others, and drop those that did no harm."""
+    """Add back relevant features that are redundant with others, and drop irrelevant ones."""
     for step in range(REFINEMENTS):
         gaining = features.gains(labels) > 0
         if not gaining.any() or (step and (gaining == used).all()):

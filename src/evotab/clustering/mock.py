@@ -62,7 +62,7 @@ def uniform_like(points: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def attainment_distance(solutions: np.ndarray, controls: np.ndarray) -> np.ndarray:
-    """From each solution to the nearest place that a control point dominates."""
+    """The distance from each solution to the attainment surface of the control fronts."""
     return np.array(
         [np.linalg.norm(np.maximum(controls - solution, 0), axis=1).min() for solution in solutions]
     )

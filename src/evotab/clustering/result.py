@@ -22,7 +22,7 @@ class ClusterResult:
     """MOCK's fronts on uniform points."""
     selection: "Selection | None" = None
     islands: int = 1
-    """How many groups of rows the default clustering saw empty gaps between."""
+    """How many groups, separated by empty gaps, the default clustering found."""
 
     @classmethod
     def without_front(cls, assigner: Assigner, selection: "Selection | None" = None) -> Self:
@@ -30,11 +30,11 @@ class ClusterResult:
         return cls(assigner, pd.DataFrame({"clusters": assigner.clusters}), selection=selection)
 
     def notes(self, max_clusters: int) -> list[str]:
-        said = (
-            f"Gaps part the rows into {self.islands} groups, but max_clusters is {max_clusters}, "
+        note = (
+            f"Gaps split the rows into {self.islands} groups, but max_clusters is {max_clusters}, "
             "so some of them share a cluster."
         )
-        return [said] if self.islands > max_clusters else []
+        return [note] if self.islands > max_clusters else []
 
     def preferring(self, row: int) -> Self:
         """With that row of the front as the answer, and the others in their order."""
@@ -43,7 +43,7 @@ class ClusterResult:
         return replace(self, assigner=self.assigner.keeping(rows), front=front)
 
     def alternatives(self, most: int) -> list[int]:
-        """The next-best rows of the front, less those that nearly repeat a better one."""
+        """The next-best rows of the front, without those that nearly repeat a better one."""
         partitions, clusters, kept = self.assigner.partitions, self.assigner.clusters, [0]
         for row in range(1, len(partitions)):
             if len(kept) > most:
@@ -61,5 +61,5 @@ class Selection:
     columns: list[str]
     front: pd.DataFrame | None = None
     """A row a solution: clusters, features, cohesion, separation, score and chosen."""
-    shares: pd.Series | None = None
-    """For each input column, the share of those solutions that use it."""
+    frequencies: pd.Series | None = None
+    """For each input column, the fraction of those solutions that use it."""

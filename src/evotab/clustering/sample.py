@@ -13,22 +13,22 @@ from evotab.clustering.algorithms.islands import FEWEST_MEMBERS, GAP, islands
 from evotab.clustering.algorithms.neighbours import Graph, nearest
 from evotab.clustering.algorithms.partitions import renumber
 from evotab.clustering.assigner import Assigner
+from evotab.clustering.imputation import fill_blanks, rounding_noise
 from evotab.clustering.space import Space
-from evotab.clustering.unrecorded import fill_blanks, rounding_noise
 from evotab.data.replicates import duplicates_by_chance, replicate_sets
 
-# This few distinct rows, with more copies of each than that on average, are piles.
-FEW_KINDS = 12
+# Up to this many distinct rows are each a cluster, if each has many copies.
+FEW_DISTINCT = 12
 # More nearly equal rows than this are a tight cluster, and not a specimen's replicates.
 MOST_REPLICATES = 10
 # If chance gives a row fewer duplicates than this, rows that repeat are replicates.
 CHANCE_DUPLICATES = 0.1
-# Rare groups are sought among this many rows, the farthest from a few random ones.
+# Small distant groups are looked for in the REMOTE_ROWS rows farthest from LANDMARKS random rows.
 REMOTE_ROWS, LANDMARKS = 1000, 200
 
 
 def row_ranks(frame: pd.DataFrame) -> np.ndarray:
-    """(rows,) each row's place among the distinct rows, sorted by their values."""
+    """(rows,) each row's rank among the distinct rows, sorted by their values."""
     ranks = np.zeros(len(frame), np.int64)
     for _, column in frame.items():
         values = column if is_numeric_dtype(column) else column.astype("str")
@@ -50,13 +50,13 @@ class Sample:
     distinct: np.ndarray
     """(distinct rows, dimensions), with blanks filled."""
     points: np.ndarray
-    """(points, dimensions) to cluster, in random order, with ties spread apart."""
-    stand_in: np.ndarray
-    """(distinct rows,) the point whose cluster each takes."""
-    kinds: np.ndarray
+    """(points, dimensions) to cluster, in random order, with jitter on tied values."""
+    point_of: np.ndarray
+    """(distinct rows,) the index of the point that represents each."""
+    inverse: np.ndarray
     """(sampled rows,) which of the distinct rows each is."""
-    piled: bool
-    """Whether the rows are copies of so few that each of those is a cluster."""
+    few_distinct: bool
+    """Whether the table is copies of a few distinct rows, each of which is a cluster."""
     unit: float
     """What a distance of 1 between points stands for, if the columns were not standardised."""
 
@@ -66,61 +66,61 @@ class Sample:
         frame = table.iloc[order[:most]]
         space = Space.fit(frame, standardise)
         if not space.weights.any():
-            nothing, kinds = np.zeros((1, 0)), np.zeros(len(frame), np.int64)
-            return cls(space, nothing, nothing, kinds[:1], kinds, True, 1.0)
-        # Raw values may not suit single precision. A power of two mends that without rounding.
+            nothing, inverse = np.zeros((1, 0)), np.zeros(len(frame), np.int64)
+            return cls(space, nothing, nothing, inverse[:1], inverse, True, 1.0)
+        # Raw values may overflow float32. Dividing by a power of two avoids that without rounding.
         unit = 1.0 if standardise else 2 ** np.round(np.log2(space.weights.max()))
         space = replace(space, weights=space.weights / unit)
         if len(table) > most:
             frame = table.iloc[order[_with_rare_groups(table, order, most, space)]]
         frame = frame[~space.blanks(frame).all(axis=1)]
-        kinds = pd.factorize(row_ranks(frame[space.inputs]))[0]
-        first = np.unique(kinds, return_index=True)[1]
+        inverse = pd.factorize(row_ranks(frame[space.inputs]))[0]
+        first = np.unique(inverse, return_index=True)[1]
         columns = space.columns(frame)
         filled = fill_blanks(columns, space.blanks(frame), rng)
         whole = space.project(filled[first])
-        # On principal axes a new row's blanks are medians, so it must meet rows like itself.
+        # Before PCA a new row's blanks become medians, so the reference rows' blanks do too.
         distinct = whole if space.axes is None else space.project(columns[first])
-        if len(first) <= min(FEW_KINDS, len(frame) / max(3, len(first))):
-            return cls(space, distinct, whole, np.arange(len(first)), kinds, True, unit)
+        if len(first) <= min(FEW_DISTINCT, len(frame) / max(3, len(first))):
+            return cls(space, distinct, whole, np.arange(len(first)), inverse, True, unit)
 
         rounding = space.project(rounding_noise(filled, space, rng))
-        specimens = _specimens(frame[space.inputs], kinds)
+        specimens = _specimens(frame[space.inputs], inverse)
         replicated = _repeats_measurements(frame[space.inputs], specimens)
         points = _spread_ties(space.project(filled), specimens, replicated, rounding, rng)
-        stand_in = nearest(whole, points, 1)[0][:, 0]
-        return cls(space, distinct, points, stand_in, kinds, False, unit)
+        point_of = nearest(whole, points, 1)[0][:, 0]
+        return cls(space, distinct, points, point_of, inverse, False, unit)
 
     def assigner(self, partitions: Sequence[np.ndarray]) -> Assigner:
-        """partitions: of the points. The clusters are numbered by their rows, the most first."""
+        """partitions: of the points. The clusters are numbered by size, the largest first."""
         labels = np.zeros((len(partitions), len(self.distinct)), np.uint8)
         for row, partition in zip(labels, partitions, strict=True):
-            row[self.kinds] = renumber(partition[self.stand_in[self.kinds]])
+            row[self.inverse] = renumber(partition[self.point_of[self.inverse]])
         return Assigner(self.space, self.distinct.astype(np.float32), labels)
 
 
 def _with_rare_groups(
     table: pd.DataFrame, order: np.ndarray, most: int, space: Space
 ) -> np.ndarray:
-    """Places in `order`: the first `most`, and islands too small to show in such a sample."""
+    """Positions in `order`: the first `most`, and isolated groups that such a sample misses."""
     usual = space.project(space.columns(table.iloc[order[:LANDMARKS]]))
-    reach = [nearest(points, usual, 4)[1][:, -1] for points in space.blocks(table)]
-    remote = np.argsort(-np.concatenate(reach)[order], kind="stable")[: min(REMOTE_ROWS, most // 2)]
+    radii = [nearest(points, usual, 4)[1][:, -1] for points in space.blocks(table)]
+    remote = np.argsort(-np.concatenate(radii)[order], kind="stable")[: min(REMOTE_ROWS, most // 2)]
     places = np.union1d(np.arange(min(REMOTE_ROWS, len(order))), remote)
     labels = islands(Graph.of(space.project(space.columns(table.iloc[order[places]]))))
-    shown = np.bincount(labels, ~np.isin(places, remote)) > 0
-    return np.union1d(np.arange(most), places[~shown[labels]])
+    in_sample = np.bincount(labels, ~np.isin(places, remote)) > 0
+    return np.union1d(np.arange(most), places[~in_sample[labels]])
 
 
-def _specimens(frame: pd.DataFrame, kinds: np.ndarray) -> np.ndarray:
+def _specimens(frame: pd.DataFrame, inverse: np.ndarray) -> np.ndarray:
     """(rows,) a number that equal rows share, and so do a specimen's nearly equal replicates."""
     sets = replicate_sets(frame)
     sizes = np.bincount(sets)[sets]
     if (usual := np.median(sizes)) > MOST_REPLICATES:
-        return kinds
+        return inverse
     # A few specimens may lie so close that they make one set.
     is_replicate = sizes <= max(MOST_REPLICATES, 3 * usual)
-    return pd.factorize(np.where(is_replicate, -1 - sets, kinds))[0]
+    return pd.factorize(np.where(is_replicate, -1 - sets, inverse))[0]
 
 
 def _repeats_measurements(frame: pd.DataFrame, specimens: np.ndarray) -> bool:
@@ -136,7 +136,7 @@ def _repeats_measurements(frame: pd.DataFrame, specimens: np.ndarray) -> bool:
 def _spread_ties(
     rows: np.ndarray, specimens: np.ndarray, replicated: bool, rounding: np.ndarray, rng: Generator
 ) -> np.ndarray:
-    """The points that stand for the rows. rows, rounding: (rows, dimensions)."""
+    """The points to cluster. rows, rounding: (rows, dimensions)."""
     first, copies = np.unique(specimens, return_index=True, return_counts=True)[1:]
     distinct = rows[first]
     gaps = nearest(distinct[:200], distinct, 6)[1]
@@ -144,7 +144,7 @@ def _spread_ties(
     if coarse and not replicated:
         # Values are so coarse that equal rows are to be expected, and each of them counts.
         return rows + rounding
-    # A specimen counts once, unless its copies form a pile that stands apart from other rows.
+    # A specimen counts once, unless it has many copies (a pile) and lies far from other rows.
     is_pile = copies >= max(5, len(rows) // 100, 5 * np.median(copies))
     if 0 < copies[is_pile].sum() < len(rows) / 2:
         beside, distances = (found[:, 1] for found in nearest(distinct[is_pile], distinct, 2))

@@ -18,7 +18,7 @@ class FeatureSearch(Settings):
     model: Literal["kmeans", "mixture"] = "kmeans"
     """What clusters the rows on each subset: k-means, or a mixture of Gaussians started from it."""
     max_clusters: int = Field(8, ge=3, le=64)
-    """The most clusters that a genome can ask for (recalled). The fewest is 2."""
+    """The most clusters that a genome can ask for (recalled). The minimum is 2."""
     refine: bool = True
     """Then keep the columns that the chosen clusters explain, and cluster again on those (ours)."""
     max_rows: int = Field(1000, ge=20, le=100_000)
@@ -70,7 +70,7 @@ class MockMethod(Clustering):
     max_clusters: int = Field(25, ge=2, le=250)
     """The most clusters in a partition (ours)."""
     standardise: bool = True
-    """Whether columns are scaled to one spread. Turn it off if they share one unit."""
+    """Whether columns are scaled to unit variance. Turn it off if they share one unit."""
     max_rows: int = Field(2000, ge=20, le=100_000)
     """A larger table is searched on a sample of this many rows (ours)."""
 
@@ -83,7 +83,7 @@ class RivalMethod(Clustering):
     clusters: int | None = Field(None, ge=1, le=250)
     """The number of clusters. Without it, the number of classes in the table's target."""
     standardise: bool = True
-    """Whether columns are scaled to one spread. Turn it off if they share one unit."""
+    """Whether columns are scaled to unit variance. Turn it off if they share one unit."""
     max_rows: int = Field(2000, ge=20, le=10_000)
     """A larger table is clustered on a sample. Average link needs memory for every pair of rows."""
 
@@ -98,7 +98,7 @@ class FeatureMethod(Clustering, FeatureSearch):
 
 
 class FilterMethod(Clustering):
-    """The rival of feature selection: k-means, keep the columns it explains, k-means again."""
+    """The baseline for feature selection: k-means, keep the columns it explains, k-means again."""
 
     kind: Literal["filter"]
     """Names this method."""

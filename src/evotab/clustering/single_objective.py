@@ -1,4 +1,4 @@
-"""The single-objective methods that MOCK is set against. Each is told the number of clusters."""
+"""The single-objective baselines for MOCK. Each is given the number of clusters."""
 
 import numpy as np
 import pandas as pd

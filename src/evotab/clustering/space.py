@@ -12,8 +12,8 @@ from evotab.data.encoding import Encoder, Scaler
 from evotab.storable import Floats, as_lists
 
 MOST_DIMENSIONS = 16
-CELLS_A_BLOCK = 2_000_000
-# Beyond this many widths of a column's middle 99%, a value is pulled in before scaling.
+BLOCK_CELLS = 2_000_000
+# Beyond this many widths of a column's middle 99%, a value is clipped before scaling.
 FENCE = 1.0
 
 
@@ -60,7 +60,7 @@ class Space:
         return cls(encoder, axes, low, high, scaler.centre, weights, flags)
 
     def columns(self, frame: pd.DataFrame) -> np.ndarray:
-        """(rows, columns in use), weighted. A blank is its column's median, or its shares."""
+        """(rows, columns in use), weighted. A blank is the median, or the frequencies."""
         matrix = self.encoder.transform(frame).clip(self.low, self.high)
         return ((matrix - self.centre) * self.weights)[:, self.weights > 0]
 
@@ -77,7 +77,7 @@ class Space:
 
     def blocks(self, frame: pd.DataFrame) -> Iterator[np.ndarray]:
         """The points of a table of any length, a few rows at a time."""
-        rows = max(CELLS_A_BLOCK // len(self.weights), 1)
+        rows = max(BLOCK_CELLS // len(self.weights), 1)
         for start in range(0, len(frame), rows):
             yield self.points(frame.iloc[start : start + rows])
 
@@ -109,7 +109,7 @@ def principal_axes(centred: np.ndarray, count: int) -> np.ndarray:
 
 
 def _fences(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Bounds that keep one wild value from squeezing the rest of its column into a point."""
+    """Clipping bounds, so that one outlier does not dominate the scale of its column."""
     ordered = np.sort(matrix, axis=0)
     skipped = min(max(1, len(matrix) // 200), (len(matrix) - 1) // 4)
     low, high = ordered[skipped], ordered[-1 - skipped]
@@ -120,8 +120,8 @@ def _fences(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _association(standard: np.ndarray, sources: np.ndarray, flags: np.ndarray) -> np.ndarray:
     """For each flagged column, its source's strongest correlation with another source.
 
-    Any category parts the rows perfectly, so it says nothing by that alone. It counts as far as it
-    goes with other columns, and not at all if chance would explain that.
+    Any category separates the rows perfectly, which alone is no evidence of clusters. So it is
+    weighted by this correlation, or by 0 if the correlation is not significant.
     """
     rows, columns = standard.shape
     chance = min(np.sqrt((2 * np.log(flags.sum() * columns) + 4) / rows), 0.8)

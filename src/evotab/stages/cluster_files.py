@@ -49,7 +49,7 @@ def write_files(
         tables["subsets"] = selection.front
         names = dataset.inputs.columns
         usage = pd.DataFrame({"selected": names.isin(selection.columns)}, names)
-        tables["columns"] = usage.assign(share=selection.shares).reset_index(names="column")
+        tables["columns"] = usage.assign(share=selection.frequencies).reset_index(names="column")
     if isinstance(method, ParetoMethod):
         tables["profile"] = profile(dataset.inputs, labels)
         tables["summary"] = _summary(job, method.name, labels, resampled, probe)

@@ -1,8 +1,8 @@
 """MOCK's locus-based adjacency genome: a gene links a point to another; components are clusters.
 
-With a gene for every point it is Handl and Knowles's. With genes for the most doubtful links of
-the spanning tree alone it is Δ-MOCK's (Garza-Fabre, Handl and Knowles), and each group of points
-that the other links hold together is summed up once, as a unit.
+With a gene for every point it is Handl and Knowles's. With genes only for the spanning tree's
+most "interesting" links (those likeliest to join two clusters) it is Δ-MOCK's (Garza-Fabre, Handl
+and Knowles). Each group of points that the fixed links connect is then summarised once, as a unit.
 """
 
 import numpy as np
@@ -22,12 +22,12 @@ LINKED_NEIGHBOURS = 10
 
 def connectivity(labels: np.ndarray, neighbours: np.ndarray) -> float:
     """1/j for each point whose j-th neighbour is in another cluster."""
-    parted = [np.count_nonzero(labels.take(jth) != labels) for jth in neighbours.T]
-    return float(np.dot(parted, 1 / np.arange(1, len(parted) + 1)))
+    separated = [np.count_nonzero(labels.take(jth) != labels) for jth in neighbours.T]
+    return float(np.dot(separated, 1 / np.arange(1, len(separated) + 1)))
 
 
 class AdjacencyGenome:
-    """The genome and its fitness. Genes come in order of doubt, the most doubtful link first."""
+    """The genome and its fitness. The gene of the most interesting link comes first."""
 
     def __init__(
         self, graph: Graph, neighbours: int, max_clusters: int, genes: int | None = None
@@ -36,10 +36,10 @@ class AdjacencyGenome:
         self._max_clusters, self._reduced = max_clusters, genes is not None
         width = self._near.shape[1]
         outward, inward = _rank(graph, own, graph.parent), _rank(graph, graph.parent, own)
-        doubt = np.minimum(outward, inward) + graph.length / graph.length.max()
-        order = np.argsort(-doubt, kind="stable")
+        interestingness = np.minimum(outward, inward) + graph.length / graph.length.max()
+        order = np.argsort(-interestingness, kind="stable")
         self._points, fixed = np.split(order, [len(order) if genes is None else genes])
-        self.interesting = int((doubt > width + 1).sum())
+        self.interesting = int((interestingness > width + 1).sum())
         """How many links join points that are not among each other's neighbours."""
 
         self._unit = components(len(graph), fixed, graph.parent[fixed])
@@ -81,7 +81,7 @@ class AdjacencyGenome:
         return np.where(inside.any(axis=1), inside.argmax(axis=1), NOWHERE).astype(np.int8)
 
     def cuts(self, most: int) -> np.ndarray:
-        """The whole tree, then the tree less its most doubtful link, and so on."""
+        """The whole tree, then the tree without its most interesting link, and so on."""
         return np.tri(most + 1, len(self._points), -1, dtype=np.int8) * np.int8(NOWHERE)
 
     def sample(self, count: int, rng: Generator) -> np.ndarray:
@@ -108,7 +108,7 @@ class AdjacencyGenome:
 
 
 def _penalties_between(unit: np.ndarray, neighbours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(pairs, 2) units whose points are neighbours, and what parting them adds to connectivity."""
+    """(pairs, 2) units whose points are neighbours, and the connectivity cost of splitting each."""
     points, width = neighbours.shape
     own, other = unit.repeat(width), unit[neighbours].ravel()
     apart = own != other

@@ -5,7 +5,7 @@ from numba import njit
 from numpy.random import Generator
 
 STEPS = 20
-# A step that lowers the error by less than this share is the last.
+# A step that lowers the error by less than this fraction is the last.
 TOLERANCE = 1e-4
 
 
@@ -40,10 +40,10 @@ def _run(points: np.ndarray, centres: np.ndarray, steps: int) -> tuple[np.ndarra
 
 
 @njit(cache=True, nogil=True)
-def _claim(
+def _assign(
     axes: np.ndarray, centres: np.ndarray, cluster: int, labels: np.ndarray, gaps: np.ndarray
 ) -> None:
-    """Give the cluster every point that is nearer to its centre than the point's square gap."""
+    """Assign to this cluster each point that is nearer to it than `gaps` (squared distances)."""
     squares = np.empty(len(gaps), np.float32)
     for point in range(len(gaps)):
         squares[point] = 0
@@ -61,7 +61,7 @@ def _claim(
 def _seed(
     axes: np.ndarray, draws: np.ndarray, centres: np.ndarray, labels: np.ndarray, gaps: np.ndarray
 ) -> None:
-    """A point becomes the next centre with a chance in proportion to its square gap."""
+    """A point becomes the next centre with a probability proportional to its squared distance."""
     for cluster in range(len(draws)):
         chosen = int(draws[cluster] * len(gaps))
         if cluster:
@@ -75,7 +75,7 @@ def _seed(
                     break
         for dimension in range(len(axes)):
             centres[cluster, dimension] = axes[dimension, chosen]
-        _claim(axes, centres, cluster, labels, gaps)
+        _assign(axes, centres, cluster, labels, gaps)
 
 
 @njit(cache=True, nogil=True)
@@ -94,7 +94,7 @@ def _lloyd(
         for point in range(len(labels)):
             gaps[point] = np.inf
         for cluster in range(len(centres)):
-            _claim(axes, centres, cluster, labels, gaps)
+            _assign(axes, centres, cluster, labels, gaps)
         before, error = error, 0.0
         for point in range(len(labels)):
             error += gaps[point]

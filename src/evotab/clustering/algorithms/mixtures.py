@@ -16,7 +16,7 @@ FITTED_POINTS = 2500
 VARIANCE_FLOOR = 1e-6
 # A step of EM that changes a point's mean log likelihood by less than this is the last.
 TOLERANCE = 2e-4
-# The share of the points that the uniform background takes: at first, at least and at most.
+# The mixing weight of the uniform background: initial, minimum and maximum.
 BACKGROUND, LEAST_BACKGROUND, MOST_BACKGROUND = 0.05, 1e-4, 0.3
 MERGE_PARTNERS = 6
 
@@ -46,9 +46,9 @@ class Gaussians:
     def union_loss(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """The log likelihood that each pair's points would lose if one Gaussian replaced both."""
         both = self.sizes[a] + self.sizes[b]
-        share, step = (self.sizes[a] / both)[:, None, None], self.means[a] - self.means[b]
-        within = share * self.covariances[a] + (1 - share) * self.covariances[b]
-        between = share * (1 - share) * step[:, :, None] * step[:, None, :]
+        ratio, step = (self.sizes[a] / both)[:, None, None], self.means[a] - self.means[b]
+        within = ratio * self.covariances[a] + (1 - ratio) * self.covariances[b]
+        between = ratio * (1 - ratio) * step[:, :, None] * step[:, None, :]
         own = self.sizes * self.log_volumes
         return both * invert(within + between)[1] - own[a] - own[b]
 
@@ -74,7 +74,7 @@ class Mixtures:
         return cluster_sums(self.terms, labels)
 
     def gaussians(self, sums: np.ndarray) -> Gaussians:
-        """Each covariance leans toward the shape that all share, by one point a dimension."""
+        """Covariances shrink toward their pooled shape, with a prior of one point per dimension."""
         sizes = sums[:, 0] + 1e-9
         moments = sums / sizes[:, None]
         covariances = np.empty((len(sums), self.dimensions, self.dimensions))
@@ -111,11 +111,11 @@ class Mixtures:
             if noise:
                 uniform[0, 0] = self._uniform_log_density + np.log(background / (1 - background))
                 coefficients = np.concatenate((coefficients, uniform))
-            shares, totals, likelihood = _expectation(coefficients @ self._fitted.T)
-            shares /= totals
+            posteriors, totals, likelihood = _expectation(coefficients @ self._fitted.T)
+            posteriors /= totals
             if noise:
-                background = min(max(shares[-1].mean(), LEAST_BACKGROUND), MOST_BACKGROUND)
-            sums = shares[: len(sums)] @ self._fitted
+                background = min(max(posteriors[-1].mean(), LEAST_BACKGROUND), MOST_BACKGROUND)
+            sums = posteriors[: len(sums)] @ self._fitted
             sums = sums[sums[:, 0] >= min(2, sums[:, 0].max())]
             if abs(likelihood - before) < TOLERANCE:
                 break
@@ -123,7 +123,7 @@ class Mixtures:
         return sums
 
     def merge(self, sums: np.ndarray, components: int) -> np.ndarray:
-        """Join the pairs that lose least, each component once, until there are that few."""
+        """Merge the pairs that lose the least likelihood, until that many components are left."""
         while len(sums) > components:
             model = self.gaussians(sums)
             gaps = np.square(model.means[:, None] - model.means).sum(axis=2)
@@ -138,7 +138,7 @@ class Mixtures:
         return sums
 
     def _coefficients(self, model: Gaussians) -> np.ndarray:
-        """(components, terms) of each one's log density, weighted by its share."""
+        """(components, terms) of each one's log density, including its mixing weight."""
         precisions, log_volumes = invert(model.covariances)
         coefficients = np.empty((len(model.sizes), self.terms.shape[1]))
         linear = (precisions @ model.means[:, :, None])[:, :, 0]
@@ -182,12 +182,13 @@ def _shrunk_covariances(
             for j in range(dimensions):
                 shape[i, j] += weight * own[i, j]
     for component in range(len(sizes)):
-        own, lean = covariances[component], dimensions / (sizes[component] + dimensions)
+        own, shrinkage = covariances[component], dimensions / (sizes[component] + dimensions)
         # A tenth of the shared shape is a sphere, so that no covariance is singular.
-        pull, sphere = lean * spreads[component] * 0.9 / total, lean * spreads[component] * 0.1
+        prior = shrinkage * spreads[component]
+        pull, sphere = prior * 0.9 / total, prior * 0.1
         for i in range(dimensions):
             for j in range(dimensions):
-                own[i, j] = (1 - lean) * own[i, j] + pull * shape[i, j]
+                own[i, j] = (1 - shrinkage) * own[i, j] + pull * shape[i, j]
             own[i, i] += sphere
 
 

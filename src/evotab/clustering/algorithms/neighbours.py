@@ -14,7 +14,7 @@ from numba import njit
 NEIGHBOURS = 15
 # Equal points count as this far apart, so that the log of every distance is finite.
 TINY = 1e-7
-POINTS_A_BLOCK = 256
+BLOCK_POINTS = 256
 
 
 def nearest(queries: np.ndarray, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -24,7 +24,7 @@ def nearest(queries: np.ndarray, points: np.ndarray, count: int) -> tuple[np.nda
     """
     queries, order = np.ascontiguousarray(queries, np.float32), points[:, 0].argsort()
     axes = np.ascontiguousarray(points.take(order, axis=0).T, np.float32)
-    homes = axes[0, POINTS_A_BLOCK::POINTS_A_BLOCK].searchsorted(queries[:, 0]) * POINTS_A_BLOCK
+    homes = axes[0, BLOCK_POINTS::BLOCK_POINTS].searchsorted(queries[:, 0]) * BLOCK_POINTS
     shape = (len(queries), min(count, len(points)))
     indices, squares = np.zeros(shape, np.int64), np.full(shape, np.inf, np.float32)
     _nearest(queries, homes, axes, order, indices, squares)
@@ -108,13 +108,13 @@ def _nearest(
     indices: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    """The points are sorted along the first axis. From the block that starts at its home, a query
-    goes each way until that axis alone puts a block out of reach."""
+    """The points are sorted along the first axis. A query starts at its own block (`homes`),
+    and scans both ways until the distance on that axis alone is too large."""
     size, last = len(names), found.shape[1] - 1
-    scratch = np.empty(POINTS_A_BLOCK, np.float32)
+    scratch = np.empty(BLOCK_POINTS, np.float32)
     for row in range(len(queries)):
         query, best, named = queries[row], found[row], indices[row]
-        for step in (POINTS_A_BLOCK, -POINTS_A_BLOCK):
+        for step in (BLOCK_POINTS, -BLOCK_POINTS):
             for start in range(homes[row] + min(step, 0), size if step > 0 else -1, step):
                 squares, bound = scratch[: size - start], best[last]
                 gap = axes[0, start if step > 0 else start + len(squares) - 1] - query[0]

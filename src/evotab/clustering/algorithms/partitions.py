@@ -25,7 +25,7 @@ def fingerprint(labels: np.ndarray) -> bytes:
 
 
 def disjoint_pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The places of the pairs of clusters that share no cluster with a pair taken before them."""
+    """Greedy matching: the indices of the pairs that share no cluster with an earlier match."""
     taken: set[int] = set()
     places = []
     for place, pair in enumerate(zip(first.tolist(), second.tolist(), strict=True)):

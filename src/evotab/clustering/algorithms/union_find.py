@@ -8,36 +8,36 @@ from numba import njit
 
 
 @njit(cache=True, nogil=True)
-def _root(leader: np.ndarray, point: int) -> int:
-    while leader[point] != point:
-        leader[point] = leader[leader[point]]
-        point = leader[point]
+def _root(parent: np.ndarray, point: int) -> int:
+    while parent[point] != point:
+        parent[point] = parent[parent[point]]
+        point = parent[point]
     return point
 
 
 @njit(cache=True, nogil=True)
 def components(size: int, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
     """(size,) the component of each point, numbered by first appearance."""
-    leader = np.empty(size, np.int64)
+    parent = np.empty(size, np.int64)
     for point in range(size):
-        leader[point] = point
+        parent[point] = point
     for link in range(len(tails)):
-        first, second = _root(leader, tails[link]), _root(leader, heads[link])
-        leader[max(first, second)] = min(first, second)
+        first, second = _root(parent, tails[link]), _root(parent, heads[link])
+        parent[max(first, second)] = min(first, second)
     labels, found = np.empty(size, np.int64), 0
     for point in range(size):
-        if leader[point] == point:
+        if parent[point] == point:
             labels[point] = found
             found += 1
         else:
-            labels[point] = labels[leader[point]]
+            labels[point] = labels[parent[point]]
     return labels
 
 
 def flood(
     tails: np.ndarray, heads: np.ndarray, levels: np.ndarray, floors: np.ndarray
 ) -> np.ndarray:
-    """Raise the level, so that links, sorted by theirs, join basins of points at `floors`.
+    """Watershed: points lie at heights `floors`, and links, sorted by level, join their basins.
 
     For each link: the lesser depth, volume and size of the two basins. The size is 0 if the link
     joined nothing new.
@@ -53,18 +53,18 @@ def _flood(
     tails: np.ndarray,
     heads: np.ndarray,
     levels: np.ndarray,
-    leader: np.ndarray,
+    parent: np.ndarray,
     basins: np.ndarray,
     lesser: np.ndarray,
 ) -> None:
     sizes, bottoms, totals = basins[0], basins[1], basins[2]
     for link in range(len(tails)):
-        a, b, level = _root(leader, tails[link]), _root(leader, heads[link]), levels[link]
+        a, b, level = _root(parent, tails[link]), _root(parent, heads[link]), levels[link]
         if a != b:
             lesser[link, 0] = level - max(bottoms[a], bottoms[b])
             lesser[link, 1] = min(sizes[a] * level - totals[a], sizes[b] * level - totals[b])
             lesser[link, 2] = min(sizes[a], sizes[b])
-            leader[b] = a
+            parent[b] = a
             sizes[a] += sizes[b]
             totals[a] += totals[b]
             bottoms[a] = min(bottoms[a], bottoms[b])
@@ -83,7 +83,7 @@ def link_objectives(
     """(genomes, 3): the spread about the clusters' centres, connectivity, and the cluster count.
 
     Each genome links the units `tails` to its row of `heads`. A unit is a point or a fixed group,
-    with a size and a centre. Parting the units in a row of `pairs` costs that row's penalty.
+    with a size and a centre. Separating the units in a row of `pairs` costs that row's penalty.
     """
     units, dimensions = centres.shape
     objectives = np.empty((len(heads), 3))
@@ -100,9 +100,9 @@ def link_objectives(
         for unit in range(units):
             members[labels[unit]] += sizes[unit]
         for unit in range(units):
-            share = sizes[unit] / members[labels[unit]]
+            weight = sizes[unit] / members[labels[unit]]
             for axis in range(dimensions):
-                means[labels[unit], axis] += share * centres[unit, axis]
+                means[labels[unit], axis] += weight * centres[unit, axis]
         spread, connectivity = 0.0, 0.0
         for unit in range(units):
             square = 0.0

@@ -1,7 +1,7 @@
 """Measures of each boundary between two touching clusters: is it a gap, or a cut through one?
 
-The stored boundary judge reads them by position, so a change to any needs `snakemake calibrate`.
-The factors inside each arcsinh only bring its measure to a range that the judge can learn from.
+The boundary scorer reads them by position, so after any change run `python -m tools.calibration`.
+The factors inside each arcsinh only bring its measure to a range that the scorer can learn from.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,10 +16,10 @@ from evotab.clustering.algorithms.neighbours import Graph
 from evotab.clustering.algorithms.partitions import cluster_sums
 
 CLOSEST_CLUSTERS = 4
-# NumPy's cost for each call is shared by this many partitions, whose boundaries still fit a cache.
-PARTITIONS_A_BATCH = 16
-# A link suits both its ends if its log length is this far below the sparsity of each.
-SNUG = -0.2
+# Partitions per batch: enough to spread NumPy's cost per call, and few enough to fit the CPU cache.
+BATCH_SIZE = 16
+# A link is short if its log length is this far below the sparsity at both its ends.
+SHORT = -0.2
 # Points are counted along a line on which the two centres lie at 0 and 1.
 BINS, FIRST, LAST = 48, -0.7, 1.7
 PLACES = np.linspace(FIRST, LAST, BINS)
@@ -41,11 +41,11 @@ class Boundaries:
     measures: np.ndarray
     """(boundaries, measures)"""
     hollowness: np.ndarray
-    """(clusters,) how much less room the points fill than a Gaussian of their spread would."""
+    """(clusters,) how much less volume the points fill than a Gaussian of their spread would."""
 
 
-class _Survey(NamedTuple):
-    """What is counted on the points of one partition, or of several, end to end."""
+class _Stats(NamedTuple):
+    """Of the clusters of one partition, or of several partitions concatenated."""
 
     sizes: np.ndarray
     means: np.ndarray
@@ -64,8 +64,8 @@ def boundaries(
     partitions: Sequence[np.ndarray], graph: Graph, mixtures: Mixtures
 ) -> Iterator[Boundaries]:
     """For each partition, those of each cluster with the few that it shares most links with."""
-    for start in range(0, len(partitions), PARTITIONS_A_BATCH):
-        yield from _batch(partitions[start : start + PARTITIONS_A_BATCH], graph, mixtures)
+    for start in range(0, len(partitions), BATCH_SIZE):
+        yield from _batch(partitions[start : start + BATCH_SIZE], graph, mixtures)
 
 
 def rims(density: np.ndarray) -> np.ndarray:
@@ -77,13 +77,13 @@ def rims(density: np.ndarray) -> np.ndarray:
 def _batch(
     partitions: Sequence[np.ndarray], graph: Graph, mixtures: Mixtures
 ) -> Iterator[Boundaries]:
-    """All the partitions' clusters are numbered through, and all boundaries measured at once."""
+    """Number the clusters of all partitions consecutively, and measure all boundaries at once."""
     spacing = np.log(graph.distances[:, :2]).mean(axis=1)
     densities = np.column_stack((graph.sparsity, graph.sparsity**2, spacing))
-    surveys = [_survey(labels, densities, graph, mixtures) for labels in partitions]
-    whole = _Survey(*map(np.concatenate, zip(*surveys, strict=True)))
-    firsts = np.cumsum([0, *(len(survey.sizes) for survey in surveys)])
-    starts = np.cumsum([0, *(len(survey.pairs) for survey in surveys)])
+    per_partition = [_stats(labels, densities, graph, mixtures) for labels in partitions]
+    whole = _Stats(*map(np.concatenate, zip(*per_partition, strict=True)))
+    firsts = np.cumsum([0, *(len(stats.sizes) for stats in per_partition)])
+    starts = np.cumsum([0, *(len(stats.pairs) for stats in per_partition)])
     a, b = whole.pairs.T + firsts[:-1].repeat(np.diff(starts))
     model = Gaussians(whole.sizes, whole.means, whole.covariances)
     room = model.log_volumes - np.log(model.sizes / graph.neighbourhood)
@@ -104,7 +104,7 @@ def _batch(
 
     measures = np.array(
         [
-            *(np.full(len(a), value) for value in _setting(graph)),
+            *(np.full(len(a), value) for value in _table_measures(graph)),
             *_link_measures(whole, a, b),
             *_density_measures(whole, a, b),
             np.arcsinh(hollowness[a]),
@@ -114,18 +114,18 @@ def _batch(
             *_dip_measures(model, a, b, lines[:, 1], counts[:, 1], (MEDIUM,)),
         ]
     ).T
-    for place, (labels, survey) in enumerate(zip(partitions, surveys, strict=True)):
+    for place, (labels, stats) in enumerate(zip(partitions, per_partition, strict=True)):
         yield Boundaries(
             labels,
-            Gaussians(survey.sizes, survey.means, survey.covariances),
-            survey.pairs[:, 0],
-            survey.pairs[:, 1],
+            Gaussians(stats.sizes, stats.means, stats.covariances),
+            stats.pairs[:, 0],
+            stats.pairs[:, 1],
             measures[starts[place] : starts[place + 1]],
             hollowness[firsts[place] : firsts[place + 1]],
         )
 
 
-def _survey(labels: np.ndarray, densities: np.ndarray, graph: Graph, mixtures: Mixtures) -> _Survey:
+def _stats(labels: np.ndarray, densities: np.ndarray, graph: Graph, mixtures: Mixtures) -> _Stats:
     model = mixtures.gaussians(mixtures.sums(labels))
     clusters = len(model.sizes)
     crossings = np.zeros((clusters, clusters, 6))
@@ -139,38 +139,38 @@ def _survey(labels: np.ndarray, densities: np.ndarray, graph: Graph, mixtures: M
     np.minimum.at(peak, labels, graph.sparsity)
     density = np.column_stack((cluster_sums(densities, labels) / model.sizes[:, None], peak))
     gaussians = (model.sizes, model.means, model.covariances)
-    return _Survey(
+    return _Stats(
         *gaussians, density, contact.sum(axis=1), np.column_stack((a, b)), crossings[a, b]
     )
 
 
-def _setting(graph: Graph) -> list[float]:
-    """The same for every boundary. It says how much chance alone can do."""
+def _table_measures(graph: Graph) -> list[float]:
+    """The same for every boundary. They tell the scorer how large random fluctuations are."""
     last = graph.neighbourhood - 1
     near, far = np.log(graph.distances[:, [min(1, last), last]]).mean(axis=0)
     return [np.log(graph.points.shape[1]), far - near, np.log(graph.neighbourhood)]
 
 
-def _link_measures(survey: _Survey, a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:
+def _link_measures(stats: _Stats, a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:
     """The clusters' sizes, and how closely the neighbour graph ties them together."""
-    sizes, (links, _, _, _, snuggest, snug) = survey.sizes, survey.crossings.T
+    sizes, (links, _, _, _, least_excess, short) = stats.sizes, stats.crossings.T
     return [
         np.log(sizes[a]),
         np.log(sizes[b]),
         np.log(links),
         np.log(links / sizes[b]),
-        np.log1p(snug),
-        np.sqrt(snug / links),
-        np.arcsinh(snuggest),
-        np.log(survey.outward[a] / sizes[a]),
-        np.log(survey.outward[b] / sizes[b]),
+        np.log1p(short),
+        np.sqrt(short / links),
+        np.arcsinh(least_excess),
+        np.log(stats.outward[a] / sizes[a]),
+        np.log(stats.outward[b] / sizes[b]),
     ]
 
 
-def _density_measures(survey: _Survey, a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:
+def _density_measures(stats: _Stats, a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:
     """Density at the boundary, against that on both sides."""
-    links, total, saddle, shortest, _, _ = survey.crossings.T
-    level, square, spacing, peak = survey.density.T
+    links, total, saddle, shortest, _, _ = stats.crossings.T
+    level, square, spacing, peak = stats.density.T
     scatter = np.sqrt(np.maximum(square - level**2, 0))
     sparser, denser = np.maximum(level[a], level[b]), np.minimum(level[a], level[b])
     return [
@@ -189,7 +189,7 @@ def _density_measures(survey: _Survey, a: np.ndarray, b: np.ndarray) -> list[np.
 def _two_gaussians_against_one(
     model: Gaussians, a: np.ndarray, b: np.ndarray, mixtures: Mixtures
 ) -> list[np.ndarray]:
-    """The log likelihood that two gain, less the cost of the labels, and less BIC's penalty."""
+    """The gain in log likelihood, minus the labels' entropy, with and without BIC's penalty."""
     sizes, both = model.sizes, model.sizes[a] + model.sizes[b]
     entropy = np.log(both) - (sizes[a] * np.log(sizes[a]) + sizes[b] * np.log(sizes[b])) / both
     gain = model.union_loss(a, b) - both * entropy
@@ -210,7 +210,7 @@ def _dip_measures(
     counts: np.ndarray,
     blurs: tuple[np.ndarray, ...],
 ) -> list[np.ndarray]:
-    """Seen along one line a pair: both widths, and the depth and certainty of the dip between."""
+    """Each pair projected on a line: both widths, and the depth and significance of the dip."""
     widths = [
         np.sqrt((lines[:, None] @ model.covariances[side] @ lines[:, :, None]).ravel())
         for side in (a, b)
@@ -234,7 +234,7 @@ def _crossings(
     table: np.ndarray,
 ) -> None:
     """Fill (clusters, clusters, 6), for the links between each two: their count, total and least
-    level, least length, least length for the density at their ends, and how many are snug."""
+    level, least length, least length for the density at their ends, and how many are SHORT."""
     # Listing the links first avoids a branch that the processor could not predict.
     crossing, found = np.empty(len(tails), np.int64), 0
     for link in range(len(tails)):
@@ -252,7 +252,7 @@ def _crossings(
         table[a, b, 2] = level if first else min(level, table[a, b, 2])
         table[a, b, 3] = length if first else min(length, table[a, b, 3])
         table[a, b, 4] = excess if first else min(excess, table[a, b, 4])
-        table[a, b, 5] += excess < SNUG
+        table[a, b, 5] += excess < SHORT
 
 
 @njit(cache=True, nogil=True)

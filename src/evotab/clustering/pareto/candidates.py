@@ -27,7 +27,7 @@ from evotab.search.pareto import thin
 from evotab.search.pesa2 import pesa2
 from evotab.search.settings import PESA2
 
-# More clusters than this are sought only where islands show that there are more.
+# More clusters than this are tried only where islands show that there are more.
 USUAL_MOST = 120
 # How many partitions are taken from Δ-MOCK's front.
 EVOLVED = 16
@@ -36,7 +36,7 @@ ROUND_ENOUGH = 2
 
 
 class Source(Enum):
-    """The method that found a partition. The stored partition judge reads them in this order."""
+    """The method that found a partition. The stored partition scorer reads them in this order."""
 
     KMEANS = auto()
     MIXTURE = auto()
@@ -150,7 +150,7 @@ def _gaussian_mixtures(mixtures: Mixtures, compact: list[np.ndarray]) -> Iterato
 def _whitened(found: Candidates, most: int, rng: Generator) -> Iterator[np.ndarray]:
     """k-means and mixtures again, in the space in which the clusters found so far are round.
 
-    Standardising squeezes the very columns that part the clusters best. This undoes it.
+    Standardising shrinks the columns that separate the clusters best. Whitening undoes that.
     """
     mixtures, points = found.mixtures, found.graph.points
     elliptic = list(compress(found.partitions, found.found_by(Source.MIXTURE)))
@@ -168,7 +168,7 @@ def _whitened(found: Candidates, most: int, rng: Generator) -> Iterator[np.ndarr
 
 
 def _basins(graph: Graph, floors: np.ndarray, links: int, slack: float = 0) -> Basins:
-    """Flood the graph's first links. A link's log length, less `slack`, also holds water back."""
+    """Watershed on the first `links` edges. Each lies at least at its log length minus `slack`."""
     tails, heads, lengths = (part[:links] for part in graph.edges)
     levels = np.maximum(np.maximum(floors[tails], floors[heads]), lengths - slack)
     order = np.argsort(levels + 1e-6 * lengths, kind="stable")
@@ -178,7 +178,7 @@ def _basins(graph: Graph, floors: np.ndarray, links: int, slack: float = 0) -> B
 
 
 def _density_peaks(graph: Graph, fine: Basins, most: int) -> Iterator[np.ndarray]:
-    """Peaks of density at three scales, parted at their deepest or their largest valleys."""
+    """Peaks of density at three scales, separated at their deepest or their largest valleys."""
     broad = graph.sparsity
     for _ in range(5):
         broad = graph.smooth(broad)
@@ -198,7 +198,7 @@ def _average_link(graph: Graph, fine: Basins, most: int) -> Iterator[np.ndarray]
     kept = np.argsort(-fine.volume, kind="stable")[3 * most :]
     groups = components(len(graph), fine.tails[kept], fine.heads[kept])
     sizes = np.bincount(groups).astype(float)
-    # A trace of a link between every two lets groups that share none be joined in the end.
+    # A tiny weight between every two groups lets unconnected ones be joined in the end.
     shared = np.full((len(sizes), len(sizes)), 1e-6)
     np.add.at(shared, (groups[graph.edges[0]], groups[graph.edges[1]]), 1)
     shared += shared.T

@@ -1,7 +1,7 @@
-"""Do categories and ratings hold classes of rows, or only degrees of one trait?
+"""A test for categorical data: do latent classes fit better than one continuous latent trait?
 
-Such rows pile up whatever lies behind them, so peaks of density prove nothing. But their likelihood
-can be written down: latent classes are set against Bock's nominal model of one normal trait.
+Such data always have peaks of density. So a latent class model is compared, by AIC, with Bock's
+nominal response model of one normal trait.
 """
 
 import numpy as np
@@ -10,13 +10,13 @@ from pandas.api.types import is_numeric_dtype
 from scipy.special import log_softmax, logsumexp, softmax
 
 from evotab.clustering.algorithms.partitions import count
+from evotab.clustering.imputation import MOST_LEVELS
 from evotab.clustering.space import principal_axes
-from evotab.clustering.unrecorded import MOST_LEVELS
 
-# The share of the columns that must be discrete. Others lose detail when cut into levels.
+# The fraction of the columns that must be discrete. Others lose detail when cut into levels.
 MOSTLY = 0.75
 TRAIT = np.linspace(-4, 4, 33)
-TRAIT_LOG_SHARES = log_softmax(-(TRAIT**2) / 2)
+TRAIT_LOG_PRIOR = log_softmax(-(TRAIT**2) / 2)
 # The deviation of a slope's prior. With no limit, a trait could turn into a switch between classes.
 SLOPE = 3
 # In log likelihood, after Akaike's penalty: odds of 20 to 1.
@@ -34,8 +34,8 @@ def has_classes(frame: pd.DataFrame, labels: np.ndarray) -> bool:
     answers = np.hstack(blocks, dtype=float)
     widths = np.array([block.shape[1] for block in blocks if block.shape[1]])
     independent = _classes_fit(answers, widths, np.zeros_like(labels))
-    rival = max(independent, _trait_fit(answers, widths))
-    return _classes_fit(answers, widths, labels) > rival + EVIDENCE
+    null = max(independent, _trait_fit(answers, widths))
+    return _classes_fit(answers, widths, labels) > null + EVIDENCE
 
 
 def _is_discrete(column: pd.Series) -> bool:
@@ -50,37 +50,37 @@ def _indicators(column: pd.Series) -> pd.DataFrame:
 
 
 def _classes_fit(answers: np.ndarray, widths: np.ndarray, labels: np.ndarray) -> float:
-    """The log likelihood less the parameters. answers: (rows, levels) 0/1, `widths` to a column."""
+    """-AIC / 2 of latent classes. answers: (rows, levels) 0/1. widths: each column's levels."""
     members = np.eye(count(labels))[labels]
     parameters = np.count_nonzero(members.T @ answers) - count(labels) * (len(widths) - 1) - 1
     for _ in range(EM_STEPS):
-        chances = _within_columns(members.T @ answers + 1e-9, widths)
-        joint = answers @ np.log(chances).T + np.log(members.mean(axis=0) + 1e-9)
+        probabilities = _within_columns(members.T @ answers + 1e-9, widths)
+        joint = answers @ np.log(probabilities).T + np.log(members.mean(axis=0) + 1e-9)
         members = softmax(joint, axis=1)
     return float(logsumexp(joint, axis=1).sum() - parameters)
 
 
 def _trait_fit(answers: np.ndarray, widths: np.ndarray) -> float:
-    """The same, where each level's log odds are linear in the trait."""
+    """-AIC / 2 where each level's log odds are linear in the trait."""
     from scipy.optimize import minimize  # Slow to import, and few tables get here.
 
     basis = np.column_stack((np.ones(len(TRAIT)), TRAIT))
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = flat.reshape(2, -1)
-        chances = _within_columns(np.exp((basis @ weights).clip(-200, 200)), widths)
-        joint = answers @ np.log(chances).T + TRAIT_LOG_SHARES
+        probabilities = _within_columns(np.exp((basis @ weights).clip(-200, 200)), widths)
+        joint = answers @ np.log(probabilities).T + TRAIT_LOG_PRIOR
         counts = softmax(joint, axis=1).T @ answers
-        gradient = basis.T @ (chances * _column_totals(counts, widths) - counts)
+        gradient = basis.T @ (probabilities * _column_totals(counts, widths) - counts)
         gradient[1] += weights[1] / SLOPE**2
         prior = weights[1] @ weights[1] / SLOPE**2 / 2
         return prior - logsumexp(joint, axis=1).sum(), gradient.ravel()
 
-    shares = answers.mean(axis=0)
-    slopes = principal_axes(answers - shares, 1)[:, 0] * np.sqrt(len(widths))
-    start = np.append(np.log(shares), slopes)
+    frequencies = answers.mean(axis=0)
+    slopes = principal_axes(answers - frequencies, 1)[:, 0] * np.sqrt(len(widths))
+    start = np.append(np.log(frequencies), slopes)
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200})
-    slopes = best.x[len(shares) :]
+    slopes = best.x[len(frequencies) :]
     return float(slopes @ slopes / SLOPE**2 / 2 - best.fun - 2 * (widths - 1).sum())
 
 

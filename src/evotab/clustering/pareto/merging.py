@@ -1,4 +1,4 @@
-"""Judging each boundary, and merging the clusters on the two sides of a false one."""
+"""Scoring each boundary, and merging the clusters on the two sides of a false one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,76 +12,75 @@ from evotab.clustering.pareto.boundaries import Boundaries, boundaries
 from evotab.clustering.pareto.candidates import Candidates, Source
 from evotab.clustering.scorers import Scorer
 
-# The chance from which a boundary counts as real.
-REAL = 0.5
-# Boundaries whose chances are this close to the weakest one's go in the same round.
-AS_WEAK = 0.15
+# The probability from which a boundary counts as real.
+THRESHOLD = 0.5
+# Boundaries whose probabilities are this close to the lowest are merged in the same round.
+TOLERANCE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
-    """One partition, with the chance that each of its boundaries is real."""
+class ScoredBoundaries:
+    """One partition, with the probability that each of its boundaries is real."""
 
     boundaries: Boundaries
-    chances: np.ndarray
+    probabilities: np.ndarray
 
     @cached_property
     def distinctness(self) -> np.ndarray:
-        """(clusters,) the chance of each cluster's weakest boundary."""
+        """(clusters,) the probability of each cluster's weakest boundary."""
         weakest = np.ones(len(self.boundaries.model.sizes))
-        np.minimum.at(weakest, self.boundaries.large, self.chances)
-        np.minimum.at(weakest, self.boundaries.small, self.chances)
+        np.minimum.at(weakest, self.boundaries.large, self.probabilities)
+        np.minimum.at(weakest, self.boundaries.small, self.probabilities)
         return weakest
 
     @property
-    def settled(self) -> bool:
-        """Whether every boundary is real."""
-        return bool((self.chances >= REAL).all())
+    def all_real(self) -> bool:
+        return bool((self.probabilities >= THRESHOLD).all())
 
 
-def judge_and_merge(candidates: Candidates, judge: Scorer) -> list[Judged]:
-    """Judge every candidate, and add what the promising ones become without false boundaries."""
-    known: dict[bytes, Judged] = {}
+def score_and_merge(candidates: Candidates, scorer: Scorer) -> list[ScoredBoundaries]:
+    """Score every candidate. Merge the false boundaries of promising ones, and add the results."""
+    known: dict[bytes, ScoredBoundaries] = {}
 
-    def judged(partitions: Sequence[np.ndarray]) -> list[Judged]:
+    def scored(partitions: Sequence[np.ndarray]) -> list[ScoredBoundaries]:
         keys = [fingerprint(labels) for labels in partitions]
         new = {key: one for key, one in zip(keys, partitions, strict=True) if key not in known}
         measured = boundaries(list(new.values()), candidates.graph, candidates.mixtures)
         for key, found in zip(new, measured, strict=True):
-            known[key] = Judged(found, judge(found.measures).clip(0, 1))
+            known[key] = ScoredBoundaries(found, scorer(found.measures).clip(0, 1))
         return [known[key] for key in keys]
 
-    merged = _promising(candidates, judged(candidates.partitions))
-    while not all(partition.settled for partition in merged):
-        merged = judged([_merge_weakest(partition) for partition in merged])
+    merged = _promising(candidates, scored(candidates.partitions))
+    while not all(partition.all_real for partition in merged):
+        merged = scored([_merge_weakest(partition) for partition in merged])
     for labels in (partition.boundaries.labels for partition in merged):
         candidates.add(labels, Source.MERGED)
         candidates.add(candidates.mixtures.refined(labels, steps=6), Source.MIXTURE)
-    return judged(candidates.partitions)
+    return scored(candidates.partitions)
 
 
-def _promising(candidates: Candidates, judged: list[Judged]) -> list[Judged]:
+def _promising(candidates: Candidates, scored: list[ScoredBoundaries]) -> list[ScoredBoundaries]:
     """From each method: the partition with most distinct clusters, and one twice as fine."""
     counts = np.array([count(labels) for labels in candidates.partitions])
-    merit = np.array([one.distinctness.sum() for one in judged]) - (counts == 1)
+    quality = np.array([one.distinctness.sum() for one in scored]) - (counts == 1)
     places = []
     for source in Source:
         own = np.flatnonzero(candidates.found_by(source))
         if source == Source.MOCK or not len(own):
             continue
-        best = own[merit[own].argmax()]
+        best = own[quality[own].argmax()]
         places += [best, own[np.abs(counts[own] - 2 * counts[best] - 2).argmin()]]
         if source == Source.MIXTURE:
             # Many small ellipses can follow any shape.
             places.append(own[np.abs(counts[own] - 3 * counts[best] - 15).argmin()])
-    return [judged[place] for place in dict.fromkeys(places)]
+    return [scored[place] for place in dict.fromkeys(places)]
 
 
-def _merge_weakest(partition: Judged) -> np.ndarray:
-    """Join pairs across the weakest false boundaries. A cluster joins once, then is judged anew."""
-    found, chances = partition.boundaries, partition.chances
-    limit = min(REAL, chances.min(initial=1) + AS_WEAK)
-    weak = np.argsort(chances, kind="stable")[: np.count_nonzero(chances < limit)]
+def _merge_weakest(partition: ScoredBoundaries) -> np.ndarray:
+    """Join pairs across the weakest false boundaries. A cluster joins once, then is scored anew."""
+    found, probabilities = partition.boundaries, partition.probabilities
+    limit = min(THRESHOLD, probabilities.min(initial=1) + TOLERANCE)
+    weak = np.argsort(probabilities, kind="stable")[: np.count_nonzero(probabilities < limit)]
     joined = weak[disjoint_pairs(found.large[weak], found.small[weak])]
     groups = components(len(found.model.sizes), found.large[joined], found.small[joined])
     return renumber(groups[found.labels])

@@ -1,4 +1,4 @@
-"""Finding columns of pure noise, which scaling to unit deviation makes as loud as any other."""
+"""Finding columns of pure noise, which after standardising weigh as much as any other."""
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ REAL_DIP = 4.7
 
 
 def informative_columns(frame: pd.DataFrame, rng: Generator) -> list[str]:
-    """Those that have several peaks, or depend on another. All, if none does or none can tell."""
+    """Those that have several peaks, or depend on another. All, if none passes or can be tested."""
     if len(frame) < FEWEST_ROWS or not 1 < frame.shape[1] <= MOST_FEATURES:
         return list(frame)
     features = Features.of(frame, SCREENED_ROWS, rng)
@@ -29,7 +29,7 @@ def informative_columns(frame: pd.DataFrame, rng: Generator) -> list[str]:
 
 
 def rare_cluster_columns(assigner: Assigner) -> list[str]:
-    """The column that sets each rare cluster apart most. So few rows would make no peak in it."""
+    """The column that best separates each rare cluster, whose rows are too few to make a peak."""
     labels, space = assigner.partitions[0], assigner.space
     centres = cluster_means(assigner.references, labels)[np.bincount(labels) < RARE * len(labels)]
     offsets = centres if space.axes is None else centres @ space.axes.T

@@ -1,4 +1,4 @@
-"""Do the same clusters come back when the whole search is repeated on a part of the rows?"""
+"""Cluster stability: the agreement when the whole search is repeated on subsamples."""
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,12 @@ from evotab.clustering.pareto.fit import pareto_clusters
 from evotab.clustering.settings import ParetoSearch
 from evotab.data.dataset import contingency_table
 
-SHARE = 0.8
+SUBSAMPLE = 0.8
 
 
 def resampled_labels(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> np.ndarray:
-    """(rows,) the labels that a search on a random part gives to all. No row is drawn twice."""
-    part = frame.iloc[rng.permutation(len(frame))[: round(SHARE * len(frame))]]
+    """(rows,) labels of all rows, from a search on a subsample drawn without replacement."""
+    part = frame.iloc[rng.permutation(len(frame))[: round(SUBSAMPLE * len(frame))]]
     return pareto_clusters(part, settings, rng).assigner.labels(frame)
 
 

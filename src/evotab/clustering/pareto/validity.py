@@ -1,7 +1,7 @@
 """Validity indices of whole partitions: of each alone, and against the other candidates.
 
-The stored partition judge reads them by position, so a change to any needs `snakemake calibrate`.
-The factors inside each arcsinh only bring its measure to a range that the judge can learn from.
+The partition scorer reads them by position, so after any change run `python -m tools.calibration`.
+The factors inside each arcsinh only bring its measure to a range that the scorer can learn from.
 """
 
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ from evotab.clustering.algorithms.adjacency import LINKED_NEIGHBOURS, connectivi
 from evotab.clustering.algorithms.partitions import rand_from_pairs
 from evotab.clustering.pareto.boundaries import Boundaries
 from evotab.clustering.pareto.candidates import Candidates, Source
-from evotab.clustering.pareto.merging import Judged
+from evotab.clustering.pareto.merging import ScoredBoundaries
 
 COMPARED_POINTS = 1500
-# The adjusted Rand index above which two partitions are versions of one idea.
-ALIKE = 0.75
+# The adjusted Rand index above which two partitions count as similar.
+SIMILAR = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +49,14 @@ class _Indices(NamedTuple):
     """With one variance."""
 
 
-def validity_of(candidates: Candidates, judged: list[Judged]) -> Validity:
+def validity_of(candidates: Candidates, scored: list[ScoredBoundaries]) -> Validity:
     size, dimensions = candidates.graph.points.shape
-    indices = _indices(candidates, [one.boundaries for one in judged])
+    indices = _indices(candidates, [one.boundaries for one in scored])
     clusters, several = indices.clusters, indices.clusters > 1
-    wrongly_apart, *distinctness = np.array([_support(one) for one in judged]).T
-    agreement, wrongly_together = _against_others(judged)
-    alike = agreement > ALIKE
-    peers = alike & (clusters == clusters[:, None])
+    wrongly_apart, *distinctness = np.array([_support(one) for one in scored]).T
+    agreement, wrongly_together = _against_others(scored)
+    similar = agreement > SIMILAR
+    peers = similar & (clusters == clusters[:, None])
 
     # A pair of points is wrongly apart across a false boundary, and wrongly together in a cluster
     # that another partition divides along a real one. This is the F-score that would follow.
@@ -65,9 +65,9 @@ def validity_of(candidates: Candidates, judged: list[Judged]) -> Validity:
     votes = np.exp(15 * (f_score - f_score.max()))
 
     found_by = np.array([candidates.found_by(source) for source in Source])
-    # A partition that only one method found is no witness for itself.
-    witnesses = agreement - np.diag(found_by.sum(axis=0) == 1)
-    setting = (
+    # A partition that only one method found does not count as support for itself.
+    support = agreement - np.diag(found_by.sum(axis=0) == 1)
+    of_table = (
         np.log(size),
         np.log(dimensions),
         np.arcsinh(10 * (indices.bic.max() - indices.bic[0])),
@@ -77,19 +77,19 @@ def validity_of(candidates: Candidates, judged: list[Judged]) -> Validity:
         distinctness[0][several].max(initial=0),
     )
     measures = [
-        *(np.full(len(judged), value) for value in setting),
+        *(np.full(len(scored), value) for value in of_table),
         several,
         np.log(clusters),
-        *np.array([_shapes(one.boundaries, size) for one in judged]).T,
+        *np.array([_shapes(one.boundaries, size) for one in scored]).T,
         np.arcsinh(3 * wrongly_apart),
         *distinctness,
         *wrongly_together,
         f_score,
         np.sqrt(_behind(f_score)),
-        np.sqrt(_behind(f_score, alike)),
-        *_standings(indices, alike, peers, size),
+        np.sqrt(_behind(f_score, similar)),
+        *_relative_indices(indices, similar, peers, size),
         *found_by,
-        *(np.where(found, witnesses, 0).max(axis=1) for found in found_by),
+        *(np.where(found, support, 0).max(axis=1) for found in found_by),
         np.log(peers.sum(axis=1)),
         agreement @ votes / votes.sum(),
         *(
@@ -105,16 +105,16 @@ def _indices(candidates: Candidates, partitions: list[Boundaries]) -> _Indices:
     graph, mixtures = candidates.graph, candidates.mixtures
     size, dimensions = graph.points.shape
     models, neighbours = [one.model for one in partitions], graph.neighbours[:, :LINKED_NEIGHBOURS]
-    shares = [model.sizes / size for model in models]
-    clusters = np.array([len(share) for share in shares])
-    entropy = np.array([-share @ np.log(share) for share in shares])
+    fractions = [model.sizes / size for model in models]
+    clusters = np.array([len(fraction) for fraction in fractions])
+    entropy = np.array([-fraction @ np.log(fraction) for fraction in fractions])
     between = [model.sizes / size @ np.square(model.means).sum(axis=1) for model in models]
     variance = np.maximum(np.square(graph.points).sum() / size - np.array(between), 1e-12)
     ratio = (variance[0] / variance - 1) * (size - clusters) / np.maximum(clusters - 1, 1)
     likelihood = np.array([mixtures.likelihood(model) for model in models])
     tied = np.array([mixtures.tied_likelihood(model) for model in models])
-    # BIC's price for one more parameter in each cluster.
-    price, parameters = clusters * np.log(size) / 2 / size, mixtures.terms.shape[1]
+    # BIC's penalty for one more parameter in each cluster.
+    penalty, parameters = clusters * np.log(size) / 2 / size, mixtures.terms.shape[1]
     return _Indices(
         clusters=clusters,
         variance=variance,
@@ -122,9 +122,9 @@ def _indices(candidates: Candidates, partitions: list[Boundaries]) -> _Indices:
         silhouette=np.array([_silhouette(graph.points, one) for one in partitions]),
         log_calinski_harabasz=np.log1p(np.maximum(ratio, 0)),
         aic=likelihood - parameters * clusters / size,
-        bic=likelihood - parameters * price,
-        tied_bic=tied - (dimensions + 1) * price,
-        round_bic=-dimensions * np.log(variance) / 2 - entropy - (dimensions + 1) * price,
+        bic=likelihood - parameters * penalty,
+        tied_bic=tied - (dimensions + 1) * penalty,
+        round_bic=-dimensions * np.log(variance) / 2 - entropy - (dimensions + 1) * penalty,
     )
 
 
@@ -141,13 +141,13 @@ def _silhouette(points: np.ndarray, partition: Boundaries) -> float:
     return np.mean((other - own) / np.maximum(other, own))
 
 
-def _behind(values: np.ndarray, rivals: np.ndarray | bool = True) -> np.ndarray:
-    """How far each partition trails the best of its rivals: (partitions, partitions) booleans."""
-    return np.where(rivals, values, -np.inf).max(axis=-1) - values
+def _behind(values: np.ndarray, compared: np.ndarray | bool = True) -> np.ndarray:
+    """Each partition's distance from the best. compared: (partitions, partitions) booleans."""
+    return np.where(compared, values, -np.inf).max(axis=-1) - values
 
 
-def _standings(
-    indices: _Indices, alike: np.ndarray, peers: np.ndarray, size: int
+def _relative_indices(
+    indices: _Indices, similar: np.ndarray, peers: np.ndarray, size: int
 ) -> list[np.ndarray]:
     """Each index against the single cluster's, the best, and the best of similar partitions."""
     bic, tied_bic, round_bic = indices.bic, indices.tied_bic, indices.round_bic
@@ -156,7 +156,7 @@ def _standings(
         np.arcsinh(10 * (bic - bic[0])),
         np.arcsinh(30 * _behind(bic)),
         np.arcsinh(30 * _behind(indices.aic)),
-        np.arcsinh(100 * _behind(bic, alike)),
+        np.arcsinh(100 * _behind(bic, similar)),
         np.arcsinh(100 * _behind(bic, peers)),
         np.arcsinh(30 * (tied_bic - tied_bic[0])),
         np.arcsinh(30 * _behind(tied_bic)),
@@ -176,38 +176,38 @@ def _standings(
 
 def _shapes(partition: Boundaries, size: int) -> list[float]:
     """The smallest cluster's size, how uneven the sizes are, and how hollow the clusters are."""
-    shares = partition.model.sizes / size
+    fractions = partition.model.sizes / size
     return [
         np.log(partition.model.sizes[-1]),
-        np.log(len(shares) * (shares @ shares)),
-        np.arcsinh(shares @ partition.hollowness),
+        np.log(len(fractions) * (fractions @ fractions)),
+        np.arcsinh(fractions @ partition.hollowness),
         np.arcsinh(partition.hollowness.max()),
     ]
 
 
-def _support(partition: Judged) -> list[float]:
-    """Pairs parted by false boundaries, over pairs together; then how distinct the clusters are."""
+def _support(partition: ScoredBoundaries) -> list[float]:
+    """The ratio of pairs split by false boundaries to pairs together; then the distinctness."""
     found, distinctness = partition.boundaries, partition.distinctness
-    shares = found.model.sizes / found.model.sizes.sum()
-    lost = 2 * (1 - partition.chances) @ (shares[found.large] * shares[found.small])
+    fractions = found.model.sizes / found.model.sizes.sum()
+    lost = 2 * (1 - partition.probabilities) @ (fractions[found.large] * fractions[found.small])
     return [
-        lost / (shares @ shares),
-        shares @ distinctness,
+        lost / (fractions @ fractions),
+        fractions @ distinctness,
         distinctness.mean(),
         distinctness.min(),
-        partition.chances.mean() if len(shares) > 1 else 1.0,
+        partition.probabilities.mean() if len(fractions) > 1 else 1.0,
     ]
 
 
-def _against_others(judged: list[Judged]) -> tuple[np.ndarray, np.ndarray]:
+def _against_others(scored: list[ScoredBoundaries]) -> tuple[np.ndarray, np.ndarray]:
     """Agreement, and how far other partitions divide each one's clusters along real boundaries."""
-    labels = np.array([one.boundaries.labels[:COMPARED_POINTS] for one in judged], np.uint8)
-    counts = np.array([len(one.distinctness) for one in judged])
-    weights, sizes = np.zeros((2, len(judged), counts.max()))
-    for row, one in enumerate(judged):
+    labels = np.array([one.boundaries.labels[:COMPARED_POINTS] for one in scored], np.uint8)
+    counts = np.array([len(one.distinctness) for one in scored])
+    weights, sizes = np.zeros((2, len(scored), counts.max()))
+    for row, one in enumerate(scored):
         weights[row, : counts[row]] = one.distinctness**2
         sizes[row] = np.bincount(labels[row], minlength=counts.max())
-    together, divided = np.zeros((len(judged), len(judged))), np.zeros((2, *sizes.shape))
+    together, divided = np.zeros((len(scored), len(scored))), np.zeros((2, *sizes.shape))
     _overlaps(labels, counts, sizes, weights, together, divided)
     own, size = together.diagonal(), labels.shape[1]
     agreement = rand_from_pairs(together, own[:, None], own, size * (size - 1.0))
@@ -225,10 +225,10 @@ def _overlaps(
     together: np.ndarray,
     divided: np.ndarray,
 ) -> None:
-    """Fill `together`: for each two partitions, the ordered pairs of points that both unite.
+    """Fill `together`: for each two partitions, the ordered pairs of points together in both.
 
-    And `divided`: for each cluster, the greatest share of its pairs that another partition parts,
-    counted by the weights of both their clusters there, or of the weightier one.
+    And `divided`: for each cluster, the largest fraction of its pairs that another partition
+    splits, weighted by both their clusters there, or by the heavier one.
     """
     table = np.empty((sizes.shape[1], sizes.shape[1]), np.int64)
     for first in range(len(labels)):
@@ -243,10 +243,10 @@ def _overlaps(
                 for b in range(counts[second]):
                     if table[a, b]:
                         pairs += table[a, b] * (table[a, b] - 1)
-                        share, weight = table[a, b] / sizes[first, a], weights[second, b]
-                        total += share * weight
-                        squares += share * weight * share * weight
-                        alone = max(alone, 2 * share * (1 - share) * weight)
+                        fraction, weight = table[a, b] / sizes[first, a], weights[second, b]
+                        total += fraction * weight
+                        squares += fraction * weight * fraction * weight
+                        alone = max(alone, 2 * fraction * (1 - fraction) * weight)
                 together[first, second] += pairs
                 divided[0, first, a] = max(divided[0, first, a], total * total - squares)
                 divided[1, first, a] = max(divided[1, first, a], alone)

@@ -1,6 +1,6 @@
-"""Drawing what a table did not record: blanks, and what rounding removed.
+"""Imputing missing values from nearest neighbours, and adding jitter to rounded values.
 
-Left as they are, blanks and ties line up as peaks of density, which pass for clusters.
+Without this, blanks and tied values form peaks of density that look like clusters.
 """
 
 import numpy as np
@@ -8,40 +8,40 @@ from numpy.random import Generator
 
 from evotab.clustering.space import Space
 
-# A blank is taken from one of the most similar rows among the first so many.
+# A blank is copied from one of the DONORS most similar rows among the first COMPARED_ROWS.
 DONORS, COMPARED_ROWS = 10, 1000
-# Two categories are blurred until they lie this many deviations apart. They then leave hardly a
-# dip in density, unless other columns part the same rows.
+# After jitter, two categories lie this many standard deviations apart. That leaves almost no dip
+# in density, unless other columns separate the same rows.
 CATEGORY_GAP = 2.6
-# Of a rating, or of an experiment's factor. Their spacing says nothing of clusters.
+# The most levels of a rating or an experiment's factor. Gaps between levels are not clusters.
 MOST_LEVELS = 7
 
 
 def fill_blanks(columns: np.ndarray, blank: np.ndarray, rng: Generator) -> np.ndarray:
-    """Take each blank from one of the rows that are most alike in the known columns.
+    """Hot-deck imputation: copy each blank from a row that is close in the known columns.
 
     columns: (rows, columns), in random order, with their medians where `blank`.
     """
-    filled, takers = columns.copy(), np.flatnonzero(blank.any(axis=1))
+    filled, recipients = columns.copy(), np.flatnonzero(blank.any(axis=1))
     donors, lacking = columns[:COMPARED_ROWS], blank[:COMPARED_ROWS]
-    known = ~blank[takers]
-    # Squared distances, less a constant for each taker. A donor's own blank counts as a typical
+    known = ~blank[recipients]
+    # Squared distances, minus a constant for each recipient. A donor's blank counts as a typical
     # difference: taken at its median, it would make that donor near to every row.
     squares = known @ (donors**2 + lacking * 2 * columns.var(axis=0)).T
-    squares -= (2 * known * columns[takers]) @ donors.T
+    squares -= (2 * known * columns[recipients]) @ donors.T
     # Rows that tie must not all get the same donors.
     squares += 1e-9 * rng.random(squares.shape, np.float32)
     for place in np.flatnonzero(blank.any(axis=0) & ~lacking.all(axis=0)):
-        own, able = ~known[:, place], np.flatnonzero(~lacking[:, place])
-        choices = min(DONORS, len(able) // 10 + 1)
-        alike = squares[np.ix_(own, able)].argpartition(choices - 1, axis=1)
-        chosen = alike[np.arange(len(alike)), rng.integers(choices, size=len(alike))]
-        filled[takers[own], place] = donors[able[chosen], place]
+        own, complete = ~known[:, place], np.flatnonzero(~lacking[:, place])
+        choices = min(DONORS, len(complete) // 10 + 1)
+        closest = squares[np.ix_(own, complete)].argpartition(choices - 1, axis=1)
+        chosen = closest[np.arange(len(closest)), rng.integers(choices, size=len(closest))]
+        filled[recipients[own], place] = donors[complete[chosen], place]
     return filled
 
 
 def rounding_noise(columns: np.ndarray, space: Space, rng: Generator) -> np.ndarray:
-    """What rounding may have removed. Without it, each level of a rating is a peak of density."""
+    """Jitter as wide as each column's rounding step, so that no level is a peak of density."""
     noise, flags, sources = np.zeros(columns.shape), space.flags[space.weights > 0], space.sources
     for place, column in enumerate(columns.T):
         levels, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
