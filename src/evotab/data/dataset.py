@@ -31,6 +31,12 @@ def class_weights(labels: np.ndarray) -> np.ndarray:
     return len(labels) / (np.count_nonzero(counts) * counts[labels])
 
 
+def class_frequencies(labels: np.ndarray, classes: int) -> np.ndarray:
+    """(classes,) that sum to 1. A class with no row counts as half a row, so it stays possible."""
+    counts = np.bincount(labels, minlength=classes).clip(0.5)
+    return counts / counts.sum()
+
+
 def contingency_table(
     first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:

@@ -16,8 +16,9 @@ from threadpoolctl import threadpool_limits
 
 from evotab.data.averaging import FEWEST_REPEATS, replicate_means
 from evotab.data.bounds import bounded
-from evotab.data.dataset import Dataset
+from evotab.data.dataset import Dataset, class_frequencies
 from evotab.data.encoding import Encoder, Scaler
+from evotab.data.sampling import sample_rows
 from evotab.data.splits import Split, Splitter
 from evotab.evaluation.budget import (
     CELLS_A_FIT,
@@ -29,7 +30,6 @@ from evotab.evaluation.budget import (
 from evotab.evaluation.quadratic import Quadratic
 from evotab.evaluation.scoring import Fit
 from evotab.evaluation.settings import Baseline
-from evotab.networks.weighting import class_frequencies
 
 # Above this, scikit-learn's boosting stops early by default.
 MOST_ROWS_WITHOUT_STOPPING = 10_000
@@ -44,8 +44,11 @@ def fit_baseline(name: Baseline, dataset: Dataset, split: Split, rng: np.random.
     table, own = (dataset, split) if name == "guess" else replicate_means(dataset, split)
     size, train = Size.of(table, own), own.train
     if size.rows > size.most_rows:
-        splitter = Splitter(np.arange(len(table)), table.y if table.classes else None)
-        train = np.setdiff1d(train, splitter.hold_out(train, 1 - size.most_rows / size.rows, rng))
+        # Classes keep their proportions, and at least one row each.
+        labels = table.y[train] if table.classes else np.zeros(size.rows, dtype=int)
+        quotas = np.maximum(np.bincount(labels) * size.most_rows // size.rows, 1)
+        drawn = sample_rows(np.ones(size.rows), size.most_rows, rng, (labels, quotas))
+        train = train[np.sort(drawn)]
     encoder = Encoder.fit(table.inputs.iloc[train])
     stopping = np.array([], dtype=int)
     if name == "boosting" and len(train) > MOST_ROWS_WITHOUT_STOPPING:

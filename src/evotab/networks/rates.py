@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from evotab.data.dataset import Dataset, class_weights, rate_factors
+from evotab.data.dataset import Dataset, class_frequencies, class_weights, rate_factors
 from evotab.networks.fitted import FittedNetworks
-from evotab.networks.weighting import class_frequencies, sample_positions
+from evotab.networks.weighting import sample_positions
 
 MOST_ROWS = 5000
 

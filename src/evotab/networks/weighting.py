@@ -5,13 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from evotab.data.dataset import SKEW, Dataset, class_weights
+from evotab.data.sampling import sample_rows
 from evotab.networks.records import Rows
-
-
-def class_frequencies(labels: np.ndarray, classes: int) -> np.ndarray:
-    """(classes,): how common each is. One with no row counts half a row, and so stays possible."""
-    counts = np.bincount(labels, minlength=classes).clip(0.5)
-    return counts / counts.sum()
 
 
 def has_dominant_class(labels: np.ndarray) -> bool:
@@ -40,9 +35,9 @@ def rebalanced(rows: Rows) -> Rows:
 
 
 def sample(rows: Rows, most: int, rng: np.random.Generator) -> Rows:
-    """At most that many rows. Where classes weigh alike, rare ones are drawn first."""
+    """At most that many rows. With class weights, rare classes are drawn first."""
     return rebalanced(
-        rows[_drawn(rows.normalised_weights, most, rng)] if len(rows) > most else rows
+        rows[sample_rows(rows.normalised_weights, most, rng)] if len(rows) > most else rows
     )
 
 
@@ -51,9 +46,4 @@ def sample_positions(
 ) -> np.ndarray:
     """The same for rows of a table, in the order drawn, so the first few are a sample too."""
     weights = class_weights(dataset.y[positions]) if dataset.balanced else np.ones(len(positions))
-    return positions[_drawn(weights, most, rng)]
-
-
-def _drawn(weights: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
-    """Row numbers drawn without replacement, where a row's chance goes with its weight."""
-    return (rng.exponential(size=len(weights)) / weights).argsort()[:most]
+    return positions[sample_rows(weights, most, rng)]

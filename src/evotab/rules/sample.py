@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evotab.data.dataset import contingency_table
+from evotab.data.sampling import sample_rows
 from evotab.rules.conditions import Column, Columns, OneOf, take_rows
 from evotab.rules.settings import RuleSettings
 
@@ -40,9 +41,11 @@ def take_sample(
     columns: Columns, labels: np.ndarray, settings: RuleSettings, rng: np.random.Generator
 ) -> Sample:
     """labels: (rows,) class numbers."""
-    rows, notes = np.arange(len(labels)), []
+    rows, sizes, notes = np.arange(len(labels)), np.bincount(labels), []
     if len(rows) > settings.max_rows:
-        rows = _stratified(labels, settings.max_rows, rng)
+        # A rare class keeps up to half the rows that it would have in a balanced sample.
+        quotas = np.full(len(sizes), settings.max_rows / (2 * np.count_nonzero(sizes)))
+        rows = np.sort(sample_rows(np.ones(len(rows)), settings.max_rows, rng, (labels, quotas)))
         columns = take_rows(columns, rows)
         notes.append(
             f"The search saw a sample of about {settings.max_rows:,} rows (max_rows). "
@@ -54,18 +57,7 @@ def take_sample(
             "about the classes when taken alone (max_inputs)."
         )
         columns = _most_informative(columns, labels[rows], settings.max_inputs)
-    return Sample(columns, rows, labels[rows], np.bincount(labels), notes)
-
-
-def _stratified(labels: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
-    """In proportion, but a rare class keeps up to half of an equal share."""
-    counts = np.bincount(labels)
-    floor = np.minimum(counts, -(-most // (2 * np.count_nonzero(counts))))
-    spare = counts - floor
-    quota = floor + spare * max(most - floor.sum(), 0) // max(spare.sum(), 1)
-    shuffled = rng.permutation(len(labels))
-    place_in_class = pd.Series(shuffled).groupby(labels[shuffled]).cumcount().to_numpy()
-    return np.sort(shuffled[place_in_class < quota[labels[shuffled]]])
+    return Sample(columns, rows, labels[rows], sizes, notes)
 
 
 def _most_informative(columns: Columns, labels: np.ndarray, most: int) -> Columns:
