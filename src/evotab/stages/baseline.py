@@ -1,8 +1,8 @@
-"""The usual models, and networks that are trained from random weights."""
+"""The standard baselines, and networks that are trained from random weights."""
 
 from collections.abc import Callable
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -20,24 +20,24 @@ from evotab.networks.records import Trained
 from evotab.networks.settings import NetworkMethod
 from evotab.settings import Settings
 from evotab.stages.job import Job, Steps
+from evotab.stages.method_files import csv_file, with_predictions
 from evotab.stages.network_runs import (
-    Run,
+    NetworkRun,
     Slot,
     all_blocks,
     blocks,
     scored_network,
     slots,
-    tested,
     train_block,
+    with_test_rows,
 )
 from evotab.stages.saving import saved_files
-from evotab.stages.scored import with_predictions
-from evotab.stages.table_files import csv_file
+from evotab.stages.task_groups import grouped_steps
 
-RUNS_A_SIZE = 10
+RUNS_PER_SIZE = 10
 
 Tasks = dict[str, list[Callable[[], list]]]
-"""The pieces of work under each name. Each piece returns a list."""
+"""The tasks of each method. Each task returns a list."""
 
 
 class Baselines(Settings):
@@ -48,26 +48,25 @@ class Baselines(Settings):
 def steps(job: Job) -> Steps:
     settings = job.parse(Baselines)
     skipped = {name: why_skipped(name, job.dataset) for name in settings.baselines}
-    usual = [name for name, reason in skipped.items() if reason is None]
+    applicable = [name for name, reason in skipped.items() if reason is None]
     tasks: Tasks = {}
     for method in settings.networks:
         tasks |= _network_tasks(job, method)
-    for name in usual:
-        tasks |= _usual_tasks(job, name)
+    for name in applicable:
+        tasks |= _baseline_tasks(job, name)
 
-    def gather(pieces: list[list]) -> Outcome:
-        done = iter(pieces)
-        results = {name: list(chain(*islice(done, len(own)))) for name, own in tasks.items()}
-        methods = [_usual_method(job, name, results[name]) for name in usual]
+    def gather(done: dict[str, list[list]]) -> Outcome:
+        results = {name: list(chain(*lists)) for name, lists in done.items()}
+        methods = [_baseline_record(job, name, results[name]) for name in applicable]
         for method in settings.networks:
             files = _save_sizes(job, method, results) | _save_path(job, method, results)
             methods.append(scored_network(job, method, results[method.name], files))
         return Outcome(methods=methods, notes=[reason for reason in skipped.values() if reason])
 
-    return Steps(list(chain(*tasks.values())), gather)
+    return grouped_steps(tasks, gather)
 
 
-def _usual_tasks(job: Job, name: Baseline) -> Tasks:
+def _baseline_tasks(job: Job, name: Baseline) -> Tasks:
     # Only this needs scikit-learn, which is slow to import.
     from evotab.evaluation.baselines import fit_baseline
 
@@ -77,7 +76,7 @@ def _usual_tasks(job: Job, name: Baseline) -> Tasks:
     return {name: [partial(predict, split) for split in job.splits]}
 
 
-def _usual_method(job: Job, name: Baseline, fits: list[Fit]) -> Method:
+def _baseline_record(job: Job, name: Baseline, fits: list[Fit]) -> Method:
     notes = baseline_notes(name, job.dataset, job.splits)
     files = {}
     if name == "quadratic" and job.save_models:
@@ -88,19 +87,19 @@ def _usual_method(job: Job, name: Baseline, fits: list[Fit]) -> Method:
 
 
 def _network_tasks(job: Job, method: NetworkMethod) -> Tasks:
-    def training(one: NetworkMethod, dealt: list[list[Slot]]) -> Tasks:
-        return {one.name: [partial(_from_random_weights, job, one, block) for block in dealt]}
+    def training(one: NetworkMethod, batches: list[list[Slot]]) -> Tasks:
+        return {one.name: [partial(_from_random_weights, job, one, block) for block in batches]}
 
     tasks = training(method, all_blocks(job, method))
     for variant in _size_variants(method).values():
         if variant is not method:
-            tasks |= training(variant, blocks(job, variant, slots(job, variant)[:RUNS_A_SIZE]))
+            tasks |= training(variant, blocks(job, variant, slots(job, variant)[:RUNS_PER_SIZE]))
     if method.path_steps:
-        tasks[f"{method.name}/path"] = [partial(_trace, job, method)]
+        tasks[f"{method.name}/path"] = [partial(_descent_path, job, method)]
     return tasks
 
 
-def _from_random_weights(job: Job, method: NetworkMethod, block: list[Slot]) -> list[Run]:
+def _from_random_weights(job: Job, method: NetworkMethod, block: list[Slot]) -> list[NetworkRun]:
     def fit(batch: Batch, _: list[Slot], rngs: list[np.random.Generator]) -> Trained:
         weights = [batch.network.random_weights(1, rng, method.spread) for rng in rngs]
         return batch.train(np.concatenate(weights), rngs)
@@ -109,14 +108,14 @@ def _from_random_weights(job: Job, method: NetworkMethod, block: list[Slot]) -> 
 
 
 def _size_variants(method: NetworkMethod) -> dict[int, NetworkMethod]:
-    """By the width of the first hidden layer. Each holds the validation rows back."""
+    """The method for each width of the first hidden layer, with validation rows held out."""
     training = method.train
     if training and not method.validates:
         training = training.model_copy(update={"stopping": "checkpoint"})
 
     def variant(units: int) -> NetworkMethod:
         hidden = (units, *method.hidden[1:])
-        # The method's own runs serve for the size that it has.
+        # At the method's own width, its runs are reused.
         if (hidden, training) == (method.hidden, method.train):
             return method
         name = f"{method.name}/{units}"
@@ -136,13 +135,13 @@ def _save_sizes(job: Job, method: NetworkMethod, results: dict[str, list]) -> di
             "note": " ".join(run.notes),
         }
         for units, variant in _size_variants(method).items()
-        for run in tested(results[variant.name])[:RUNS_A_SIZE]
+        for run in with_test_rows(results[variant.name])[:RUNS_PER_SIZE]
     ]
     return csv_file(job, method.name, "sizes", pd.DataFrame(rows)) if rows else {}
 
 
-def _trace(job: Job, method: NetworkMethod) -> list[np.ndarray]:
-    """Every method's path has the same seed, so that those of one network start together."""
+def _descent_path(job: Job, method: NetworkMethod) -> list[np.ndarray]:
+    """All paths share one seed, so that methods with the same network start at one point."""
     problem = TrainingProblem.pose(method, job.dataset, job.splits[0])
     return [descent_path(problem, job.rng("descent path"))]
 

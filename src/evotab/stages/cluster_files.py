@@ -10,8 +10,8 @@ from evotab.clustering.settings import ClusterMethod, ParetoMethod
 from evotab.evaluation.facts import TableFacts
 from evotab.rules.describe import describe_rows
 from evotab.stages.job import Job
+from evotab.stages.method_files import parquet_file
 from evotab.stages.saving import saved_files
-from evotab.stages.table_files import parquet_file
 from evotab.writing import write_table
 
 MAPPED_ROWS = 4000
@@ -23,9 +23,13 @@ def write_files(
     found: ClusterResult,
     located: np.ndarray,
     resampled: list[np.ndarray],
-    probe: np.ndarray,
+    sample: np.ndarray,
 ) -> dict[str, str]:
-    """located: (rows,) references. probe: rows in random order, which `resampled` labels."""
+    """Write the labels, the tables behind the figures, and the model.
+
+    located: (rows,) the nearest reference point of each row. sample: row positions in random order.
+    resampled: the labels of those rows from each resample.
+    """
     dataset = job.dataset
     offered = [0, *found.alternatives(getattr(method, "alternatives", 0))]
     assigner = found.assigner.keeping(offered)
@@ -34,7 +38,7 @@ def write_files(
     path = job.output(f"{method.name}.labels.csv")
     write_table(pd.concat([pd.Series(dataset.rows, name="row"), labelled], axis=1), path)
 
-    mapped = probe[:MAPPED_ROWS]
+    mapped = sample[:MAPPED_ROWS]
     places, axes = map_of(dataset.inputs.iloc[mapped], assigner.space)
     chart = labelled.iloc[mapped].assign(**dict(zip("xy", places.T, strict=False)))
     if dataset.classes:
@@ -52,7 +56,7 @@ def write_files(
         tables["columns"] = usage.assign(share=selection.frequencies).reset_index(names="column")
     if isinstance(method, ParetoMethod):
         tables["profile"] = profile(dataset.inputs, labels)
-        tables["summary"] = _summary(job, method.name, labels, resampled, probe)
+        tables["summary"] = _summary(job, method.name, labels, resampled, sample)
     files = {"labels": path.name}
     for role, table in tables.items():
         if table is not None:
@@ -61,19 +65,19 @@ def write_files(
 
 
 def _summary(
-    job: Job, name: str, labels: np.ndarray, resampled: list[np.ndarray], probe: np.ndarray
+    job: Job, name: str, labels: np.ndarray, resampled: list[np.ndarray], sample: np.ndarray
 ) -> pd.DataFrame:
-    """A row a cluster: its size, how well it comes back, and a rule that describes it."""
+    """One row per cluster: its size, its stability, and a rule that describes it."""
     sizes = np.bincount(labels)
     summary = pd.DataFrame({"cluster": np.arange(1, len(sizes) + 1), "rows": sizes})
-    frame, probed = job.dataset.inputs.iloc[probe].reset_index(drop=True), labels[probe]
+    frame, sampled = job.dataset.inputs.iloc[sample].reset_index(drop=True), labels[sample]
     if resampled:
-        overlaps = np.mean([recovery(probed, again) for again in resampled], axis=0)
+        overlaps = np.mean([recovery(sampled, again) for again in resampled], axis=0)
         summary["stability"] = pd.Series(overlaps)
-    if len(present := np.unique(probed)) > 1:
+    if len(present := np.unique(sampled)) > 1:
         dates = TableFacts.of(job.record_of("prepare")).dates
         rules = [
-            describe_rows(frame, probed == one, job.rng(name, "rule", one), dates)
+            describe_rows(frame, sampled == one, job.rng(name, "rule", one), dates)
             for one in present
         ]
         summary = summary.join(pd.DataFrame(rules, present).rename(columns={"sentence": "rule"}))

@@ -1,9 +1,8 @@
 """Cluster the rows by each method. A class target is only a reference to score against."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -32,17 +31,18 @@ from evotab.errors import UserError, suggestion
 from evotab.evaluation.record import Method, Outcome, Score
 from evotab.stages.cluster_files import write_files
 from evotab.stages.job import Job, Steps
+from evotab.stages.task_groups import grouped_steps
 
 FEWEST_ROWS = 8
 # Stability and the front's reference scores are measured on at most this many rows.
-PROBED_ROWS = 12_500
+SAMPLED_ROWS = 12_500
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class ClusterRun:
     found: ClusterResult
     located: np.ndarray
-    """(rows,) each row's nearest reference."""
+    """(rows,) for each row, the position of its nearest reference point."""
 
 
 def steps(job: Job) -> Steps:
@@ -54,52 +54,45 @@ def steps(job: Job) -> Steps:
         return Steps.skipped("Clustering was skipped: all rows are the same.")
     for method in methods:
         _check(method, dataset)
-    probe = draw_rows(dataset.inputs, PROBED_ROWS, job.rng("probe"))
-    tasks = [task for method in methods for task in _tasks(job, method, probe)]
-    return Steps(tasks, partial(_gather, job, methods, probe))
-
-
-def _gather(
-    job: Job, methods: list[ClusterMethod], probe: np.ndarray, results: list[Any]
-) -> Outcome:
-    done = iter(results)
-    records = []
+    sample = draw_rows(dataset.inputs, SAMPLED_ROWS, job.rng("probe"))
+    sampled = dataset.inputs.iloc[sample]
+    tasks: dict[tuple[str, str], list[Callable[[], Any]]] = {}
     for method in methods:
-        runs, resampled = list(islice(done, method.runs)), list(islice(done, _resamples(method)))
-        records.append(_record(job, method, runs, resampled, probe))
-    return Outcome(methods=records)
+        rng = partial(job.rng, method.name)
+        tasks[method.name, "runs"] = [
+            partial(_run, dataset, method, rng("run", number)) for number in range(method.runs)
+        ]
+        if isinstance(method, ParetoMethod):
+            tasks[method.name, "resamples"] = [
+                partial(resampled_labels, sampled, method, rng("resample", number))
+                for number in range(method.resamples)
+            ]
+
+    def gather(done: dict[tuple[str, str], list[Any]]) -> Outcome:
+        records = [
+            _record(job, one, done[one.name, "runs"], done.get((one.name, "resamples"), []), sample)
+            for one in methods
+        ]
+        return Outcome(methods=records)
+
+    return grouped_steps(tasks, gather)
 
 
 def _check(method: ClusterMethod, dataset: Dataset) -> None:
     if isinstance(method, RivalMethod | FilterMethod) and not (method.clusters or dataset.classes):
-        raise UserError(f'Method "{method.name}" must be told how many: give it `clusters`.')
+        raise UserError(f'Method "{method.name}" needs the number of clusters. Give it `clusters`.')
     for name in getattr(method, "relevant", ()):
         if name not in dataset.inputs:
             hint = suggestion(name, dataset.inputs.columns)
             raise UserError(
-                f'Method "{method.name}" calls "{name}" relevant, which is no input. {hint}'
+                f'Method "{method.name}" lists "{name}" as `relevant`, but it is not an input. '
+                f"{hint}"
             )
 
 
-def _resamples(method: ClusterMethod) -> int:
-    return method.resamples if isinstance(method, ParetoMethod) else 0
-
-
-def _tasks(job: Job, method: ClusterMethod, probe: np.ndarray) -> Iterator[Callable[[], Any]]:
-    """The method's runs, and then its resamples."""
-    for number in range(method.runs):
-        yield partial(_run, job.dataset, method, job.rng(method.name, "run", number))
-    if isinstance(method, ParetoMethod):
-        probed = job.dataset.inputs.iloc[probe]
-        for number in range(method.resamples):
-            yield partial(
-                resampled_labels, probed, method, job.rng(method.name, "resample", number)
-            )
-
-
-def _run(dataset: Dataset, method: ClusterMethod, rng: Generator) -> Run:
+def _run(dataset: Dataset, method: ClusterMethod, rng: Generator) -> ClusterRun:
     found = _cluster(dataset.inputs, method, len(dataset.classes), rng)
-    return Run(found, found.assigner.locate(dataset.inputs))
+    return ClusterRun(found, found.assigner.locate(dataset.inputs))
 
 
 def _cluster(
@@ -119,39 +112,44 @@ def _cluster(
 
 
 def _record(
-    job: Job, method: ClusterMethod, runs: list[Run], resampled: list[np.ndarray], probe: np.ndarray
+    job: Job,
+    method: ClusterMethod,
+    runs: list[ClusterRun],
+    resampled: list[np.ndarray],
+    sample: np.ndarray,
 ) -> Method:
     dataset, first = job.dataset, runs[0]
-    measured = [_measure(dataset, method, one, probe) for one in runs]
+    measured = [_measure(dataset, method, one, sample) for one in runs]
     values = {metric: [one[metric] for one in measured] for metric in measured[0]}
     if resampled:
-        labels = first.found.assigner.partitions[0, first.located[probe]]
+        labels = first.found.assigner.partitions[0, first.located[sample]]
         values["stability"] = [adjusted_rand(labels, again) for again in resampled]
     notes = treatment(dataset.inputs, first.found.assigner.space)
     if isinstance(method, ParetoMethod):
         notes += first.found.notes(method.max_clusters)
     if len(dataset) > method.max_rows:
         notes.append(
-            f"The search ran on {method.max_rows:,} random rows of {len(dataset):,}, and on "
-            "any small group far from them. Each other row joined the cluster of the nearest."
+            f"The search ran on {method.max_rows:,} random rows of {len(dataset):,}, and on any "
+            "small group of rows far from them. Each other row was given the cluster of its "
+            "nearest searched row."
         )
-    if len(dataset) > PROBED_ROWS and resampled:
-        notes.append(f"Stability was measured within {PROBED_ROWS:,} random rows.")
+    if len(dataset) > SAMPLED_ROWS and resampled:
+        notes.append(f"Stability was measured within {SAMPLED_ROWS:,} random rows.")
     scores = [Score(metric=name, split="all", values=each) for name, each in values.items()]
-    files = write_files(job, method, first.found, first.located, resampled, probe)
+    files = write_files(job, method, first.found, first.located, resampled, sample)
     return Method.of(method, scores=scores, files=files, notes=notes)
 
 
 def _measure(
-    dataset: Dataset, method: ClusterMethod, one: Run, probe: np.ndarray
+    dataset: Dataset, method: ClusterMethod, one: ClusterRun, sample: np.ndarray
 ) -> dict[str, float]:
     assigner, selection = one.found.assigner, one.found.selection
     measured = {"clusters": float(assigner.clusters[0])}
     if dataset.classes:
         measured["ari"] = adjusted_rand(assigner.partitions[0, one.located], dataset.y)
         if isinstance(method, ParetoMethod | MockMethod):
-            others = assigner.partitions[1:, one.located[probe]]
-            indices = [adjusted_rand(labels, dataset.y[probe]) for labels in others]
+            others = assigner.partitions[1:, one.located[sample]]
+            indices = [adjusted_rand(labels, dataset.y[sample]) for labels in others]
             measured["best_ari"] = max([measured["ari"], *indices])
     if selection:
         measured["features"] = len(selection.columns)

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from functools import partial
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,8 @@ from evotab.networks.description import Network
 from evotab.search.pareto import knee, thin
 from evotab.search.results import Front
 from evotab.stages.job import Job, Steps
-from evotab.stages.table_files import csv_file
+from evotab.stages.method_files import csv_file
+from evotab.stages.task_groups import grouped_steps
 
 LABELS = {"neural": "Neural controller", "pid": "PID controller"}
 CONTROLLERS_KEPT = 100
@@ -25,13 +25,13 @@ CONTROLLERS_KEPT = 100
 
 def steps(job: Job) -> Steps:
     settings = job.parse(Control)
-    plant = sample(settings)
+    plant, runs = sample(settings), range(settings.runs)
     networks = {"neural": controller(settings.hidden), "pid": controller(0)}
-    tasks = [
-        partial(tune, plant, networks[name], settings, job.rng(name, number))
-        for name, number in product(networks, range(settings.runs))
-    ]
-    return Steps(tasks, partial(_gather, job, settings, plant, networks))
+    tasks = {
+        name: [partial(tune, plant, network, settings, job.rng(name, run)) for run in runs]
+        for name, network in networks.items()
+    }
+    return grouped_steps(tasks, partial(_gather, job, settings, plant, networks))
 
 
 def _gather(
@@ -39,13 +39,9 @@ def _gather(
     settings: Control,
     plant: SampledPlant,
     networks: dict[str, Network],
-    results: list[Front],
+    fronts: dict[str, list[Front]],
 ) -> Outcome:
-    fronts = iter(results)
-    methods = [
-        _record(job, name, network, [next(fronts) for _ in range(settings.runs)], plant, settings)
-        for name, network in networks.items()
-    ]
+    methods = [_record(job, name, networks[name], fronts[name], plant, settings) for name in fronts]
     facts = ControlFacts(duration=plant.times[-1], pace=plant.pace, input_unit=plant.input_unit)
     if plant.zero and settings.speed == "settling":
         times = plant.times[1:]
@@ -74,7 +70,7 @@ def _record(
         tables.append(pd.DataFrame({"run": number, **asdict(tuned), **columns}))
     files = csv_file(job, name, "front", pd.concat(tables))
 
-    # The figures show a typical run of those that found something, not the best one.
+    # The figures show the median run among those that found a controller, not the best run.
     solved = [index for index in np.argsort(volumes["train"]) if len(fronts[index].genes)]
     if solved:
         typical = solved[len(solved) // 2]
@@ -83,8 +79,9 @@ def _record(
     notes = []
     if failed := len(fronts) - len(solved):
         notes.append(
-            f"In {failed} of {len(fronts)} runs no controller kept to the limits, which scores 0. "
-            "Raise `duration`, `undershoot`, `overshoot`, `effort` or `search.generations`."
+            f"In {failed} of {len(fronts)} runs no controller kept to the limits. Such a run "
+            "scores 0. Raise `duration`, `undershoot`, `overshoot`, `effort` or "
+            "`search.generations`."
         )
     spent = [float(front.evaluations) for front in fronts]
     return Method(
@@ -103,7 +100,7 @@ def _record(
 def _responses(
     front: Front, network: Network, plant: SampledPlant, settings: Control
 ) -> pd.DataFrame:
-    """To a step of 1, for the two ends of the front and its knee."""
+    """The responses to a unit step, for the two ends of the front and its knee."""
     picks = {"least undershoot": 0, "compromise": knee(front.objectives), "fastest": -1}
     weights = front.genes[list(picks.values())]
     responses = respond(plant, network, weights, np.ones(1), settings.effort)

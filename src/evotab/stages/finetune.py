@@ -1,5 +1,6 @@
-"""Train from the evolved weights, and give random weights the same work as a control."""
+"""Train from the evolved weights. As a control, train from random weights with equal work."""
 
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -13,10 +14,9 @@ from evotab.networks.records import Trained
 from evotab.networks.settings import NetworkMethod
 from evotab.stages.job import Job, Steps
 from evotab.stages.network_runs import (
-    Run,
+    NetworkRun,
     Slot,
     all_blocks,
-    runs_of,
     scored_network,
     train_block,
 )
@@ -28,16 +28,16 @@ def steps(job: Job) -> Steps:
     return Steps([partial(_train, job, *item) for item in items], partial(_gather, job, methods))
 
 
-def _gather(job: Job, methods: list[NetworkMethod], blocks: list[list[Run]]) -> Outcome:
-    runs = list(chain.from_iterable(blocks))
+def _gather(job: Job, methods: list[NetworkMethod], blocks: list[list[NetworkRun]]) -> Outcome:
+    runs = defaultdict(list)
+    for run in chain.from_iterable(blocks):
+        runs[run.method].append(run)
     trained = [method for method in methods if method.train]
     controls = [control_of(method) for method in methods if method.control]
-    return Outcome(
-        methods=[scored_network(job, one, runs_of(one.name, runs)) for one in trained + controls]
-    )
+    return Outcome(methods=[scored_network(job, one, runs[one.name]) for one in trained + controls])
 
 
-def _train(job: Job, method: NetworkMethod, block: list[Slot]) -> list[Run]:
+def _train(job: Job, method: NetworkMethod, block: list[Slot]) -> list[NetworkRun]:
     with np.load(job.folder_of("initialize") / f"{method.name}.starts.npz") as starts:
         weights = {slot.key: starts[f"weights-{slot.key}"] for slot in block}
         work = {slot.key: float(starts[f"work-{slot.key}"]) for slot in block}

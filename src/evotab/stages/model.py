@@ -26,10 +26,9 @@ from evotab.models.settings import DEFAULT_MODEL, ModelSettings
 from evotab.networks.ensemble.fit import ensemble_notes, fit_ensemble
 from evotab.networks.fitted import FittedNetworks
 from evotab.stages.job import Job, Steps
+from evotab.stages.method_files import parquet_file, with_predictions
 from evotab.stages.network_runs import fit_of, keras_file
 from evotab.stages.saving import saved_files
-from evotab.stages.scored import with_predictions
-from evotab.stages.table_files import parquet_file
 
 LABEL = "Default network"
 MOST_TARGETS, MOST_CURVES = 6, 6
@@ -97,7 +96,7 @@ def _importance_table(dataset: Dataset, measured: Sequence[Shuffled]) -> pd.Data
 
 
 def _contrasts(dataset: Dataset, measured: Sequence[Shuffled], place: int) -> list[Contrast]:
-    """For each target, the predictions with that input against those with it shuffled."""
+    """For each target, compare the predictions with and without that input shuffled."""
     rows = np.concatenate([one.rows for one in measured])
     without = np.concatenate([one.predicted_without.get(place, one.predicted) for one in measured])
     predicted = np.concatenate([one.predicted for one in measured])
@@ -107,8 +106,8 @@ def _contrasts(dataset: Dataset, measured: Sequence[Shuffled], place: int) -> li
 def _importance_limits(job: Job, measured: Sequence[Shuffled]) -> Iterator[str]:
     if (inputs := job.dataset.inputs.shape[1]) > MOST_INPUTS:
         yield (
-            f"Of the {inputs:,} inputs, each split tried the {MOST_INPUTS} that on their own best "
-            "explain a target on its training rows."
+            f"Of the {inputs:,} inputs, each split tested only {MOST_INPUTS}: those that, each "
+            "alone, best explain a target on the training rows."
         )
     if any(len(one.rows) < len(s.test) for one, s in zip(measured, job.splits, strict=True)):
         yield f"It used a sample of {len(measured[0].rows):,} held-out rows of each split."

@@ -1,4 +1,4 @@
-"""What the network stages share: dealing runs into blocks, and recording them."""
+"""What the network stages share: grouping runs into blocks, training and recording them."""
 
 import json
 from collections import defaultdict
@@ -21,16 +21,15 @@ from evotab.networks.problem import TrainingProblem
 from evotab.networks.records import Trained, pad_curves
 from evotab.networks.settings import MARQUARDT, NetworkMethod
 from evotab.stages.job import Job
+from evotab.stages.method_files import csv_file, with_predictions
 from evotab.stages.saving import saved_files
-from evotab.stages.scored import with_predictions
-from evotab.stages.table_files import csv_file
 
 LARGEST_BLOCK = 32
 
 
 @dataclass(frozen=True)
 class Slot:
-    """One network to fit."""
+    """The split and the seed of one network to fit."""
 
     split: Split
     seed: int
@@ -41,7 +40,7 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Run:
+class NetworkRun:
     """One fitted network."""
 
     method: str
@@ -57,7 +56,7 @@ class Run:
         return self.fitted.groups[0].weights[0]
 
     @property
-    def is_sound(self) -> bool:
+    def is_finite(self) -> bool:
         return bool(np.isfinite(self.weights).all())
 
 
@@ -71,7 +70,10 @@ def final_slots(job: Job) -> list[Slot]:
 
 
 def blocks(job: Job, method: NetworkMethod, wanted: list[Slot]) -> list[list[Slot]]:
-    """First-order training gains from company; Levenberg-Marquardt takes one network at a time."""
+    """Group the runs that are trained together.
+
+    Gradient descent is faster when networks are trained in one batch. Levenberg-Marquardt is not.
+    """
     size = int(np.clip(VALUES_IN_MEMORY // (4 * job.dataset.inputs.size), 1, LARGEST_BLOCK))
     if method.train and method.train.optimiser == MARQUARDT:
         size = 1
@@ -88,8 +90,8 @@ def train_block(
     method: NetworkMethod,
     block: Sequence[Slot],
     fit: Callable[[Batch, list[Slot], list[np.random.Generator]], Trained],
-) -> list[Run]:
-    """Fit the slots, a batch for each shape: text columns may encode differently on each split."""
+) -> list[NetworkRun]:
+    """Fit the block in one batch per network shape. Text columns can change it between splits."""
     alike = defaultdict(list)
     for slot in block:
         problem = TrainingProblem.pose(method, job.dataset, slot.split)
@@ -102,7 +104,7 @@ def train_block(
             one = trained[place : place + 1]
             values, curves = _measured(one)
             fitted = problem.fitted(one.weights[0])
-            runs[slot.key] = Run(method.name, slot, fitted, values, curves, batch.notes)
+            runs[slot.key] = NetworkRun(method.name, slot, fitted, values, curves, batch.notes)
     return [runs[slot.key] for slot in block]
 
 
@@ -117,19 +119,17 @@ def _measured(one: Trained) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     return values, curves
 
 
-def runs_of(name: str, runs: Sequence[Run]) -> list[Run]:
-    return [run for run in runs if run.method == name]
-
-
-def tested(runs: Sequence[Run]) -> list[Run]:
+def with_test_rows(runs: Sequence[NetworkRun]) -> list[NetworkRun]:
     return [run for run in runs if len(run.slot.split.test)]
 
 
-def fitting_record(method: NetworkMethod, runs: Sequence[Run], files: dict[str, str]) -> Method:
-    """How the fitting went: its own metrics, and its mean curves."""
-    runs, curves = tested(runs), defaultdict(list)
+def fitting_record(
+    method: NetworkMethod, runs: Sequence[NetworkRun], files: dict[str, str]
+) -> Method:
+    """The record of the fitting itself: its metrics, such as work, and its mean curves."""
+    runs, curves = with_test_rows(runs), defaultdict(list)
     for run in runs:
-        for name, curve in run.curves.items() if run.is_sound else ():
+        for name, curve in run.curves.items() if run.is_finite else ():
             curves[name].append(curve)
     measured = [{(name, "train", ""): value for name, value in run.values.items()} for run in runs]
     return Method.of(
@@ -143,7 +143,7 @@ def fitting_record(method: NetworkMethod, runs: Sequence[Run], files: dict[str, 
 
 
 def mean_curve(curves: list[np.ndarray]) -> list[float]:
-    """A run that has stopped keeps its last value. A search counts from its first finite one."""
+    """A run that stopped early keeps its last value. Infinite values are left out."""
     table = pd.DataFrame(pad_curves(curves).T, dtype=float).replace(np.inf, np.nan)
     return table.ffill().mean(axis=1).tolist()
 
@@ -153,20 +153,23 @@ def fit_of(fitted: FittedModel, dataset: Dataset, split: Split, seed: int = 0) -
     predictions = fitted.predict(dataset.inputs)
     if not dataset.classes:
         return Fit(split, predictions, seed)
-    # Every fit is held until all are scored, and there may be hundreds of classes.
+    # Single precision saves memory: all fits are kept until scoring, and classes can be many.
     return Fit(split, predictions.astype(np.float32), seed, fitted.choose(predictions))
 
 
 def scored_network(
-    job: Job, method: NetworkMethod, runs: Sequence[Run], files: dict[str, str] | None = None
+    job: Job, method: NetworkMethod, runs: Sequence[NetworkRun], files: dict[str, str] | None = None
 ) -> Method:
     """Predict with every run, score the method, and save its networks."""
     record = fitting_record(method, runs, files or {})
-    fits = [fit_of(run.fitted, job.dataset, run.slot.split, run.slot.seed) for run in tested(runs)]
-    if runs[0].is_sound:
+    fits = [
+        fit_of(run.fitted, job.dataset, run.slot.split, run.slot.seed)
+        for run in with_test_rows(runs)
+    ]
+    if runs[0].is_finite:
         record.files.update(_first_run(job, runs[0]))
     for final in runs[len(fits) :]:
-        if final.is_sound:
+        if final.is_finite:
             record.files.update(saved_files(job, method.name, final.fitted, fits))
             record.files.update(keras_file(job, method.name, final.fitted) if method.train else {})
         else:
@@ -175,7 +178,7 @@ def scored_network(
 
 
 def keras_file(job: Job, name: str, fitted: FittedNetworks) -> dict[str, str]:
-    """Save it for stock Keras too, if its inputs are numbers."""
+    """Also save the network as a plain Keras model, if all its inputs are numbers."""
     if fitted.encoder.categories:
         return {}
     # Only this needs Keras, which is slow to import.
@@ -185,7 +188,7 @@ def keras_file(job: Job, name: str, fitted: FittedNetworks) -> dict[str, str]:
     return {"keras": path.name}
 
 
-def _first_run(job: Job, run: Run) -> dict[str, str]:
+def _first_run(job: Job, run: NetworkRun) -> dict[str, str]:
     """The network of the first split and its own curves, which figures show as an example."""
     network = job.output(f"{run.method}.network.json")
     write_text(network, json.dumps(run.fitted.to_dict()))

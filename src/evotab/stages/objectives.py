@@ -12,36 +12,39 @@ from evotab.search.comparison import offer, quality
 from evotab.search.problems import PROBLEMS
 from evotab.search.settings import Comparison
 from evotab.stages.job import Job, Steps
-from evotab.stages.table_files import csv_file
+from evotab.stages.method_files import csv_file
+from evotab.stages.task_groups import grouped_steps
 
 LABELS = {"pareto": "Pareto", "scalarised": "Weighted sums", "lexicographic": "Lexicographic"}
 
 
 def steps(job: Job) -> Steps:
     settings = job.parse(Comparison)
-    items = list(product(settings.treatments, settings.problems, range(settings.runs)))
-    tasks = [
-        partial(offer, PROBLEMS[problem], kind, settings, job.rng(kind, problem, number))
-        for kind, problem, number in items
-    ]
-    return Steps(tasks, lambda found: _gather(job, settings, dict(zip(items, found, strict=True))))
+    tasks = {
+        (kind, problem): [
+            partial(offer, PROBLEMS[problem], kind, settings, job.rng(kind, problem, number))
+            for number in range(settings.runs)
+        ]
+        for kind, problem in product(settings.treatments, settings.problems)
+    }
+    return grouped_steps(tasks, partial(_gather, job, settings))
 
 
-def _gather(job: Job, settings: Comparison, offers: dict[tuple, tuple[np.ndarray, int]]) -> Outcome:
+def _gather(job: Job, settings: Comparison, solutions: dict[tuple[str, str], list]) -> Outcome:
+    """solutions: for each treatment and problem, the objectives and evaluations of each run."""
     runs = range(settings.runs)
-    truths = {problem: PROBLEMS[problem].true_front() for problem in settings.problems}
-    pd.concat(_table(front).assign(problem=problem) for problem, front in truths.items()).to_csv(
-        job.output("true-fronts.csv"), index=False
-    )
+    true_fronts = {problem: PROBLEMS[problem].true_front() for problem in settings.problems}
+    tables = [_table(front).assign(problem=problem) for problem, front in true_fronts.items()]
+    pd.concat(tables).to_csv(job.output("true-fronts.csv"), index=False)
 
     methods, parameters = [], settings.model_dump(mode="json", exclude={"treatments"})
     for kind in settings.treatments:
         scores, tables = [], []
-        for problem, truth in truths.items():
-            found = [offers[kind, problem, number] for number in runs]
+        for problem, true_front in true_fronts.items():
+            found = solutions[kind, problem]
             distance = PROBLEMS[problem].distance_to_front
             measured = [
-                quality(points, truth)
+                quality(points, true_front)
                 | {"distance_to_front": distance(points), "evaluations": spent}
                 for points, spent in found
             ]
@@ -54,7 +57,7 @@ def _gather(job: Job, settings: Comparison, offers: dict[tuple, tuple[np.ndarray
         methods.append(
             Method(name=kind, label=LABELS[kind], parameters=parameters, scores=scores, files=files)
         )
-    shapes = {problem: PROBLEMS[problem].shape for problem in truths}
+    shapes = {problem: PROBLEMS[problem].shape for problem in true_fronts}
     return Outcome(methods=methods, facts=ObjectiveFacts(shapes=shapes))
 
 

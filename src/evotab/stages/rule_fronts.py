@@ -1,4 +1,4 @@
-"""The crisp half of the rules stage."""
+"""Crisp class rules in the rules stage: mining one split, and recording a method."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,23 +20,23 @@ from evotab.rules.crisp.mining import RuleFront, front_hypervolume, mine, recomm
 from evotab.rules.measures import held_out
 from evotab.rules.settings import BitStringSettings, CrispMethod, CrispSettings, RuleMethod
 from evotab.stages.job import Job
+from evotab.stages.method_files import parquet_and_csv, parquet_file
 from evotab.stages.saving import saved_files
-from evotab.stages.table_files import parquet_and_csv, parquet_file
 
 # With very many classes or targets, fewer splits are mined: about this many fronts in all.
 MOST_FRONTS = 200
-# A rule's confidence flatters it, so it is taken as if so many rows had shown the usual rate too.
+# Training confidence is too optimistic, so it is smoothed with this many rows at the class's rate.
 PRIOR_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Mined:
+class MinedSplit:
     split: Split
     fronts: list[RuleFront]
     tested: list[pd.DataFrame]
-    """Each front's figures on the held-out rows."""
+    """Each front's confidence, coverage and lift on the held-out rows."""
     checks: list[pd.DataFrame]
-    """How each front's recommended rule fared, with a row for each held-out row."""
+    """For each front's recommended rule, its prediction for each held-out row."""
 
 
 def affordable_splits(dataset: Dataset, method: RuleMethod, splits: list[Split]) -> list[Split]:
@@ -53,19 +53,19 @@ def mine_split(
     split: Split,
     rng: Generator,
     dates: set[str],
-) -> Mined:
+) -> MinedSplit:
     targets = columns_of(dataset.targets)
     train = take_rows(columns, split.train), take_rows(targets, split.train)
     test = take_rows(columns, split.test), take_rows(targets, split.test)
     fronts = mine(*train, method, rng, dates)
     checks = [_check(front, train, test).assign(row=split.test) for front in fronts]
-    return Mined(split, fronts, [front.measure(*test) for front in fronts], checks)
+    return MinedSplit(split, fronts, [front.measure(*test) for front in fronts], checks)
 
 
 def _check(
     front: RuleFront, train: tuple[Columns, Columns], test: tuple[Columns, Columns]
 ) -> pd.DataFrame:
-    """As a prediction, a rule gives a row the class's rate among training rows on its side."""
+    """Use the rule as a predictor: a row gets the class's rate among matched or unmatched rows."""
     (matched, wanted), (tried, true) = (
         (compatibility(front.chosen.conditions, inputs), front.goal.condition.membership(targets))
         for inputs, targets in (train, test)
@@ -79,8 +79,8 @@ def _check(
     return pd.DataFrame({"matched": tried, "true": true, "residual": true - usual, "shift": shift})
 
 
-def _evidence(dataset: Dataset, runs: Sequence[Mined]) -> pd.DataFrame:
-    """A row for each class: how its recommended rules did on the held-out rows of all splits."""
+def _evidence(dataset: Dataset, runs: Sequence[MinedSplit]) -> pd.DataFrame:
+    """One row per class: the scores of its recommended rules on the held-out rows of all splits."""
     checks = defaultdict(list)
     for run in runs:
         for front, check in zip(run.fronts, run.checks, strict=True):
@@ -106,15 +106,19 @@ def _evidence(dataset: Dataset, runs: Sequence[Mined]) -> pd.DataFrame:
 
 
 def crisp_method(
-    job: Job, method: CrispMethod, runs: Sequence[Mined], shown: Mined, truth: Sequence[Mined]
+    job: Job,
+    method: CrispMethod,
+    runs: Sequence[MinedSplit],
+    shown: MinedSplit,
+    enumerated: Sequence[MinedSplit],
 ) -> Method:
-    """truth: the study's enumerated fronts, if it has any."""
-    true_fronts = {(run.split.number, f.goal): f for run in truth for f in run.fronts}
+    """enumerated: the study's enumerated fronts, if it has any."""
+    true_fronts = {(run.split.number, f.goal): f for run in enumerated for f in run.fronts}
     measured = [_measure(run, method, true_fronts) for run in runs]
     notes = list(dict.fromkeys(note for front in shown.fronts for note in front.notes))
     if len(runs) < len(job.splits):
         notes.append(
-            f"With so many classes or targets to describe, the scores come from the first "
+            "Because there are many classes or targets, the scores come from the first "
             f"{len(runs)} of the {len(job.splits)} splits."
         )
     files = {}
@@ -129,7 +133,7 @@ def crisp_method(
         if job.save_models:
             files |= saved_files(job, method.name, recommended_set(shown.fronts))
     else:
-        notes.append("The training rows hold nothing to describe: the target never varies.")
+        notes.append("No rule was found: the target is the same in all training rows.")
     scores = [
         score for score in split_scores(measured, [run.split for run in runs]) if score.finite
     ]
@@ -139,7 +143,7 @@ def crisp_method(
 
 
 def _measure(
-    run: Mined, method: CrispMethod, true_fronts: dict[tuple[int, Goal], RuleFront]
+    run: MinedSplit, method: CrispMethod, true_fronts: dict[tuple[int, Goal], RuleFront]
 ) -> Measures:
     measured: Measures = {}
     for front, tested in zip(run.fronts, run.tested, strict=True):
@@ -153,10 +157,10 @@ def _measure(
             # On one row, these say nothing about the rules.
             measured.pop(("hypervolume", "test", target), None)
             del measured["lift", "test", target]
-        judged = {}
+        extra = {}
         if isinstance(method, BitStringSettings):
-            judged = {"evaluations": front.evaluations, **measure_spread(front.figures)}
+            extra = {"evaluations": front.evaluations, **measure_spread(front.figures)}
         if true := true_fronts.get((run.split.number, front.goal)):
-            judged |= compare_front(front.figures, true.figures)
-        measured |= {(metric, "train", target): value for metric, value in judged.items()}
+            extra |= compare_front(front.figures, true.figures)
+        measured |= {(metric, "train", target): value for metric, value in extra.items()}
     return measured

@@ -1,4 +1,4 @@
-"""The fuzzy half of the rules stage."""
+"""Fuzzy rule sets in the rules stage: fitting one split, and recording a method."""
 
 import json
 from collections.abc import Sequence
@@ -20,13 +20,12 @@ from evotab.rules.fuzzy.fitting import TradeOff, fit_fuzzy, rule_limit
 from evotab.rules.measures import held_out
 from evotab.rules.settings import FuzzyMethod, FuzzySelection
 from evotab.stages.job import Job
+from evotab.stages.method_files import parquet_and_csv, with_predictions
 from evotab.stages.saving import saved_files
-from evotab.stages.scored import with_predictions
-from evotab.stages.table_files import parquet_and_csv
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedSplit:
     fit: Fit
     found: TradeOff
     sizes: pd.DataFrame
@@ -42,7 +41,7 @@ def fit_split(
     split: Split,
     rng: Generator,
     dates: set[str],
-) -> Fitted:
+) -> FittedSplit:
     distinct = one_of_each(dataset, split.train)
     train = take_rows(columns, split.train), dataset.y[split.train]
     test = take_rows(columns, split.test), dataset.y[split.test]
@@ -71,10 +70,14 @@ def fit_split(
     chosen = found.chosen
     rules = chosen.table().join([chosen.measure(*train), held_out(chosen.measure(*test))])
     probabilities = chosen.probabilities(columns).astype(np.float32)
-    return Fitted(Fit(split, probabilities, labels=chosen.classify(columns)), found, sizes, rules)
+    return FittedSplit(
+        Fit(split, probabilities, labels=chosen.classify(columns)), found, sizes, rules
+    )
 
 
-def fuzzy_method(job: Job, method: FuzzyMethod, runs: Sequence[Fitted], shown: Fitted) -> Method:
+def fuzzy_method(
+    job: Job, method: FuzzyMethod, runs: Sequence[FittedSplit], shown: FittedSplit
+) -> Method:
     fits, found = [run.fit for run in runs], shown.found
     limit = rule_limit(len(job.dataset.classes), method)
     by_size = [_best_within(run.sizes, limit) for run in runs]
@@ -109,7 +112,7 @@ def _best_within(sizes: pd.DataFrame, limit: int) -> pd.DataFrame:
     return sizes.iloc[best][["n_conditions", "train", "test"]].assign(max_rules=limits)
 
 
-def _measure(run: Fitted, by_size: pd.DataFrame, target: str) -> Measures:
+def _measure(run: FittedSplit, by_size: pd.DataFrame, target: str) -> Measures:
     chosen = run.sizes.iloc[run.found.recommended]
     measured = {(name, "train", target): chosen[name] for name in ("n_rules", "n_conditions")}
     if run.found.evaluations is not None:

@@ -12,6 +12,7 @@ from evotab.rules.settings import AllRules, CrispSettings, RuleMethod
 from evotab.stages.job import Job, Steps
 from evotab.stages.rule_fronts import affordable_splits, crisp_method, mine_split
 from evotab.stages.rule_sets import fit_split, fuzzy_method
+from evotab.stages.task_groups import grouped_steps
 
 FEWEST_ROWS = 20
 
@@ -19,10 +20,10 @@ FEWEST_ROWS = 20
 def steps(job: Job) -> Steps:
     methods, dataset, notes = job.parse(list[RuleMethod]), job.dataset, []
     if dataset.targets.columns.empty:
-        return Steps.skipped("No rules were sought, since there is no target to describe.")
+        return Steps.skipped("Rule mining was skipped, because the study has no target.")
     if len(dataset) < FEWEST_ROWS:
-        reason = f"it has {len(dataset)} rows, and rules from under {FEWEST_ROWS} are mostly chance"
-        return Steps.skipped(f"No rules were sought in this table: {reason}.")
+        reason = f"it needs {FEWEST_ROWS} rows, and the table has {len(dataset)} rows"
+        return Steps.skipped(f"Rule mining was skipped: {reason}.")
     if not dataset.classes and not all(isinstance(one, CrispSettings) for one in methods):
         methods = [method for method in methods if isinstance(method, CrispSettings)]
         notes.append("Fuzzy rule sets were skipped: they predict classes, not numbers.")
@@ -36,19 +37,14 @@ def steps(job: Job) -> Steps:
         return fit_split(dataset, columns, method, split, rng, dates)
 
     saved = [_split_for_saving(job)] if job.save_models else []
-    items = [
-        (method, split)
+    tasks = {
+        method.name: [
+            partial(work, method, split)
+            for split in affordable_splits(dataset, method, job.splits) + saved
+        ]
         for method in methods
-        for split in [*affordable_splits(dataset, method, job.splits), *saved]
-    ]
-
-    def gather(results: list[Any]) -> Outcome:
-        runs: dict[str, list[Any]] = {method.name: [] for method in methods}
-        for (method, _), result in zip(items, results, strict=True):
-            runs[method.name].append(result)
-        return _outcome(job, methods, runs, saved, notes)
-
-    return Steps([partial(work, *item) for item in items], gather)
+    }
+    return grouped_steps(tasks, lambda runs: _outcome(job, methods, runs, saved, notes))
 
 
 def _outcome(
@@ -60,9 +56,9 @@ def _outcome(
 ) -> Outcome:
     # The rules that are printed are the ones that are saved.
     shown = {name: results.pop() if saved else results[0] for name, results in runs.items()}
-    truth = next((runs[one.name] for one in methods if isinstance(one, AllRules)), [])
+    enumerated = next((runs[one.name] for one in methods if isinstance(one, AllRules)), [])
     records = [
-        crisp_method(job, method, runs[method.name], shown[method.name], truth)
+        crisp_method(job, method, runs[method.name], shown[method.name], enumerated)
         if isinstance(method, CrispSettings)
         else fuzzy_method(job, method, runs[method.name], shown[method.name])
         for method in methods
@@ -73,6 +69,6 @@ def _outcome(
 
 
 def _split_for_saving(job: Job) -> Split:
-    """Saved rules leave the validation rows unseen, so that each can show held-out figures."""
+    """Saved rules are not fitted on the validation rows, so that each has held-out scores."""
     whole = job.whole
     return replace(whole, train=whole.fitting, test=whole.validation, validation=whole.test)

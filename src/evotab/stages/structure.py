@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,14 +17,14 @@ from evotab.networks.structure.architecture import evolve_architecture
 from evotab.networks.structure.mpann import mpann
 from evotab.networks.structure.settings import ArchitectureSearch, Mpann, StructureMethod
 from evotab.stages.job import Job, Steps
+from evotab.stages.method_files import csv_file, with_predictions
 from evotab.stages.network_runs import fit_of, mean_curve
 from evotab.stages.saving import saved_files
-from evotab.stages.scored import with_predictions
-from evotab.stages.table_files import csv_file
+from evotab.stages.task_groups import grouped_steps
 
 
 @dataclass(frozen=True)
-class Searched:
+class StructureRun:
     """What one search found on one split."""
 
     fitted: FittedNetworks
@@ -40,22 +39,21 @@ def steps(job: Job) -> Steps:
     methods = job.parse(list[StructureMethod])
     dataset, splits = job.dataset, [*job.splits, job.whole] if job.save_models else job.splits
     if not all(len(split.validation) and len(split.fitting) for split in splits):
-        return Steps.skipped("No network size was searched for: that needs validation rows.")
+        return Steps.skipped("The search for a network size was skipped: it needs validation rows.")
 
-    def work(method: StructureMethod, split: Split) -> Searched:
+    def work(method: StructureMethod, split: Split) -> StructureRun:
         rng = job.rng(method.name, split.number)
         if isinstance(method, Mpann):
             return _sizes(method, dataset, split, rng)
         return _architecture(method, dataset, split, rng)
 
-    def gather(results: list[Searched]) -> Outcome:
-        found = iter(results)
-        return Outcome(methods=[_record(job, m, [next(found) for _ in splits]) for m in methods])
+    tasks = {one.name: [partial(work, one, split) for split in splits] for one in methods}
+    return grouped_steps(
+        tasks, lambda found: Outcome(methods=[_record(job, m, found[m.name]) for m in methods])
+    )
 
-    return Steps([partial(work, *item) for item in product(methods, splits)], gather)
 
-
-def _sizes(method: Mpann, dataset: Dataset, split: Split, rng: np.random.Generator) -> Searched:
+def _sizes(method: Mpann, dataset: Dataset, split: Split, rng: np.random.Generator) -> StructureRun:
     sizes = mpann(method, dataset, split, rng)
     sides = {"train": split.fitting, "validation": split.validation, "test": split.test}
     table = []
@@ -64,11 +62,11 @@ def _sizes(method: Mpann, dataset: Dataset, split: Split, rng: np.random.Generat
         errors = {side: _error(dataset, fit, rows) for side, rows in sides.items()}
         table.append({"units": sizes.units[place], **errors, "chosen": place == sizes.chosen})
     chosen = sizes.networks[sizes.chosen]
-    return Searched(chosen, fit_of(chosen, dataset, split), table, {}, sizes.notes)
+    return StructureRun(chosen, fit_of(chosen, dataset, split), table, {}, sizes.notes)
 
 
 def _error(dataset: Dataset, fit: Fit, rows: np.ndarray) -> float:
-    """The error rate, or the RMSE: with several targets, in their standard deviations."""
+    """The error rate, or the RMSE. Several targets are each divided by their deviation."""
     if not len(rows):
         return np.nan
     true = dataset.y[rows]
@@ -82,7 +80,7 @@ def _error(dataset: Dataset, fit: Fit, rows: np.ndarray) -> float:
 
 def _architecture(
     method: ArchitectureSearch, dataset: Dataset, split: Split, rng: np.random.Generator
-) -> Searched:
+) -> StructureRun:
     winner = evolve_architecture(method, dataset, split, rng)
     row = {
         "layers": winner.design.layers,
@@ -93,10 +91,10 @@ def _architecture(
     }
     curves = {"best_fitness": winner.search.best_curve, "mean_fitness": winner.search.mean_curve}
     fit = fit_of(winner.fitted, dataset, split)
-    return Searched(winner.fitted, fit, [row], curves, winner.notes)
+    return StructureRun(winner.fitted, fit, [row], curves, winner.notes)
 
 
-def _record(job: Job, method: StructureMethod, found: list[Searched]) -> Method:
+def _record(job: Job, method: StructureMethod, found: list[StructureRun]) -> Method:
     scored = found[: len(job.splits)]
     fits = [one.fit for one in scored]
     if all(fit.diverged for fit in fits):
