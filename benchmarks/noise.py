@@ -39,7 +39,7 @@ SHAPES = {
 CLAIMS = {
     "skill": "better than a guess",
     "driver": "depend most on",
-    "rule": "most telling rule|A set of fuzzy rules predicts",
+    "rule": "most informative rule|A set of fuzzy rules predicts",
     "best": "learly the best|does clearly better|was better than a random start",
     "wrong driver": r"depend most on .*\bx(?![01]\b)\d",
 }

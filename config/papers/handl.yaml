@@ -15,7 +15,7 @@ studies:
       - {name: default, label: The default clustering, kind: pareto, resamples: 0, runs: 3}
     claims:
       # The paper's claim is about all shapes together. Each rival suits one shape and is told the
-      # number of clusters, so on one shape MOCK need only keep level, and on mixed ones must win.
+      # number of clusters, so MOCK must only match it on one shape, but must win on mixed shapes.
       - &level
         text: >-
           Our weaker test, not the paper's claim: on one shape, MOCK is within 0.05 of the best

@@ -1,7 +1,7 @@
 # De la Iglesia, Philpott, Bagnall and Rayward-Smith (2003), as Zheng's survey reports it:
 # class rules by NSGA-II, against a GA on a weighted sum.
 studies:
-  # A case small enough to try every rule, so that the claims meet the true front.
+  # A case small enough to try every rule, so that the claims are tested against the true front.
   - name: iglesia-pima
     paper: iglesia
     title: Class rules against the true front, on pima
@@ -24,7 +24,7 @@ studies:
         method: ga
         expect: higher
         against: [nsga2]
-      - text: NSGA-II finds the global optimum (for at least 90% of the values of λ, our bar)
+      - text: NSGA-II finds the global optimum (for at least 90% of the values of λ, our threshold)
         metric: optima_found
         split: train
         method: nsga2
@@ -86,8 +86,8 @@ studies:
         expect: higher
         against: [nsga2]
       - text: >-
-          Our own test, not the paper's claim: with rules of any length, NSGA-II's front holds more
-          than the GA's on held-out rows, at equal work
+          Our own test, not the paper's claim: with rules of any length, NSGA-II's front has a larger
+          hypervolume than the GA's on held-out rows, at equal work
         metric: hypervolume
         method: nsga2
         expect: higher

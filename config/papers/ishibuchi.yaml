@@ -31,7 +31,7 @@ studies:
         method: product
         expect: higher
         against: [unscreened]
-      - text: At most ten short rules classify well (within 5 points of logistic regression, our bar)
+      - text: At most ten short rules classify well (within 5 points of logistic regression, our threshold)
         metric: accuracy
         method: product
         expect: higher

@@ -17,7 +17,7 @@ studies:
         relevant: &real [real1, real2, real3, real4, real5, real6, real7, real8, real9, real10]
       - {<<: *elsa, name: nsga2, label: NSGA-II, search: nsga2}
       - {<<: *elsa, name: refined, label: "ELSA, refined", refine: true}
-      - {name: filter, label: "R² filter, told k", kind: filter, runs: 3, relevant: *real}
+      - {name: filter, label: "R² filter, given k", kind: filter, runs: 3, relevant: *real}
     claims:
       - text: ELSA recovers the number of clusters
         metric: clusters

@@ -35,7 +35,7 @@ studies:
         method: units-50
         expect: lower
         against: [units-3]
-      - text: Fifty units fit the training rows more closely than three, which alone is no overfit
+      - text: Fifty units fit the training rows more closely than three (this alone is not overfitting)
         metric: log_loss
         split: train
         method: units-50
@@ -67,7 +67,7 @@ studies:
         train: &descent {optimiser: descent, rate: 0.1, epochs: 5000, goal: 0.15, stopping: none}
       - {<<: *batch, name: mini-batch, label: Mini-batch, train: {<<: *descent, batch: 16}}
       - {<<: *batch, name: stochastic, label: Stochastic, train: {<<: *descent, batch: 1}}
-      # A step over all rows bears a far higher rate, and the claim should not rest on denying it.
+      # Batch descent works at a far higher rate, so the claim is also tested against that.
       - name: batch-fast
         label: Batch, at the tutorial's rate
         hidden: 3

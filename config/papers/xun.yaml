@@ -77,7 +77,7 @@ studies:
         method: pso
         against: [pso-no-chaos]
       - <<: *fitter
-        text: The chaotic start helps the swarm to a lower error, at equal work
+        text: The chaotic start helps the swarm to reach a lower error, at equal work
         against: [pso-no-chaos]
     figures:
       - {chart: test-rows-pso-bp, number: 1}

@@ -76,12 +76,12 @@ def test_axes_carry_the_units_of_a_row_of_units(results, name):
     assert "y (kg)" in figure.axes[0].get_xlabel() + figure.axes[0].get_ylabel()
 
 
-def test_the_most_telling_rule_is_not_one_that_rests_on_a_few_rows(run, tmp_path):
+def test_the_most_informative_rule_is_not_one_that_rests_on_a_few_rows(run, tmp_path):
     x = np.random.default_rng(0).permutation(300) + 0.5
     y = np.select([x < 6, x > 240], ["odd", "faulty"], "sound")
     text = pd.DataFrame({"x": x * x, "y": y}).to_csv(index=False)
     results = run(tmp_path, text, rules=[{"name": "r", "kind": "class-rules", "generations": 5}])
-    answer = said(results).partition("The most telling rule: ")[2].partition("held-out")[0]
+    answer = said(results).partition("The most informative rule: ")[2].partition("held-out")[0]
     assert "faulty" in answer
 
 

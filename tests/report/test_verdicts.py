@@ -48,7 +48,7 @@ def test_a_claim_meets_a_threshold():
 
 
 def test_a_metric_that_was_not_measured_is_named():
-    with pytest.raises(UserError, match='Did you mean "test rmse"'):
+    with pytest.raises(UserError, match='Did you mean "forest: test rmse"'):
         judged("rsme", threshold=1)
 
 

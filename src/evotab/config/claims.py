@@ -8,10 +8,10 @@ from evotab.settings import Name, Settings
 
 
 class Claim(Settings):
-    """A metric of one method, set against that of others or against a threshold."""
+    """A comparison of one method's metric with that of other methods, or with a threshold."""
 
     text: str
-    """The claim in words. One judged at equal work says "equal work"."""
+    """The claim in words. If the methods did equal work, the text should say "equal work"."""
     metric: str
     """As in metrics.csv."""
     method: Name
@@ -19,19 +19,19 @@ class Claim(Settings):
     expect: Literal["higher", "lower", "equal"]
     """What the claim says of its metric."""
     against: tuple[Name, ...] = ()
-    """Its rivals. The claim is judged against the strongest of them."""
+    """The methods to compare with. The claim is tested against the best of them."""
     threshold: float | None = None
     """A fixed value, in place of rivals."""
     margin: float = Field(0.0, ge=0)
-    """How far the metric may fall short, or stray if it should be equal, with the claim intact."""
+    """A tolerance: the claim still holds if the metric misses by no more than this."""
     split: Literal["train", "test", "all"] = "test"
     """The rows on which the metric is taken."""
     target: str | None = None
     """One target. Without it, the claim is judged for each."""
     stage: Name | None = None
-    """Where a method has the metric in several stages: which one. Without it, the last."""
+    """The stage to use if the method has the metric in several. Without it, the last."""
     paper: Name | None = None
-    """Whose claim it is, if not that of the study's paper."""
+    """The paper that makes the claim, if it is not the study's paper."""
 
     @model_validator(mode="after")
     def _has_one_rival(self) -> Self:

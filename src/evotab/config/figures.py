@@ -18,7 +18,7 @@ class Style(Settings):
     aspect: float | None = Field(None, ge=0.1, le=4)
     """Height over width. Without it, each figure takes the shape that suits it."""
     font: str = DEFAULT_FONT
-    """An installed font. A bundled one fills in Chinese and Japanese characters."""
+    """An installed font. Chinese and Japanese characters come from a bundled font."""
     font_size: float = Field(9.0, ge=4, le=36)
     """In points."""
     dpi: int = Field(200, ge=50, le=1200)
@@ -35,7 +35,7 @@ class FigureChoice(Settings):
     number: int | None = Field(None, ge=1)
     """Its number in the paper. The file is then named figure-NUMBER-CHART."""
     note: str = ""
-    """Shown beside it, as where a value is ours and not the paper's."""
+    """Added to its caption, for example to say that a value is ours and not the paper's."""
 
     @property
     def file(self) -> str:

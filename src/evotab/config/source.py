@@ -39,7 +39,7 @@ class Place:
         try:
             return model.model_validate(given)
         except ValidationError as error:
-            # Of a union's branches, the one that got furthest is the one that was meant.
+            # Pydantic reports every branch of a union. The deepest error is in the intended one.
             fault = max(error.errors(), key=lambda fault: len(_steps_to(fault, given)))
             raise self.inside(*_steps_to(fault, given)).error(_in_words(fault)) from None
 
@@ -69,7 +69,7 @@ DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.const
 def read_yaml(file: Path) -> Any:
     """YAML 1.2, in which `no` is a word and a key may not repeat."""
     try:
-        # The compiled parser knows no limit of depth, and ends the process when its stack is full.
+        # The compiled parser has no depth limit, and crashes when its stack overflows.
         yaml = YAML(typ="safe", pure=True)
         yaml.max_depth = MOST_LEVELS
         yaml.Constructor = DatesAsText
@@ -78,7 +78,7 @@ def read_yaml(file: Path) -> Any:
         raise UserError(f"Cannot read {file}: {error.strerror}.") from None
     except (MaxDepthExceededError, RecursionError):
         raise UserError(
-            f"{file} is nested over {MOST_LEVELS} levels deep, so it is no config."
+            f"{file} is nested over {MOST_LEVELS} levels deep, which is too deep for a config."
         ) from None
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
@@ -94,7 +94,7 @@ def _holds(node: Any, step: str | int) -> bool:
 
 
 def _steps_to(fault: ErrorDetails, node: Any) -> Steps:
-    """The fault's place, less the names that pydantic gives to the branches of a union."""
+    """The path to the error, without the names that pydantic gives to a union's branches."""
     last: dict[str, Any] = {
         "unknown_key": fault.get("ctx", {}).get("key"),
         "union_tag_invalid": "kind",
@@ -109,7 +109,7 @@ def _steps_to(fault: ErrorDetails, node: Any) -> Steps:
 
 def _in_words(fault: ErrorDetails) -> str:
     context, given = fault.get("ctx", {}), fault["input"]
-    # By aliases, a few lines of YAML can stand for a list of any depth or length.
+    # With aliases, a few lines of YAML can expand to a list of any depth or length.
     shown = reprlib.repr(given)
     given = shown if isinstance(given, list | dict) else given
     match fault["type"]:

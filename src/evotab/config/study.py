@@ -31,7 +31,7 @@ class Sweep(Settings):
     values: tuple[Any, ...] = Field(min_length=2, max_length=100)
     """One variant of the study for each."""
     metric: str | None = None
-    """The score to plot against the setting. Without it, the usual one for the target."""
+    """The metric to plot against the setting. Without it, the one that ranks the methods."""
 
 
 class Study(Settings):
@@ -52,7 +52,7 @@ class Study(Settings):
     seed: int = Field(0, ge=0)
     """Every split and every random choice derives from it."""
     jobs: int = Field(1, ge=1, le=1000)
-    """Deal the splits of each stage over this many jobs. The results stay the same."""
+    """Divide each stage's work into this many jobs (shards). The results stay the same."""
     save_models: bool = False
     """Also fit each method on all rows, and save it for `evotab predict`."""
     table: TableSettings | None = None
@@ -60,7 +60,7 @@ class Study(Settings):
     splits: Splitting = Splitting()
     """The training and test rows that all methods share."""
     baselines: tuple[Baseline, ...] = ()
-    """The usual models to compare with."""
+    """The standard models to compare with."""
     networks: tuple[NetworkMethod, ...] = ()
     """Networks, started at random or by a search, and trained or not."""
     model: ModelSettings | None = None
@@ -76,7 +76,7 @@ class Study(Settings):
     control: Control | None = None
     """Controllers for a simulated plant. It needs no table."""
     claims: tuple[Claim, ...] = ()
-    """What to judge."""
+    """The claims to test."""
     figures: tuple[FigureChoice, ...] | None = None
     """The figures to draw, in order. Without it, all that apply."""
 

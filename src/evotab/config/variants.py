@@ -7,7 +7,7 @@ from evotab.errors import UserError, suggestion
 
 Plain = dict[str, Any]
 
-# A mapping with a new value for one of these is about something else, and inherits nothing.
+# A mapping that changes one of these keys describes a different thing, so it inherits nothing.
 IDENTITY = ("kind", "file", "generate")
 
 
@@ -23,7 +23,7 @@ def _merge(inherited: Any, given: Any) -> Any:
             return given
         return inherited | {key: _merge(inherited.get(key), given[key]) for key in given}
     if isinstance(inherited, list) and isinstance(given, list):
-        # The child's list decides which methods there are; each inherits from its namesake.
+        # The child's list decides which methods exist. Each inherits from the one of its name.
         named = {_name(entry): entry for entry in inherited if _name(entry)}
         return [_merge(named.get(_name(entry)), entry) for entry in given]
     return given
@@ -34,7 +34,7 @@ def _name(entry: Any) -> str | None:
 
 
 def variant_names(study: str, values: tuple[Any, ...]) -> list[str]:
-    """Named by value, so that adding a value reruns no other; by place if values read alike."""
+    """Named by value, so that adding a value reruns no other. Numbered if names would clash."""
     slugs = [re.sub(r"[^a-z0-9.]+", "-", str(value).lower()).strip("-.") for value in values]
     if len(set(slugs)) < len(slugs) or not all(0 < len(slug) <= 20 for slug in slugs):
         slugs = [str(place + 1) for place in range(len(values))]

@@ -14,8 +14,8 @@ FAILING = ("drifted", "missing", "not finite")
 # Another processor rounds differently, which sends a search down another path, as a new seed
 # would. So a mean may move by this many standard deviations of its differently seeded runs.
 SPREADS = 3.0
-# Runs that happened to agree say too little about the spread.
-LEAST_SHARE = 0.02
+# Runs can agree by chance, so the tolerance is at least this fraction of the mean.
+LEAST_FRACTION = 0.02
 LEAST_TOLERANCE = 1e-6
 
 
@@ -28,7 +28,7 @@ def read_metrics(file: Path, numbers: list[str]) -> pd.DataFrame:
 
 
 def compare(metrics: pd.DataFrame, expected: pd.DataFrame, run: Collection[str]) -> pd.DataFrame:
-    """Every row of either, with its status. run: the studies that the config asked for."""
+    """The rows of both tables, each with its status. run: the studies in the config."""
     rows = expected.rename(columns={"mean": "expected"}).merge(
         metrics[[*KEY, "mean"]], on=KEY, how="outer", indicator=True
     )
@@ -51,7 +51,7 @@ def accept(metrics: pd.DataFrame, expected: pd.DataFrame, studies: Collection[st
         raise UserError(
             f"Cannot accept a metric that is not finite: {', '.join(bad[KEY].iloc[0])}."
         )
-    floor = np.maximum(LEAST_SHARE * fresh["mean"].abs(), LEAST_TOLERANCE)
+    floor = np.maximum(LEAST_FRACTION * fresh["mean"].abs(), LEAST_TOLERANCE)
     # A few runs can agree by luck, so a method is allowed the spread that is usual in its study.
     usual = fresh.groupby(["study", "metric", "target", "split"])["std"].transform("median")
     tolerance = np.fmax(SPREADS * np.fmax(fresh["std"], usual), floor)

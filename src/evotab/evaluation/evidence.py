@@ -1,13 +1,13 @@
-"""Whether held-out rows bear a finding out: one permutation test for methods, inputs and rules.
+"""One permutation test on held-out rows, for methods, inputs and rules.
 
-Each finding says that something improves the predictions, and its R² is the share of the squared
-error that it removes. However they are scaled, predictions cannot reach an R² above their squared
-correlation with the targets. So the p-value is how often shuffled targets correlate that well with
-any of the things that were tried (Westfall and Young's max-T).
+Each hypothesis is that something improves the predictions. Its R² is the fraction of the squared
+error that it removes. The R² of predictions is at most their squared correlation with the targets.
+So the p-value is how often shuffled targets reach that squared correlation with any of the things
+that were tested (Westfall and Young's max-T).
 
-A test of the observed correlation would be too lenient, since in cross-validation each row helps
-to predict the others. The R² pays for what was fitted to noise, and is adjusted by one degree of
-freedom. In simulation that keeps the test below its level (benchmarks/noise.py).
+A test of the observed correlation would reject too often, because in cross-validation each row
+helps to predict the others. The R² falls when a model fits noise, and we also adjust it by one
+degree of freedom. In simulation this keeps false positives below the level (benchmarks/noise.py).
 """
 
 from collections.abc import Sequence
@@ -18,9 +18,9 @@ from scipy.sparse import csr_array
 
 SIGNIFICANCE = 0.05
 MOST_SHUFFLES, FEWEST_SHUFFLES = 1999, 199
-# Shuffles × values: about a second.
+# The limit on shuffles × values, which takes about a second.
 WORK = 2e8
-# On fewer units, or where chance alone reaches this R², a test that fails says nothing.
+# On fewer units, or where chance alone reaches this R², the test has too little power.
 FEWEST_UNITS, USEFUL_R2 = 20, 0.25
 
 
@@ -31,15 +31,15 @@ class Contrast:
     rows: np.ndarray
     """(predictions,) positions in the table. A row recurs with each repeat of the splits."""
     residual: np.ndarray
-    """(predictions, outputs): the truth less the prediction without it. A class is 0 or 1."""
+    """(predictions, outputs): measured − predicted without it. A class is coded 0 or 1."""
     shift: np.ndarray
-    """(predictions, outputs): the prediction with it less that without."""
+    """(predictions, outputs): predicted with it − predicted without it."""
 
 
 @dataclass(frozen=True)
 class Evidence:
     p_values: list[float]
-    """One a contrast, corrected for all of them."""
+    """One per contrast, corrected for multiple comparisons."""
     rows: int
     units: int
     """How many independent units the held-out rows make."""
@@ -48,10 +48,10 @@ class Evidence:
 
 
 def permutation_test(contrasts: Sequence[Contrast], units: np.ndarray) -> Evidence:
-    """units: (rows of the table,) equal for rows that are not independent.
+    """units: (rows of the table,) the same number for rows that are not independent.
 
-    Units trade their mean residuals. What a unit's rows show about that mean counts as one
-    observation, which chance may give either sign.
+    The mean residuals are permuted between units. The variation within a unit counts as one more
+    observation, whose sign is flipped at random.
     """
     rows = np.unique(np.concatenate([contrast.rows for contrast in contrasts]))
     unit_of = np.unique(units[rows], return_inverse=True)[1]
@@ -72,7 +72,7 @@ def permutation_test(contrasts: Sequence[Contrast], units: np.ndarray) -> Eviden
         between = np.einsum("uco,uco->c", means[rng.permutation(count)], totals)
         correlation = between + rng.choice((-1.0, 1.0), count) @ within
         by_chance[shuffle] = max(correlation.max(), 0) ** 2
-    # Units of unequal size are worth fewer of equal size (Kish).
+    # Kish's effective sample size, for units of unequal size.
     effective = max(len(rows) ** 2 / np.sum(sizes**2.0), 2)
     adjusted = 1 - (1 - np.array(r2)) * effective / (effective - 1)
     # Rounding must not break the ties that a rule's counts make.
@@ -89,7 +89,7 @@ def _summing(groups: np.ndarray, count: int) -> csr_array:
 
 
 def _by_row(contrast: Contrast, rows: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """The R², and each row's mean residual and shift, centred and of length 1 in all."""
+    """The R², and each row's mean residual and mean shift, centred and scaled to norm 1."""
     places = np.searchsorted(rows, contrast.rows)
     weights = 1 / np.bincount(places)[places, None]
     adding = _summing(places, len(rows))

@@ -33,10 +33,11 @@ def samples(score: Score) -> np.ndarray:
 
 
 def pooled_samples(score: Score) -> np.ndarray:
-    """The same, moved so that their mean is the score as the tables give it.
+    """The same values, shifted so that their mean equals the pooled score in the tables.
 
-    The mean of the splits' RMSEs is less than the pooled RMSE, and with one row a split it is the
-    MAE. So each split's part in the RMSE is found from its squared error (the delta method).
+    The mean of the splits' RMSEs is less than the pooled RMSE. With one row per split it is the
+    MAE. So each split's contribution to the RMSE is computed from its squared error (the delta
+    method).
     """
     values = samples(score)
     if score.metric == "rmse" and score.by_split and score.mean > 0:
@@ -72,14 +73,14 @@ def estimate(
 
 
 def interval(score: Score) -> tuple[float, float, float]:
-    """The score's mean, and the ends of an interval around it as wide as its splits imply."""
+    """The score's mean, and the two ends of its 95% interval."""
     spread = estimate(pooled_samples(score), score.overlap)
     half = spread.high - spread.mean
     return score.mean, score.mean - half, score.mean + half
 
 
 def verdict(difference: Estimate, expect: str, margin: float = 0.0) -> Verdict:
-    """difference: the method's metric less its rival's. The whole interval must agree."""
+    """difference: the method's metric minus its rival's. The whole interval must agree."""
     low, high = difference.low, difference.high
     if expect == "lower":
         low, high = -high, -low

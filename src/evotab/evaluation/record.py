@@ -1,4 +1,4 @@
-"""What a stage says of its work: the contents of record.json."""
+"""The results of a stage: the contents of record.json."""
 
 import math
 import statistics
@@ -25,14 +25,14 @@ class Score(Stored):
 
     metric: str
     values: list[Number]
-    """One a run (a repeat of the splits, a seed, a generated set), in one order for all."""
+    """One per run (a repeat of the splits, a seed or a generated table), in run order."""
     target: str = ""
     split: str = "test"
     """The rows that were scored: train, test or all."""
     by_split: list[Number] = []
-    """One a split, seeds averaged, for paired tests. Empty where runs are independent."""
+    """One per split, averaged over seeds, for paired tests. Empty if runs are independent."""
     overlap: float = 0.0
-    """Test rows over training rows: how far the splits depend on each other."""
+    """The ratio of test rows to training rows, for the corrected resampled t-test."""
 
     @property
     def finite(self) -> list[float]:
@@ -63,7 +63,7 @@ class Method(Stored):
 
     @classmethod
     def of(cls, settings: Named, **fields: Any) -> Self:
-        """With the name and label of those settings and, unless given others, their parameters."""
+        """A record with the name, the label and, by default, the parameters of those settings."""
         fields.setdefault("parameters", settings.model_dump(mode="json"))
         return cls(name=settings.name, label=settings.label or settings.name, **fields)
 
@@ -103,13 +103,13 @@ class Outcome(Stored):
 
 
 class Record(Outcome):
-    """Written last, so a folder without it holds nothing to trust."""
+    """It is written last, so a folder without it is incomplete."""
 
     format: int = 1
     study: str
     stage: str
     fingerprint: str = ""
-    """Of all that the results depend on: settings, data, code, libraries and earlier stages."""
+    """A hash of all that the results depend on: settings, data, code, libraries, earlier stages."""
     parameters: Any
     provenance: dict[str, str]
     """Code version, table checksum, seed and library versions."""

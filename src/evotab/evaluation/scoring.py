@@ -40,7 +40,7 @@ def score_fits(dataset: Dataset, fits: Sequence[Fit]) -> list[Score]:
     scores, overlap = [], _overlap([fit.split for fit in fits])
     for side in ("train", "test"):
         repeats = _measure_by(lambda split: split.repeat, dataset, fits, side)
-        # Refits that are tested on the same rows are no further evidence: they count as one.
+        # Refits that are tested on the same rows are not independent, so they count as one split.
         splits = _measure_by(lambda split: split.test.tobytes(), dataset, fits, side)
         scores += [
             Score(
@@ -58,7 +58,7 @@ def score_fits(dataset: Dataset, fits: Sequence[Fit]) -> list[Score]:
 
 
 def split_scores(measured: Sequence[Measures], splits: Sequence[Split]) -> list[Score]:
-    """From what was measured of each fit, and its split. A mean is over the fits that gave one."""
+    """Scores from each fit's measures and its split. Means skip the fits that have no value."""
     table = pd.DataFrame(list(measured), dtype=float)
     by_repeat = table.groupby(np.array([split.repeat for split in splits])).mean()
     by_split = table.groupby(np.array([split.number for split in splits])).mean()
@@ -86,7 +86,7 @@ def has_zero(dataset: Dataset, target: str) -> bool:
 def _measure_by(
     group_of: Callable[[Split], Hashable], dataset: Dataset, fits: Sequence[Fit], side: str
 ) -> dict[tuple[str, str], list[float]]:
-    """One value a group of splits. Seeds are not splits, so they are averaged within it."""
+    """One value per group of splits, averaged over the seeds."""
     groups: dict[Hashable, dict[int, list[Fit]]] = {group_of(fit.split): {} for fit in fits}
     for fit in fits:
         if not fit.diverged:

@@ -1,4 +1,4 @@
-"""The usual methods that a study's own are set against."""
+"""The standard models that a study's own methods are compared with."""
 
 from typing import Literal
 

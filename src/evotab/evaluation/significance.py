@@ -13,7 +13,7 @@ from evotab.evaluation.evidence import SIGNIFICANCE
 from evotab.evaluation.paired import SMALLEST_P
 from evotab.evaluation.quadratic import DesignMatrix, Term
 
-# Rounding the coefficients moves no prediction by more than this share of the target's deviation.
+# Rounding the coefficients moves no prediction by more than this × the target's deviation.
 PRINTING_ERROR = 1e-6
 
 
@@ -23,15 +23,15 @@ class Surface:
 
     target: str
     coefficients: pd.DataFrame
-    """A row a term: its coefficient in the user's units, and the test of its coded one."""
+    """One row per term: its coefficient in the user's units, and the test of its coded one."""
     aliased: list[str]
-    """Terms that these rows cannot tell from earlier ones."""
+    """Terms that are linear combinations of earlier terms on these rows."""
     r2: float
     adjusted_r2: float
     freedom: int
     """The degrees of freedom of the error against which the terms are tested."""
     by_unit: bool
-    """Whether that is the error of the units' means, since the rows of a unit err alike."""
+    """Whether the error is that of the units' means, as errors within a unit are correlated."""
     p: float
     """Of the F test against a constant."""
     lack_of_fit_p: float | None
@@ -115,7 +115,7 @@ def _in_own_units(
 
 
 def _rounded(coefficients: np.ndarray, matrix: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """To as few digits as keep the predictions. Terms that cancel each other need many."""
+    """Round to the fewest digits that keep the predictions. Terms that cancel need many."""
     for digits in range(6, 17):
         rounded = np.array([float(f"{value:.{digits}g}") for value in coefficients])
         if np.max(np.abs(matrix) @ np.abs(rounded - coefficients)) <= PRINTING_ERROR * y.std():

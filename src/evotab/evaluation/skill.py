@@ -22,7 +22,7 @@ class Skill:
     p_values: dict[Key, float]
     """Against a guess, corrected for all the methods and targets."""
     losses: dict[Key, pd.Series]
-    """By unit: its part in the score that ranks the methods, where less is better."""
+    """Each unit's contribution to the score that ranks the methods. Lower is better."""
 
     @classmethod
     def of(
@@ -60,12 +60,12 @@ def _against_guess(
     for (number, _), places in table.groupby(["split", "seed"]).indices.items():
         rows[places] = splits[number].test
         guess[places] = _guess(dataset, splits[number].train)
-    sound = np.isfinite(predicted).all(axis=1)
-    rows, guess, predicted = rows[sound], guess[sound], predicted[sound]
+    finite = np.isfinite(predicted).all(axis=1)
+    rows, guess, predicted = rows[finite], guess[finite], predicted[finite]
     contrasts = target_contrasts(dataset, rows, guess, predicted)
     for target, contrast in zip(dataset.targets, contrasts, strict=True):
         if dataset.classes:
-            wrong = (table[f"{target} (true)"] != table[f"{target} (predicted)"]).to_numpy()[sound]
+            wrong = (table[f"{target} (true)"] != table[f"{target} (predicted)"]).to_numpy()[finite]
             loss = wrong * (class_weights(dataset.y[rows]) if dataset.balanced else 1.0)
         else:
             loss = (contrast.residual - contrast.shift)[:, 0] ** 2

@@ -18,7 +18,7 @@ NUMBERED_CLUSTERS = 40
 
 
 def read_map(results: StudyResults, method: Method) -> pd.DataFrame:
-    """Its `attrs` gain the labels of two axes, and which of x and y are dates."""
+    """A method's map. Its `attrs` also hold the axis labels, and which axes are dates."""
     chart, dates = results.table(method, "map"), results.table_facts.dates
     names = zip("xy", chart.attrs["axes"], strict=False)
     chart.attrs["dated"] = [axis for axis, name in names if name in dates]
@@ -48,7 +48,7 @@ def draw_map(axes: Axes, chart: pd.DataFrame, column: str, size: float, numbered
             )
         places = rows.filter(["x", "y"]).dropna()
         if numbered and len(places) and chart[column].max() <= NUMBERED_CLUSTERS:
-            # The middle of a ring is not in it, so the number goes on the row nearest to it.
+            # A ring's centre lies outside the cluster, so the number goes on the nearest row.
             gaps = ((places - places.median()) / chart[places.columns].std()) ** 2
             middle = places.iloc[gaps.sum(axis=1).argmin()]
             halo = [patheffects.withStroke(linewidth=3, foreground="white")]
@@ -79,6 +79,6 @@ def draw_maps(figure: Figure, maps: list[tuple[str, pd.DataFrame, str]]) -> None
         figure.supylabel(labels[0][1])
 
 
-def sampled(chart: pd.DataFrame, results: StudyResults) -> str:
+def sampling_note(chart: pd.DataFrame, results: StudyResults) -> str:
     rows = len(results.dataset)
     return f" It shows {len(chart):,} random rows of {rows:,}." if len(chart) < rows else ""

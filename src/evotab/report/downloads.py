@@ -30,7 +30,7 @@ LATEX = str.maketrans(
 
 
 def shown(value: object, digits: int = 4) -> str:
-    """A cell in words. Numbers keep that many significant digits, and all before the point."""
+    """A cell as text. Numbers keep that many significant digits, and all before the point."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, Integral) or not isinstance(value, Real):
@@ -51,7 +51,7 @@ def in_full(value: float) -> str:
 
 
 def to_scale(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """Without the digits that are under a billionth of each one's scale."""
+    """Round each value to a billionth of its scale."""
     decimals = 9 - np.floor(np.log10(scales)).astype(int)
     return np.array([round(*pair) for pair in zip(values.tolist(), decimals.tolist(), strict=True)])
 

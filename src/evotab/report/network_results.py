@@ -32,8 +32,8 @@ class NetworkResults:
         return self.scored.label
 
     @property
-    def held_up(self) -> bool:
-        """Whether any of its runs did not diverge."""
+    def has_scores(self) -> bool:
+        """Whether at least one run did not diverge."""
         return self.scored.score(self.results.main_metric) is not None
 
     @property

@@ -58,18 +58,18 @@ def page(
         metric_downloads=table_downloads(metrics),
     )
     if font := font_for(html):
-        face = f'@font-face {{ font-family: "Bundled"; src: url({_address(font, "font/woff")}); }}'
+        face = f'@font-face {{ font-family: "Bundled"; src: url({_data_url(font, "font/woff")}); }}'
         return html.replace("</style>", f"{face}</style>", 1)
     return html
 
 
 def summary(study: StudyResults) -> list[str]:
-    """What a reader should hear first."""
+    """The answers and the data warnings, which open the report."""
     return [item.text for item in study.page_items if item.kind in ("answer", "warning")]
 
 
 def prose(text: str, study: StudyResults) -> Markup:
-    """With our settings and commands set as code. Backticks in the user's own names stay."""
+    """Format our settings and commands as code. Backticks in the user's own names stay."""
     own = ""
     if study.has_table:
         table = study.table_facts
@@ -83,34 +83,34 @@ def prose(text: str, study: StudyResults) -> Markup:
 
 
 def downloads(stem: Path, *endings: str) -> dict[str, str]:
-    """The addresses of the files with that name and those endings, by ending."""
+    """Data URLs of the files with that name and those endings, by ending."""
     contents = {ending: Path(f"{stem}{ending}").read_bytes() for ending in endings}
-    return {ending: _address(contents[ending], MEDIA_TYPES[ending]) for ending in endings}
+    return {ending: _data_url(contents[ending], MEDIA_TYPES[ending]) for ending in endings}
 
 
 def picture(file: Path) -> str:
     """The figure's own file, unless it is so large that it would weigh the page down."""
     with Image.open(file) as image:
         if image.width <= PIXELS_ON_PAGE:
-            return _address(file.read_bytes(), "image/png")
+            return _data_url(file.read_bytes(), "image/png")
         image.thumbnail((PIXELS_ON_PAGE, image.height))
         image.save(smaller := io.BytesIO(), "png")
-    return _address(smaller.getvalue(), "image/png")
+    return _data_url(smaller.getvalue(), "image/png")
 
 
 def table_downloads(table: pd.DataFrame, latex_title: str | None = None) -> dict[str, str]:
-    """The table's addresses by file ending."""
+    """The table's data URLs, by file ending."""
     with TemporaryDirectory() as folder:
         stem, endings = Path(folder, "table"), (".csv", ".xlsx")
         for ending in endings:
             write_table(table, stem.with_suffix(ending))
-        addresses = downloads(stem, *endings)
+        urls = downloads(stem, *endings)
     if latex_title:
-        addresses[".tex"] = _address(
+        urls[".tex"] = _data_url(
             as_latex(table, latex_title, {"p_value": 2}).encode(), MEDIA_TYPES[".tex"]
         )
-    return addresses
+    return urls
 
 
-def _address(content: bytes, media_type: str) -> str:
+def _data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

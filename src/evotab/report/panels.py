@@ -1,4 +1,4 @@
-"""Grids of small plots, and keeping their points few."""
+"""Grids of small plots, and limits on their number of points."""
 
 import math
 
@@ -28,7 +28,7 @@ def panels(figure: Figure, count: int, most_columns: int = 3, sharey: bool = Fal
     return grid[:count]
 
 
-def thinned(table: pd.DataFrame, most: int) -> tuple[pd.DataFrame, str]:
+def thin_rows(table: pd.DataFrame, most: int) -> tuple[pd.DataFrame, str]:
     """At most that many evenly spaced rows, and the sentence that says so."""
     if len(table) <= most:
         return table, ""

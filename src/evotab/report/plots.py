@@ -1,4 +1,4 @@
-"""What several sections draw alike."""
+"""Plot elements that several sections use."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -37,7 +37,7 @@ def legend(figure: Figure, columns: int = 3, of: Sequence[Artist] = (), **option
 
 
 def loss_axes(axes: Axes, losses: pd.Series | pd.DataFrame) -> None:
-    """Whole steps across, and losses upwards: logarithmic where they span over a factor of ten."""
+    """Whole numbers on the x axis, and a logarithmic y axis if the losses span a factor of 10."""
     values = losses.to_numpy(dtype=float)
     if 0 < 10 * np.nanmin(values) < np.nanmax(values):
         axes.set_yscale("log")
@@ -65,7 +65,7 @@ def draw_intervals(
 def draw_by_row(
     axes: Axes, rows: ArrayLike, true: ArrayLike, predicted: ArrayLike, name: str
 ) -> None:
-    """A prediction that is right lies inside its row's ring."""
+    """True values are rings and predictions are crosses, so a correct cross lies in its ring."""
     axes.plot(rows, true, "o-", color=GREY, lw=0.7, ms=5.5, mfc="white", label="True")
     axes.plot(rows, predicted, "x", color=colour(1), label="Predicted")
     axes.set_ylabel(name)

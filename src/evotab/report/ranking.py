@@ -16,7 +16,7 @@ def scored_targets(results: StudyResults) -> list[str]:
 
 
 def ranked(results: StudyResults, target: str | None = None) -> list[Method]:
-    """Best first, by the main metric on held-out rows. Several targets are weighed by R²."""
+    """Best first, by the main metric on held-out rows. With several targets, by their mean R²."""
     if not results.predictors():
         return []
     targets = [target] if target else list(results.dataset.targets)
@@ -33,7 +33,7 @@ def ranked(results: StudyResults, target: str | None = None) -> list[Method]:
     )
 
 
-def featured(results: StudyResults, most: int) -> list[Method]:
+def featured_methods(results: StudyResults, most: int) -> list[Method]:
     """The default network, the best baseline and the study's own networks, in that priority."""
     order = ranked(results)
     own = {method.name for method in (*results.study.networks, *results.study.structure)}

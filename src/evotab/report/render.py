@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -11,7 +12,7 @@ from evotab.config.figures import Style
 from evotab.errors import UserError, suggestion
 from evotab.evaluation.facts import PageItem
 from evotab.files import replacing, write_text
-from evotab.report.blocks import Block, Chart, Table, Text
+from evotab.report.blocks import Block, Chart, Text
 from evotab.report.downloads import as_latex, numeric_columns, shown_rows
 from evotab.report.results import StudyResults
 from evotab.report.sections import section_blocks
@@ -43,13 +44,27 @@ def study_blocks(results: StudyResults) -> Iterator[tuple[str, Block]]:
 
 def render(heading: str, block: Block, output: Callable[[str], Path]) -> PageItem:
     """What the page shows of a block. A table's files go to the paths that `output` gives."""
-    place = {"heading": heading, "shows_rows": block.shows_rows}
+    item = partial(PageItem, heading=heading, shows_rows=block.shows_rows)
     if isinstance(block, Text):
-        return PageItem(kind=block.role, text=block.text, **place)
-    item = PageItem(kind="chart", name=block.name, title=block.title, **place)
+        return item(kind=block.role, text=block.text)
     if isinstance(block, Chart):
-        return item.model_copy(update={"text": block.caption})
-    return _write_table(block, item, output)
+        return item(kind="chart", name=block.name, title=block.title, text=block.caption)
+    name, caption, on_page = f"table-{block.name}", block.caption, block.data
+    write_table(block.data, output(f"{name}.csv"))
+    write_table(block.data, output(f"{name}.xlsx"))
+    write_text(output(f"{name}.tex"), as_latex(block.data, block.title, block.digits))
+    if len(block.data) > ROWS_ON_PAGE and not block.is_model:
+        on_page = block.data.head(ROWS_ON_PAGE)
+        caption += f" The first {ROWS_ON_PAGE} of {len(block.data):,} rows; the files hold all."
+    return item(
+        kind="table",
+        name=name,
+        title=block.title,
+        text=caption,
+        header=[str(column) for column in block.data.columns],
+        numeric=numeric_columns(block.data),
+        rows=shown_rows(on_page, block.digits),
+    )
 
 
 def draw(chart: Chart, style: Style, output: Callable[[str], Path]) -> None:
@@ -67,24 +82,3 @@ def draw(chart: Chart, style: Style, output: Callable[[str], Path]) -> None:
     for ending in dict.fromkeys(("png", *style.formats)):
         with replacing(output(f"{chart.name}.{ending}")) as draft:
             figure.savefig(draft, format=ending, metadata=UNDATED.get(ending))
-
-
-def _write_table(table: Table, item: PageItem, output: Callable[[str], Path]) -> PageItem:
-    name = f"table-{table.name}"
-    write_table(table.data, output(f"{name}.csv"))
-    write_table(table.data, output(f"{name}.xlsx"))
-    write_text(output(f"{name}.tex"), as_latex(table.data, table.title, table.digits))
-    caption, on_page = table.caption, table.data
-    if len(table.data) > ROWS_ON_PAGE and not table.is_model:
-        on_page = table.data.head(ROWS_ON_PAGE)
-        caption += f" The first {ROWS_ON_PAGE} of {len(table.data):,} rows; the files hold all."
-    return item.model_copy(
-        update={
-            "kind": "table",
-            "name": name,
-            "text": caption,
-            "header": [str(column) for column in table.data.columns],
-            "numeric": numeric_columns(table.data),
-            "rows": shown_rows(on_page, table.digits),
-        }
-    )

@@ -24,7 +24,7 @@ class StudyResults:
     records: dict[str, Record]
     """By stage, in the order of the pipeline. A stage that the study lacks is absent."""
     variants: tuple[Self, ...] = ()
-    """Those of a sweep, which has no stages of its own."""
+    """The variants of a sweep. The sweep itself has no stages."""
 
     @classmethod
     def open(cls, study: Study, results: Path, sources: Sequence[str]) -> Self:
@@ -70,7 +70,7 @@ class StudyResults:
 
     @cached_property
     def skill(self) -> Skill:
-        """Of the predictors that did not diverge in every run. There must be one."""
+        """The tests of all predictors that have scores. At least one must have them."""
         tables = {
             method.name: self.table(method, "predictions")
             for method in self.predictors()
@@ -102,7 +102,7 @@ class StudyResults:
         return [method for method in self.methods() if "predictions" in method.files]
 
     def first_predictions(self, method: Method) -> pd.DataFrame:
-        """Each held-out row once, in the table's order: the first repeat and seed that held up."""
+        """Each held-out row once, in the table's order, from the first run that did not diverge."""
         table = self.table(method, "predictions")
         table = table[table[f"{self.dataset.targets.columns[0]} (predicted)"].notna()]
         table = table[~np.isinf(table.select_dtypes("number")).any(axis=1)]
@@ -113,7 +113,7 @@ class StudyResults:
 def means_of(
     methods: Sequence[Method], columns: Mapping[str, tuple[str, ...]], heading: str = "Method"
 ) -> pd.DataFrame:
-    """A row a method. columns: by heading, a metric, its split and perhaps its target."""
+    """One row per method. columns: for each heading, a metric, a split and optionally a target."""
     return pd.DataFrame(
         {heading: method.label, **{name: method.mean(*key) for name, key in columns.items()}}
         for method in methods

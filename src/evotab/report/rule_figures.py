@@ -7,7 +7,7 @@ from evotab.report.results import StudyResults
 
 
 def rule_figures(rules: pd.DataFrame) -> pd.DataFrame:
-    """Each rule, with its figures on the training rows beside those on held-out rows."""
+    """Each rule, with its scores on the training rows and on the held-out rows."""
     columns = {"Rule": rules["rule"]}
     for measure in ("confidence", "coverage", "lift"):
         columns[measure.capitalize()] = rules[measure]
@@ -15,8 +15,8 @@ def rule_figures(rules: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def rows_behind(results: StudyResults) -> str:
-    """A sentence on which rows the printed rules come from."""
+def rule_rows_note(results: StudyResults) -> str:
+    """A sentence that says which rows the printed rules come from."""
     facts = RuleFacts.of(results.records["rules"])
     which = "The saved rules" if results.study.save_models else "The first split's rules"
     return (

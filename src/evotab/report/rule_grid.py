@@ -1,4 +1,4 @@
-"""A fuzzy rule set drawn as a grid of membership functions: a row a rule, a column an input."""
+"""A fuzzy rule set as a grid of membership functions, with rules in rows and inputs in columns."""
 
 import textwrap
 from collections import Counter
@@ -16,7 +16,7 @@ from evotab.rules.fuzzy.fitted import FuzzyRuleSet
 
 MOST_RULES = 12
 MOST_INPUTS = 8
-# Shares of a cell's width and height that its drawing takes.
+# The fractions of a cell's width and height that its drawing fills.
 WIDTH, HEIGHT = 0.86, 0.55
 
 
@@ -69,7 +69,7 @@ def rule_grid(method: Method, rule_set: FuzzyRuleSet, inputs: pd.DataFrame) -> C
     data = pd.DataFrame(
         [(row + 1, str(cell)) for row, cell in cells], columns=["rule", "condition"]
     )
-    title = f"{method.label}: the rule set drawn"
+    title = f"{method.label}: membership functions of the rules"
     aspect = 0.1 + 0.075 * len(rules)
     return Chart("fuzzy-grid", title, caption, data, draw, aspect, shows_rows=True)
 

@@ -10,11 +10,11 @@ from evotab.config.claims import Claim
 from evotab.errors import UserError, suggestion
 from evotab.evaluation.metrics import HIGHER_IS_BETTER
 from evotab.evaluation.paired import Verdict, estimate, pooled_samples, samples, verdict
-from evotab.evaluation.record import Method, Score
+from evotab.evaluation.record import Score
 from evotab.networks.settings import CONTROL
 from evotab.report.results import StudyResults
 
-# A fair rival differs in these alone.
+# A network with a random start is a fair comparison only if it differs in no other settings.
 START = {"name", "label", "search", "bound", "spread", "fitness_epochs", "equal_work", "seeds"}
 START |= {"hidden_sizes", "path_steps"}
 
@@ -43,7 +43,7 @@ class Judgement:
 
 
 def judge_study(results: StudyResults) -> list[Judgement]:
-    """Its own claims or, for a user's study that makes none, whether its searches helped."""
+    """Test the study's claims. If a user's study has none, test whether its searches helped."""
     study = results.study
     if study.sweep:
         return []
@@ -53,7 +53,7 @@ def judge_study(results: StudyResults) -> list[Judgement]:
 
 
 def judge_evolution(results: StudyResults) -> list[Judgement]:
-    """Nobody made these claims beforehand, so each allows for all the others."""
+    """These claims were not chosen in advance, so they are corrected for multiple comparisons."""
     claims = list(_evolution_claims(results))
     return [
         judgement
@@ -134,7 +134,7 @@ def judge(claim: Claim, results: StudyResults, comparisons: int = 1) -> Iterator
 
 
 def _scores(name: str, claim: Claim, results: StudyResults) -> dict[str, Score]:
-    """The method's scores that the claim is about, by target. None, if every run diverged."""
+    """The method's scores that the claim is about, by target. Empty if every run diverged."""
     methods = results.methods(claim.stage) if claim.stage else results.methods()
     named = [method for method in methods if method.name == name]
     found = {
@@ -145,18 +145,15 @@ def _scores(name: str, claim: Claim, results: StudyResults) -> dict[str, Score]:
         and claim.target in (None, score.target)
     }
     if not found and not any(method.score("diverged", "train") for method in named):
-        raise _not_measured(name, named, claim, results)
+        # `check_config` cannot foresee a wrong target, or a stage that skips a table.
+        wanted = f"{name}: {claim.split} {claim.metric} {claim.target or ''}".strip()
+        measured = (
+            f"{method.name}: {score.split} {score.metric} {score.target * bool(claim.target)}"
+            for method in named or results.methods()
+            for score in method.scores
+        )
+        raise UserError(
+            f'A claim of study "{results.study.name}" needs "{wanted}", which was not measured. '
+            f"{suggestion(wanted, map(str.strip, measured))}"
+        )
     return found
-
-
-def _not_measured(name: str, named: list[Method], claim: Claim, results: StudyResults) -> UserError:
-    where = f'A claim of study "{results.study.name}"'
-    if not named:
-        hint = suggestion(name, (method.name for method in results.methods()))
-        return UserError(f'{where} names no method "{name}". {hint}')
-    measured = (f"{s.split} {s.metric}" for method in named for s in method.scores)
-    wanted = f"{claim.split} {claim.metric}"
-    target = f' of "{claim.target}"' if claim.target else ""
-    return UserError(
-        f'{where} needs "{wanted}"{target}, which "{name}" lacks. {suggestion(wanted, measured)}'
-    )

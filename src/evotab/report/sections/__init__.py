@@ -25,7 +25,7 @@ SECTIONS = {
     "fuzzy_rules": "Fuzzy rule sets",
     "clusters": "The clusters",
     "cluster_methods": "The clustering methods",
-    "cluster_features": "The columns that hold the clusters",
+    "cluster_features": "Feature selection for clustering",
     "structure": "The size and shape of the network",
     "objectives": "Three ways to treat several objectives",
     "control": "The controllers",
@@ -43,7 +43,7 @@ NEEDS = {
     "control": "control",
 }
 
-# These are about single rows, so their figures and tables are not for sharing, but for a few.
+# These sections show single rows. The copy for sharing keeps only their texts and SUMMARIES.
 BY_ROW = ("predictions", "network_examples", "clusters", "cluster_methods")
 SUMMARIES = ("cluster-summary", "cluster-front", "cluster-scores")
 

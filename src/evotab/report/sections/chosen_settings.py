@@ -13,7 +13,7 @@ from evotab.report.results import StudyResults
 from evotab.settings import Named
 
 # These change no result.
-UNSAID = {"name", "label", "title", "paper", "caveat", "extends", "jobs", "claims", "figures"}
+NOT_LISTED = {"name", "label", "title", "paper", "caveat", "extends", "jobs", "claims", "figures"}
 FILES = {"file", "test_file"}
 
 
@@ -33,22 +33,22 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     )
 
 
-def _chosen(settings: BaseModel, usual: Any = None) -> Iterator[tuple[str, Any]]:
-    """usual: the default of the field that holds these settings, which may differ from theirs."""
+def _chosen(settings: BaseModel, defaults: Any = None) -> Iterator[tuple[str, Any]]:
+    """defaults: the default value of the field that holds these settings, if it has one."""
     for key, field in type(settings).model_fields.items():
-        default = getattr(usual, key) if type(usual) is type(settings) else field.default
+        default = getattr(defaults, key) if type(defaults) is type(settings) else field.default
         value = getattr(settings, key)
-        if key == "kind" or (key not in UNSAID and value != default):
-            # A path would tell readers about the user's computer. This class splits either kind.
+        if key == "kind" or (key not in NOT_LISTED and value != default):
+            # Only the file's name, for privacy. PureWindowsPath splits both kinds of path.
             yield key, PureWindowsPath(value).name if key in FILES else value
 
 
-def _listed(settings: BaseModel, usual: Any = None) -> str:
+def _listed(settings: BaseModel, defaults: Any = None) -> str:
     parts = [
         f"{key} ({_listed(value, type(settings).model_fields[key].default)})"
         if isinstance(value, BaseModel)
         else f"{key} = {_word(value)}"
-        for key, value in _chosen(settings, usual)
+        for key, value in _chosen(settings, defaults)
     ]
     return ", ".join(parts) or "the defaults"
 

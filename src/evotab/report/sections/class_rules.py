@@ -11,11 +11,11 @@ from evotab.evaluation.evidence import SIGNIFICANCE, Evidence
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import shown_p
-from evotab.report.findings import too_few
+from evotab.report.findings import too_few_rows
 from evotab.report.panels import grid_aspect, panels
 from evotab.report.plots import legend
 from evotab.report.results import StudyResults
-from evotab.report.rule_figures import rows_behind, rule_figures
+from evotab.report.rule_figures import rule_figures, rule_rows_note
 from evotab.report.style import GREY, colour, points, shorten
 
 MOST_PANELS = 9
@@ -35,13 +35,14 @@ SEARCHES = {
     "all-rules": "trying every rule",
 }
 MEASURES = (
-    "Confidence is the share of matched rows that are in the class, coverage the share of the "
-    "class that is matched, and lift the confidence over the class's share of all rows."
+    "Confidence is the fraction of the matched rows that are in the class. Coverage is the "
+    "fraction of the class that is matched. Lift is the confidence divided by the frequency of "
+    "the class."
 )
 TEST = (
-    "Each split's recommended rules were tried on its held-out rows, and a class's rules were said "
-    "to hold if they lowered the Brier score beyond chance, by a permutation test over independent "
-    f"units, corrected for all classes (max-T) at the {SIGNIFICANCE:.0%} level."
+    "Each split's recommended rules were applied to its held-out rows. A class's rules count as "
+    "significant if they lowered the Brier score, by a permutation test over independent units, "
+    f"corrected for all classes (max-T) at the {SIGNIFICANCE:.0%} level."
 )
 
 
@@ -86,24 +87,24 @@ def _recipe(method: Method) -> str:
 
 
 def _headline(front: pd.DataFrame, tested: pd.DataFrame) -> str:
-    """Of the recommended rules that held-out rows bear out, the one with the most to say."""
+    """Name the most informative of the recommended rules that are significant on held-out rows."""
     rules = front[front["recommended"] & (front["n_conditions"] > 0)]
     rules = rules.merge(tested, on=GOAL, suffixes=("", "_pooled"))
-    # The test is of the rules of all splits. This one's own rows must not speak against it.
+    # The test pools all splits, so also require a lift above 1 on this rule's own held-out rows.
     fails = rules["held_out_confidence"] <= rules["confidence"] / rules["lift"]
     rules = rules[(rules["p"] < SIGNIFICANCE) & ~fails]
     if rules.empty:
         if (evidence := Evidence(**tested.attrs)).is_scant:
-            return f"No rule is named: {too_few(evidence)} them."
+            return f"No rule is named: {too_few_rows(evidence)} the rules."
         return "No rule clearly holds on held-out rows."
     # Each row that a rule gets right is evidence for it, the more so the greater its lift.
     weight = rules["matched"] * rules["confidence"] * np.log(rules["lift"])
     rule = rules.iloc[weight.argmax()]
     return (
-        f"The most telling rule: {rule['rule']} Over all splits, rules found in this way are right "
-        f"for {rule['confidence_pooled']:.0%} of the held-out rows that they match, against "
-        f"{rule['rate']:.0%} by chance ({shown_p(rule['p'])}), and find "
-        f"{rule['coverage_pooled']:.0%} of such rows."
+        f"The most informative rule: {rule['rule']} Over all splits, rules found in this way are "
+        f"right for {rule['confidence_pooled']:.0%} of the held-out rows that they match, against "
+        f"{rule['rate']:.0%} by chance ({shown_p(rule['p'])}). They cover "
+        f"{rule['coverage_pooled']:.0%} of the class."
     )
 
 
@@ -111,16 +112,17 @@ def _evidence_table(method: Method, tested: pd.DataFrame) -> Table:
     names = {
         "target": "Target",
         "class": "Class",
-        "rate": "Share of the rows",
+        "rate": "Class frequency",
         "confidence": "Pooled confidence",
         "coverage": "Pooled coverage",
         "p": "p",
     }
     caption = (
         "Each split's recommended rule on that split's held-out rows, all pooled. Where p is not "
-        f"below {SIGNIFICANCE}, the rules below for that class could be chance."
+        f"below {SIGNIFICANCE}, that class's rules could be due to chance."
     )
-    data, title = tested[list(names)].rename(columns=names), f"{method.label}: which rules hold"
+    title = f"{method.label}: significance of the rules"
+    data = tested[list(names)].rename(columns=names)
     return Table("rule-evidence", title, caption, data, {"p": 2})
 
 
@@ -129,7 +131,7 @@ def _rule_tables(results: StudyResults, method: Method, front: pd.DataFrame) -> 
     yield Table(
         f"{method.name}-recommended",
         f"{method.label}: the recommended rules",
-        f"{rows_behind(results)} {MEASURES}",
+        f"{rule_rows_note(results)} {MEASURES}",
         rule_figures(chosen).assign(**{"pandas query": chosen["query"]}),
     )
     drawn = _largest_goals(front)
@@ -137,7 +139,7 @@ def _rule_tables(results: StudyResults, method: Method, front: pd.DataFrame) -> 
     step = np.ceil(goals["rule"].transform("size") / LISTED_RULES)
     yield Table(
         f"{method.name}-trade-off",
-        f"{method.label}: from sure and narrow to broad",
+        f"{method.label}: from high confidence to high coverage",
         f"Rules at even steps along each front that is drawn. All {len(front):,} are in "
         f"{method.files['front_csv']}, with their queries. Held-out confidence is blank where a "
         "rule matches no held-out row.",
@@ -160,14 +162,14 @@ def _goal_panels(figure: Figure, rules: pd.DataFrame) -> Iterator[tuple[Axes, pd
         axes.set(xlim=(-0.03, 1.03), ylim=(0, 1.04))
         axes.axhline((of_goal["confidence"] / of_goal["lift"]).iloc[0], color=GREY, ls=":", lw=1)
         yield axes, of_goal
-    figure.supxlabel("Coverage (share of the class)")
-    figure.supylabel("Confidence (share of matched rows)")
+    figure.supxlabel("Coverage (fraction of the class)")
+    figure.supylabel("Confidence (fraction of matched rows)")
     legend(figure, 4)
 
 
 def _panel_count(rules: pd.DataFrame, all_rules: pd.DataFrame) -> tuple[int, str]:
     drawn, total = (len(table.drop_duplicates(GOAL)) for table in (rules, all_rules))
-    note = " The dotted line is the class's share of the rows."
+    note = " The dotted line is the frequency of the class."
     return drawn, note + (f" The {drawn} largest of {total} are drawn." if drawn < total else "")
 
 
@@ -181,7 +183,7 @@ def _front_chart(results: StudyResults, methods: list[Method], everything: pd.Da
                 own = of_goal[of_goal["method"] == method.name]
                 place, kind = (own["coverage"], own["confidence"]), method.parameters["kind"]
                 if kind == "all-rules":
-                    # From coverage 0, or a narrow rule that it beats would seem to lie outside it.
+                    # Start at coverage 0, so that dominated narrow rules lie under the line.
                     steps = np.r_[0, place[0]], np.r_[place[1].max(), place[1]]
                     axes.step(*steps, where="pre", color="black", lw=0.9, label=method.label)
                 else:
@@ -189,7 +191,7 @@ def _front_chart(results: StudyResults, methods: list[Method], everything: pd.Da
                     style = {"ls": "", "ms": size, "mfc": "none", "mew": 0.9, **points(index)}
                     axes.plot(*place, label=method.label, **style)
 
-    caption = f"Each point is a rule, on the training rows. {rows_behind(results)}{note}"
+    caption = f"Each point is a rule, on the training rows. {rule_rows_note(results)}{note}"
     data = rules[["method", *GOAL, "rule", "confidence", "coverage"]]
     title = "Confidence against coverage"
     return Chart("rule-front", title, caption, data, draw, grid_aspect(count) + 0.04)
@@ -209,8 +211,8 @@ def _held_out_chart(results: StudyResults, method: Method, front: pd.DataFrame) 
             axes.plot(*pair, "k*-", ms=9, lw=0.7, label="Recommended rule, on both")
 
     caption = (
-        f"{method.label}: the same rules on the rows that they were found on, and on others. "
-        f"Narrow rules tend to lose the most. {rows_behind(results)}{note}"
+        f"{method.label}: the same rules on their training rows and on held-out rows. Rules with "
+        f"low coverage usually lose the most confidence. {rule_rows_note(results)}{note}"
     )
     data = rules[[*GOAL, "rule", *measures]]
     title = "The front on held-out rows"
@@ -224,8 +226,8 @@ def _scores(methods: list[Method]) -> Table:
         ("confidence", "test"): "Mean held-out confidence",
         ("coverage", "test"): "Mean held-out coverage",
         ("lift", "test"): "Mean held-out lift",
-        ("dominated_share", "train"): "Beaten by its own",
-        ("optimal_share", "train"): "On the true front",
+        ("dominated_share", "train"): "Fraction dominated",
+        ("optimal_share", "train"): "Fraction on the true front",
         ("spacing", "train"): "Spacing",
     }
     rows: dict[tuple[str, str], dict[str, object]] = {}
@@ -236,8 +238,8 @@ def _scores(methods: list[Method]) -> Table:
                 rows.setdefault((method.name, score.target), {**first})[name] = score.mean
     data = pd.DataFrame(list(rows.values())).filter(["Method", "Class", *names.values()])
     caption = (
-        "Means over the splits, each mined afresh. Hypervolume is the area under the front. "
-        "Confidence, coverage and lift are those of each split's recommended rule."
+        "Means over the splits; the rules were mined again on each. Hypervolume is the area under "
+        "the front. Confidence, coverage and lift are those of each split's recommended rule."
     )
     return Table("rule-scores", "Class rules over all splits", caption, data)
 
@@ -264,6 +266,6 @@ def _progress_chart(methods: list[Method]) -> Chart:
 
     caption = (
         "The area under all rules seen so far, on the training rows, averaged over the splits. "
-        "Level lines are the final results of the other methods."
+        "Horizontal lines are the final results of the other methods."
     )
     return Chart("rule-hypervolume", "Hypervolume by generation", caption, data, draw)

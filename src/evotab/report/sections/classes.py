@@ -11,7 +11,7 @@ from evotab.evaluation.metrics import auc, confusion
 from evotab.report.blocks import Block, Chart
 from evotab.report.panels import grid_aspect, panels
 from evotab.report.plots import legend
-from evotab.report.ranking import featured
+from evotab.report.ranking import featured_methods
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, line, shorten
 
@@ -23,7 +23,7 @@ POINTS_PER_CURVE = 200
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
-    methods = featured(results, MOST_METHODS)
+    methods = featured_methods(results, MOST_METHODS)
     if methods and results.dataset.classes:
         held_out = {method.label: results.first_predictions(method) for method in methods}
         target, classes = results.dataset.targets.columns[0], results.dataset.classes
@@ -58,14 +58,14 @@ def _confusion(held_out: dict[str, pd.DataFrame], target: str, classes: list[str
         figure.supxlabel(f"Predicted {shorten(target)}")
         figure.supylabel(f"True {shorten(target)}")
 
-    caption = "Held-out rows of the first repeat. The shade is the share of the true class."
+    caption = "Held-out rows of the first repeat. The shade shows the fraction of the true class."
     aspect = grid_aspect(len(matrices), panel=1.0) + 0.04
     return Chart("confusion", "Confusion matrices", caption, data, draw, aspect)
 
 
 def _draw_matrix(axes: Axes, counts: np.ndarray, classes: list[str]) -> None:
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    fractions = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(fractions, cmap="Blues", vmin=0, vmax=1)
     if len(classes) > CLASSES_WITH_COUNTS:
         return
     names = [shorten(name, 15) for name in classes]
@@ -75,7 +75,7 @@ def _draw_matrix(axes: Axes, counts: np.ndarray, classes: list[str]) -> None:
     )
     axes.set_yticks(range(len(names)), names)
     for (true, predicted), count in np.ndenumerate(counts):
-        ink = "white" if shares[true, predicted] > 0.6 else "black"
+        ink = "white" if fractions[true, predicted] > 0.6 else "black"
         axes.text(predicted, true, str(count), ha="center", va="center", color=ink)
 
 
@@ -83,7 +83,7 @@ def _roc(
     held_out: dict[str, pd.DataFrame], aucs: dict[str, float], target: str, classes: list[str]
 ) -> Chart:
     sizes = next(iter(held_out.values()))[f"{target} (true)"].value_counts()
-    # Of two classes the rarer is the one to find; the other's curve is its mirror image.
+    # With two classes, show the rarer one. The other's curve is its mirror image.
     shown = list(sizes.index[1:] if len(classes) == 2 else sizes.index[:CLASSES_WITH_CURVES])
     shown = [name for name in classes if name in shown] or list(sizes.index)
     curves = {

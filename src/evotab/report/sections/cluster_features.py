@@ -16,7 +16,7 @@ from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, points, shorten
 
 MOST_BARS = 40
-BARS = ((True, "Kept in the end", colour(0)), (False, "Left out", GREY))
+BARS = ((True, "Selected", colour(0)), (False, "Not selected", GREY))
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
@@ -52,9 +52,9 @@ def _fronts(method: Method, front: pd.DataFrame, suffix: str) -> Chart:
         legend(figure, 4)
 
     caption = (
-        "The best that the search found for each number of clusters and of features. "
-        "The ring marks the solution whose clusters say most about all the columns. It need "
-        "not be the best on either measure, so it can lie off its own line."
+        "The best that the search found for each number of clusters and of features. The ring "
+        "marks the chosen solution, whose clusters best explain all the columns (BIC). It may not "
+        "be the best on either measure, so it can lie below its line."
     )
     title = f"{method.label}: a front for each number of clusters"
     return Chart(f"feature-fronts{suffix}", title, caption, front, draw, 0.5)
@@ -73,7 +73,7 @@ def _usage(method: Method, columns: pd.DataFrame, suffix: str) -> Chart:
         axes.set_ylabel("Solutions that use it (%)")
         legend(figure, 2)
 
-    caption = "The share of the fronts' solutions that use each column."
+    caption = "The percentage of the fronts' solutions that use each column."
     if len(bars) < len(columns):
         caption += f" It shows {len(bars)} of {len(columns):,}: those kept, then the most used."
     title = f"{method.label}: how often each column is chosen"

@@ -10,7 +10,7 @@ from evotab.clustering.settings import MockMethod
 from evotab.evaluation.record import Method
 from evotab.names import counted
 from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.cluster_maps import draw_maps, map_data, read_map, sampled
+from evotab.report.cluster_maps import draw_maps, map_data, read_map, sampling_note
 from evotab.report.panels import grid_aspect
 from evotab.report.results import StudyResults, means_of
 from evotab.report.style import GREY, colour, line, shorten
@@ -20,7 +20,7 @@ HEADINGS = {
     "ari": "Adjusted Rand index",
     "best_ari": "Best on the front",
     "features": "Columns",
-    "feature_precision": "Share that are real",
+    "feature_precision": "Precision of the columns",
     "feature_f1": "F1 of the columns",
     "stability": "Stability",
 }
@@ -41,16 +41,18 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         yield _attainment(front, len(results.dataset.classes), suffix)
         yield Text(_described(MockMethod.model_validate(method.parameters)), "method")
     kinds = (method.parameters["kind"] for method in methods)
-    if told := [RIVALS[kind] for kind in kinds if kind in RIVALS]:
-        yield Text(f"These were told the number of clusters: {', '.join(told)}.", "method")
+    if given := [RIVALS[kind] for kind in kinds if kind in RIVALS]:
+        yield Text(
+            f"These methods were given the number of clusters: {', '.join(given)}.", "method"
+        )
 
 
 def _scores(methods: list[Method]) -> Table:
     table = means_of(methods, {name: (metric, "all") for metric, name in HEADINGS.items()})
     caption = (
-        "Means over the runs. The adjusted Rand index is 1 for the reference partition and about 0 "
-        "for an unrelated one. The best on the front is picked with the reference, which no "
-        "method saw."
+        "Means over the runs. The adjusted Rand index is 1 for the reference partition and about "
+        '0 for an unrelated one. "Best on the front" is the highest index of any partition on the '
+        "front. No method used the reference."
     )
     return Table("cluster-scores", "The methods compared", caption, table.dropna(axis=1, how="all"))
 
@@ -71,7 +73,7 @@ def _partitions(results: StudyResults, methods: list[Method]) -> Chart:
     return Chart(
         "cluster-partitions",
         "Each method's partition",
-        f"The first run of each.{sampled(chart, results)}",
+        f"The first run of each.{sampling_note(chart, results)}",
         data,
         lambda figure: draw_maps(figure, maps),
         grid_aspect(len(maps), panel=1.05),
@@ -90,13 +92,15 @@ def _fronts(front: pd.DataFrame, controls: pd.DataFrame, suffix: str) -> Chart:
         axes.step(ordered[x], ordered[y], where="post", marker=".", label="The data's front")
         chosen = f"Chosen: {counted(int(best['clusters']), 'cluster')}"
         axes.scatter(best[x], best[y], 70, colour(1), marker="D", zorder=3, label=chosen)
-        axes.set(xlabel="Connectivity (root of 0 to 1)", ylabel="Deviation (root of 0 to 1)")
+        axes.set(
+            xlabel="Connectivity (scaled, square root)", ylabel="Deviation (scaled, square root)"
+        )
         axes.legend()
 
     caption = (
-        "The fronts are cut to the same largest number of clusters and scaled to [0, 1], and their "
-        "roots taken. MOCK chooses the partition that is farthest ahead of the control fronts. "
-        "This is the first run."
+        "The fronts are cut to the same largest number of clusters and scaled to [0, 1]. The axes "
+        "show the square roots. MOCK chooses the partition that is farthest ahead of the control "
+        "fronts. This is the first run."
     )
     data = pd.concat([front.drop(columns="offered").assign(control=0), controls])
     return Chart(

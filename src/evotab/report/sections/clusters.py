@@ -11,7 +11,7 @@ from evotab.evaluation.record import Method
 from evotab.names import counted, joined
 from evotab.reading.dates import iso_dates
 from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.cluster_maps import draw_map, draw_maps, map_data, read_map, sampled
+from evotab.report.cluster_maps import draw_map, draw_maps, map_data, read_map, sampling_note
 from evotab.report.downloads import shown
 from evotab.report.panels import grid_aspect
 from evotab.report.plots import legend
@@ -44,24 +44,28 @@ def _headline(results: StudyResults, method: Method, summary: pd.DataFrame) -> s
     if len(summary) == 1:
         said = "There are no clear clusters: the rows are best read as one cluster."
         if stability < STABLE:
-            said += " Some resamples were divided, so the next-best partitions may be worth a look."
+            said += (
+                " Some resamples gave several clusters, so also look at the next-best partitions."
+            )
         return said
     sizes = joined([f"{size:,}" for size in summary["rows"]])
     if len(summary) > PROFILED_CLUSTERS:
         sizes = f"{summary['rows'].min():,} to {summary['rows'].max():,}"
     said = f"The rows form {len(summary)} clusters, of {sizes} rows."
-    measured = f"stability {stability:z.2f} (adjusted Rand index with resamples; 1 is the best)"
+    measured = f"stability {stability:z.2f} (adjusted Rand index between resamples; 1 is the best)"
     if stability < UNSTABLE:
         said = (
-            f"There are no clear clusters. The best partition, into {len(summary)} parts, does not "
-            f"come back when the search is repeated: {measured}."
+            f"There are no clear clusters. The best partition, into {len(summary)} parts, changes "
+            f"when the search is repeated: {measured}."
         )
     elif np.isfinite(stability):
         said += f" They are {'stable' if stability >= STABLE else 'fairly stable'}: {measured}."
     if reference := method.score("ari", "all"):
         target = results.dataset.targets.columns[0]
         agreement = f"{reference.values[0]:z.2f}"
-        said += f" The agreement with {target}, which the search never saw, is {agreement}."
+        said += (
+            f" The adjusted Rand index with {target}, which the search did not use, is {agreement}."
+        )
     return f"{said} Every row's cluster is in {_labels_file(results, method)}."
 
 
@@ -82,27 +86,29 @@ def _map(results: StudyResults, chart: pd.DataFrame, clusters: int, suffix: str)
             "here may lie apart in other directions."
         )
     title = f"A map of the {clusters} clusters" if clusters > 1 else "A map of the rows"
-    caption += sampled(chart, results)
+    caption += sampling_note(chart, results)
     return Chart(f"cluster-map{suffix}", title, caption, map_data(chart), draw, 0.7)
 
 
 def _summary(results: StudyResults, summary: pd.DataFrame, suffix: str) -> Table:
-    summary.insert(2, "share (%)", 100 * summary["rows"] / len(results.dataset))
+    summary.insert(2, "rows (%)", 100 * summary["rows"] / len(results.dataset))
     caption = (
-        "Confidence is the share of the rule's rows that are in the cluster, and coverage the "
-        "share of the cluster that it catches. A rule describes a cluster; it does not define it."
+        "Confidence is the fraction of the rule's rows that are in the cluster. Coverage is the "
+        "fraction of the cluster that the rule matches. A rule describes a cluster; it does not "
+        "define it."
     )
     if "stability" in summary:
         caption += (
             " Stability is the cluster's mean Jaccard overlap with its best match in the "
-            "resamples: 1 if it always comes back whole, and about 0.5 or less if it dissolves."
+            "resamples: 1 if every resample finds it exactly, and about 0.5 or less if it is not "
+            "reproducible."
         )
     table = summary.drop(columns="query", errors="ignore").rename(columns=str.capitalize)
     return Table(f"cluster-summary{suffix}", "The clusters and their rules", caption, table)
 
 
 def _with_dates(results: StudyResults, profile: pd.DataFrame) -> pd.DataFrame:
-    """A date column's figures in words: to the day, or to the second if it holds times of day."""
+    """A date column's statistics as text: to the day, or to the second if it has times of day."""
     for name in results.table_facts.dates.intersection(profile["column"]):
         rows = profile["column"] == name
         steps = SECONDS_A_DAY if (results.dataset.inputs[name] % 1).any() else 1
@@ -140,7 +146,10 @@ def _profiles(profile: pd.DataFrame, suffix: str) -> Iterator[Block]:
         axes.set_xlabel("Cluster")
         figure.colorbar(image, label="From the table's mean\n(standard deviations)")
 
-    caption = "Each column's mean in its own units, or its commonest value with that one's share."
+    caption = (
+        "Each column's mean in its own units, or its most frequent value and that value's "
+        "frequency."
+    )
     limit = ""
     if cells.size < len(profile):
         limit = (
@@ -152,12 +161,12 @@ def _profiles(profile: pd.DataFrame, suffix: str) -> Iterator[Block]:
     title = "What sets each cluster apart"
     yield Chart(f"cluster-profiles{suffix}", title, caption + limit, data, draw, aspect)
     numbers = data[data["column"].isin(cells.index) & (data["cluster"] <= PROFILED_CLUSTERS)]
-    table = numbers.drop(columns="difference").rename(columns=str.capitalize)
+    table = numbers.drop(columns="difference").rename(columns={"share": "frequency"})
     yield Table(
         f"cluster-values{suffix}",
         "The clusters in the columns' own units",
         f"Blanks are left out.{limit.partition(';')[0]}",
-        table,
+        table.rename(columns=str.capitalize),
     )
 
 
@@ -181,7 +190,9 @@ def _alternatives(
             for index, title in reversed(list(enumerate(titles[: len(maps)]))):
                 row = offered.iloc[index]
                 axes.scatter(row[x], row[y], 26 if index else 60, label=title, **points(index))
-        left.set(xlabel="Connectivity (neighbours parted)", ylabel="Variance (scaled columns)")
+        left.set(
+            xlabel="Connectivity (neighbours in other clusters)", ylabel="Variance (scaled columns)"
+        )
         right.set(xlabel="Clusters", ylabel="Score (higher is better)", xscale="log")
         right.set_xticks([k for k in (1, 2, 3, 5, 10, 20, 50, 100) if k <= front["clusters"].max()])
         right.xaxis.set_major_formatter("{x:g}")
@@ -190,17 +201,20 @@ def _alternatives(
 
     caption = (
         "Each point is a partition; the darker ones form the Pareto front of variance and "
-        "connectivity. The score was learned on generated tables, and is no probability."
+        "connectivity. The score was learned on generated tables, and is not a probability."
     )
     if front["clusters"].iloc[0] == 1 and front["score"].idxmax() != front.index[0]:
-        caption += " The highest score had too little evidence, so the single cluster was chosen."
+        caption += (
+            " The evidence for the partition with the highest score was too weak, so the single "
+            "cluster was chosen."
+        )
     yield Chart(
         f"cluster-front{suffix}", "The front of partitions", caption, front, draw_front, 0.5
     )
     if len(maps) > 1:
         caption = (
             f"Each is a column of {_labels_file(results, method)}, and of what `evotab predict` "
-            f"writes, so any can be used without searching again.{sampled(chart, results)}"
+            f"writes, so any can be used without searching again.{sampling_note(chart, results)}"
         )
         yield Chart(
             f"cluster-alternatives{suffix}",
@@ -215,13 +229,13 @@ def _alternatives(
 def _described(settings: ParetoMethod) -> str:
     search = settings.pesa2
     said = (
-        "For clustering, each numeric column was scaled to unit deviation, so units do not matter. "
-        "Partitions from k-means, Gaussian mixtures, density trees and the neighbour graph started "
-        f"a Δ-MOCK search (PESA-II, {search.generations} generations of {search.population}) on "
-        "variance and connectivity. A score learned on generated data chose among all of them. "
-        "Its choice was kept only if it clearly beat the single cluster and, for categories and "
-        "ratings, a model of one latent trait. "
-        "If a quarter of the columns looked like noise, the search was also tried without them."
+        "For clustering, each numeric column was scaled to a standard deviation of 1, so units do "
+        "not matter. Partitions from k-means, Gaussian mixtures, density trees and the neighbour "
+        f"graph started a Δ-MOCK search (PESA-II, {search.generations} generations of "
+        f"{search.population}) on variance and connectivity. A score learned on generated data "
+        "chose among all of them. Its choice was kept only if it clearly beat the single cluster "
+        "and, for categories and ratings, a model of one latent trait. If a quarter of the "
+        "columns looked like noise, the search was also tried without them."
     )
     if settings.features:
         said += f" The columns were first selected by {settings.features.search.upper()}."

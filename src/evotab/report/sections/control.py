@@ -10,7 +10,7 @@ from evotab.control.tuning import TEST_STEPS, TUNING_STEPS
 from evotab.evaluation.facts import ControlFacts
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.panels import thinned
+from evotab.report.panels import thin_rows
 from evotab.report.plots import legend
 from evotab.report.results import StudyResults, means_of
 from evotab.report.style import GREY, line, points
@@ -59,8 +59,8 @@ def _scores(methods: list[Method]) -> Table:
     sides = {"Hypervolume, tuning steps": "train", "Hypervolume, other steps": "test"}
     data = means_of(methods, {name: ("hypervolume", sides[name]) for name in sides}, "Controller")
     caption = (
-        "The share of all allowed pairs of undershoot and time that a front dominates: means over "
-        f"the runs. The other steps, {TEST_STEPS.tolist()}, lie between the tuning steps. A "
+        "The fraction of all allowed pairs of undershoot and time that a front dominates: means "
+        f"over the runs. The other steps, {TEST_STEPS.tolist()}, lie between the tuning steps. A "
         "controller that breaks a limit on them does not count."
     )
     return Table("controller-scores", "The controllers compared", caption, data)
@@ -84,12 +84,14 @@ def _fronts(results: StudyResults, methods: list[Method], settings: Control) -> 
         if bounded:
             bound = pd.read_csv(results.folder / "control" / "bound.csv")
             x, y = [0, *bound["time"]], [top, *(100 * bound["undershoot"]).clip(upper=top)]
-            axes.fill_between(x, y, color=GREY, alpha=0.25, lw=0, label="Beyond any controller")
+            axes.fill_between(
+                x, y, color=GREY, alpha=0.25, lw=0, label="Impossible for any controller"
+            )
         axes.set(xlim=(0, right), ylim=(-0.02 * top, top), ylabel="Undershoot (% of the step)")
         axes.set_xlabel(f"{settings.speed.capitalize()} time (s)")
         axes.legend(markerscale=(30 / area) ** 0.5, loc="upper right")
 
-    caption = "The front of every run, thinned to 100 controllers at most. Lower left is better."
+    caption = "The front of every run, thin_rows to 100 controllers at most. Lower left is better."
     if bounded:
         caption += " The plant's zero in the right half-plane rules out the grey region."
     return Chart("controller-fronts", "Undershoot against speed", caption, data, draw)
@@ -108,7 +110,7 @@ def _responses(results: StudyResults, methods: list[Method], settings: Control) 
             above.axhline(0, color=GREY, linewidth=0.5)
             for index, method in enumerate(methods):
                 own = data[(data["controller"] == pick) & (data["method"] == method.label)]
-                own = thinned(own, MOST_SAMPLES)[0]
+                own = thin_rows(own, MOST_SAMPLES)[0]
                 above.plot(own["time"], own["output"], label=method.label, **line(index))
                 below.step(own["time"], own["input"], where="post", **line(index))
             above.set_title(pick.capitalize())

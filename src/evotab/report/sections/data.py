@@ -29,7 +29,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     yield Text(described, "method")
     if results.predictors():
         yield Text(
-            f"Methods were compared on the same splits: {facts.splits.rstrip('.')}. Imputing, "
-            "scaling, fitness and model choice saw training rows only.",
+            f"Methods were compared on the same splits: {facts.splits.rstrip('.')}. Imputation, "
+            "scaling, fitness and model selection used only the training rows.",
             "method",
         )

@@ -39,10 +39,10 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         for one in judged
     )
     caption = (
-        "By the corrected resampled t-test. The intervals and p allow for the number of "
-        "comparisons (Bonferroni). At equal epochs, as most papers compare, the search's work is "
-        "free. At equal work, training from random weights gets as many passes over the rows as "
-        "search and training took together."
+        "By the corrected resampled t-test. The intervals and p are corrected for the number of "
+        "comparisons (Bonferroni). At equal epochs, the usual comparison in papers, the search's "
+        "work is not counted. At equal work, training from random weights gets as many passes "
+        "over the rows as search and training took together."
     )
     yield Table("evolution", "Evolved against random starting weights", caption, data, {"p": 2})
 

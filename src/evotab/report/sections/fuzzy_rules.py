@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import shown, shown_p
-from evotab.report.findings import too_few
+from evotab.report.findings import too_few_rows
 from evotab.report.panels import panels
 from evotab.report.plots import legend
 from evotab.report.results import StudyResults, means_of
-from evotab.report.rule_figures import rows_behind, rule_figures
+from evotab.report.rule_figures import rule_figures, rule_rows_note
 from evotab.report.rule_grid import rule_grid
 from evotab.report.style import colour, marked_line
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
@@ -25,8 +25,8 @@ SIDES = {"train": "Training rows", "test": "Held-out rows"}
 HOW_TO_READ = (
     'A condition such as "high (0 at 5, 1 at 9)" has the grade 0 up to 5 and 1 from 9, and a '
     "straight line between; a blank has the grade 0. Other conditions have the grade 1 if true, "
-    "and otherwise 0. A rule's strength is its weight times the grades of its conditions, and "
-    "the strongest rule decides; of equals, the earlier."
+    "and otherwise 0. A rule's strength is its weight times the grades of its conditions, and the "
+    "strongest rule decides. In a tie, the earlier rule decides."
 )
 
 
@@ -68,13 +68,15 @@ def _recipe(method: Method) -> str:
         return (
             f"{method.label}: {size}, on sets placed at the training rows' quantiles, were grown "
             f"and then edited for up to {settings['rounds']} rounds under a smooth margin loss. "
-            "The recommended set has the least training loss plus a price for each condition."
+            "The recommended set has the least training loss plus a penalty for each condition."
             + settings["sharp"]
-            * " A second search, with crisp limits too, won if clearly better."
+            * " A second search also allowed crisp limits; its result was used if it was "
+            "clearly better."
         )
     recipe = (
         "were selected from up to {candidates:,} candidates (prescreening: {prescreen}) by a "
-        "three-objective GA ({population} sets, the work of {generations:,} generations)"
+        "three-objective GA ({population} sets, as many evaluations as {generations:,} "
+        "generations)"
     )
     if settings["local_search"]:
         recipe += ", with {local_search} steps of local search for each child"
@@ -93,7 +95,7 @@ def _headline(results: StudyResults, method: Method, rule_set: FuzzyRuleSet) -> 
     metric, skill, target = results.main_metric, results.skill, rule_set.target
     if not (skill.beats_guess(method.name, target) and rule_set.n_conditions):
         if skill.evidence.is_scant:
-            return f"No set of fuzzy rules is named: {too_few(skill.evidence)} them."
+            return f"No set of fuzzy rules is named: {too_few_rows(skill.evidence)} the rules."
         return "Fuzzy rules do not clearly beat a guess."
     return (
         f"A set of fuzzy rules predicts {target} (rules: {len(rule_set.rules)}, "
@@ -106,13 +108,13 @@ def _headline(results: StudyResults, method: Method, rule_set: FuzzyRuleSet) -> 
 def _rules_table(results: StudyResults, method: Method, rule_set: FuzzyRuleSet) -> Table:
     rules = results.table(method, "rules")
     tally = rules["held_out_right"].astype(str) + " of " + rules["held_out_decided"].astype(str)
-    data = rule_figures(rules).assign(**{"Held-out rows decided rightly": tally})
-    # In the table itself, since its downloads have no caption.
+    data = rule_figures(rules).assign(**{"Held-out rows classified correctly": tally})
+    # The default rule goes in the table itself, because its downloads have no caption.
     data = pd.concat([data, pd.DataFrame({"Rule": rule_set.sentences()[-1:]})], ignore_index=True)
     data.insert(0, "No.", np.arange(1, len(data) + 1))
     caption = (
-        f"{rows_behind(results)} In confidence, coverage and lift, a row counts as far as it meets "
-        "the conditions."
+        f"{rule_rows_note(results)} In confidence, coverage and lift, each row is weighted by its "
+        "degree of membership."
     )
     title = f"{method.label}: the recommended rule set"
     return Table("fuzzy-rules", title, caption, data, is_model=True)
@@ -129,7 +131,7 @@ def _sets_table(results: StudyResults, method: Method) -> Table:
             "Recommended": np.where(sets["recommended"], "yes", ""),
         }
     )
-    caption = f"{rows_behind(results)} Every set's rules are in {method.files['sets_csv']}."
+    caption = f"{rule_rows_note(results)} Every set's rules are in {method.files['sets_csv']}."
     return Table("fuzzy-sets", f"{method.label}: rule sets of other sizes", caption, data)
 
 

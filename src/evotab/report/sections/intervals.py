@@ -32,17 +32,18 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     if model.intervals:
         yield Text(
             f"The {100 * model.level:g}% prediction intervals are normalised conformal ones. A "
-            "gamma regression on the prediction and the inputs gives the size of the held-out "
-            "errors, and a quantile of the errors over that size gives the width. It grows with "
-            "the distance from the table's rows.",
+            "gamma regression on the prediction and the inputs estimates the size of the held-out "
+            "errors. A quantile of the errors, each divided by that size, sets the width. The "
+            "width grows with the distance from the table's rows.",
             role="method",
         )
     bands = zip(dataset.targets, true.T, predicted.T, interval[0].T, interval[1].T, strict=True)
     yield Table(
         name="intervals",
         title=f"{100 * model.level:g}% prediction intervals of the default network",
-        caption="In each target's own units, for the held-out rows that the widths were set by. "
-        "`evotab predict` gives each new row its own interval.",
+        caption="In each target's own units, on the held-out rows that calibrated the widths. "
+        "Coverage is the fraction of true values inside their interval. `evotab predict` "
+        "gives each new row its own interval.",
         data=pd.DataFrame(row for one in bands for row in _bands(*one)),
     )
 
@@ -58,5 +59,5 @@ def _bands(
             "Predictions": name if count > 1 else "all",
             "Mean prediction": predicted[rows].mean(),
             "Median width": np.median((high - low)[rows]),
-            "Share inside": np.mean(((low <= true) & (true <= high))[rows]),
+            "Coverage": np.mean(((low <= true) & (true <= high))[rows]),
         }

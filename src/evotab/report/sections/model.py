@@ -1,4 +1,4 @@
-"""The default network: its intervals, what drives each target, and how the target responds."""
+"""The default network: the importance of its inputs, and its response curves and surfaces."""
 
 from collections.abc import Iterator
 
@@ -13,8 +13,8 @@ from evotab.evaluation.evidence import SIGNIFICANCE
 from evotab.evaluation.facts import ModelFacts
 from evotab.models.settings import DEFAULT_MODEL, ModelSettings
 from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.findings import too_few
-from evotab.report.panels import grid_shape, panels, thinned
+from evotab.report.findings import too_few_rows
+from evotab.report.panels import grid_shape, panels, thin_rows
 from evotab.report.plots import axis_name, legend
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, line, points, shorten
@@ -29,17 +29,17 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     record, dataset = results.records["model"], results.dataset
     settings, facts = ModelSettings.model_validate(record.parameters), ModelFacts.of(record)
     importance = results.table(methods[0], "importance")
-    # Older runs have neither.
+    # Runs of earlier releases have no "error" or "p" column.
     importance = importance.reindex(columns=["target", "input", "rise", "error", "p"])
     responses = results.table(methods[0], "responses")
     loss = "log loss" if dataset.classes else "RMSE"
     yield Text(
         f"The default network is an ensemble of {facts.networks} networks when fitted on all "
-        f"rows. Its members were weighted by their errors on up to {settings.ensemble.folds} inner "
-        "folds of the training rows. An input's importance is the rise in held-out "
-        f"{loss} when its values are shuffled (shuffles a split: {facts.shuffles}). An input "
-        "was said to drive a target if the network beat a guess, and the input lowered its "
-        "held-out error beyond chance, by the same permutation test, corrected for all inputs.",
+        f"rows. Its members were weighted by their errors on up to {settings.ensemble.folds} "
+        f"inner folds of the training rows. An input's importance is the rise in held-out {loss} "
+        f"when its values are shuffled (shuffles per split: {facts.shuffles}). An input counts as "
+        "important if the network beat a guess and the input significantly lowered its held-out "
+        "error. This uses the same permutation test, corrected for all inputs.",
         role="method",
     )
     shown = responses["target"].unique()
@@ -47,7 +47,8 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         yield Text(f"Figures are drawn for the first {len(shown)} targets. The table has all.")
     averaged = (
         f"The model fitted on all rows, averaged over {facts.background} real rows whose other "
-        "inputs stay as they are. It shows what the model learnt, which need not be a cause."
+        "inputs stay as they are. It shows what the model learnt, which may not be cause and "
+        "effect."
     )
     answers = []
     for number, target in enumerate(shown, start=1):
@@ -79,8 +80,11 @@ def _drivers(target: str, ranked: pd.DataFrame, results: StudyResults) -> str:
     if ranked["p"].isna().all():
         return f"The inputs of {target} were not tested in this run."
     if skill.evidence.is_scant:
-        return f"No driver of {target} is named: {too_few(skill.evidence)} the inputs."
-    return f"The default network found no input that clearly drives {target}."
+        return (
+            f"No input is named as important for {target}: {too_few_rows(skill.evidence)} the "
+            "inputs."
+        )
+    return f"The default network found no input that clearly affects {target}."
 
 
 def _importance_chart(
@@ -101,7 +105,7 @@ def _importance_chart(
 
     caption = [
         f"The rise in held-out {loss} when one input is shuffled, with its standard error. "
-        "Inputs that move together share their importance.",
+        "Correlated inputs can each look less important than they are.",
         *[f"These are the first {len(top)}."] * (len(top) < len(ranked)),
         *ModelFacts.of(results.records["model"]).importance_limits,
     ]
@@ -128,7 +132,7 @@ def _curves_chart(
 ) -> Chart:
     dataset = results.dataset
     names, outputs = curves["first"].unique(), _outputs(curves, dataset, MOST_LINES)
-    real = thinned(dataset.inputs, MOST_POINTS)[0]
+    real = thin_rows(dataset.inputs, MOST_POINTS)[0]
 
     def draw(figure: Figure) -> None:
         grid = panels(figure, len(names), sharey=True)
@@ -173,7 +177,7 @@ def _surface_chart(
     dataset = results.dataset
     first, second = surface["first"].iloc[0], surface["second"].iloc[0]
     outputs = _outputs(surface, dataset, MOST_SURFACES)
-    real = thinned(dataset.inputs, MOST_POINTS)[0]
+    real = thin_rows(dataset.inputs, MOST_POINTS)[0]
     shown = surface[surface["output"].isin(outputs)]
 
     def draw(figure: Figure) -> None:
@@ -190,7 +194,8 @@ def _surface_chart(
         figure.colorbar(bands, ax=row, label=_quantity(outputs, results))
 
     caption = (
-        f"{averaged} Dots are up to {MOST_POINTS} real rows; where there are none, it is a guess."
+        f"{averaged} Dots are up to {MOST_POINTS} real rows; far from them, the surface is an "
+        "extrapolation."
     )
     if len(outputs) == MOST_SURFACES < len(dataset.classes):
         caption += f" These are the {MOST_SURFACES} commonest classes."

@@ -23,7 +23,7 @@ LOSSES = {"mse": "Mean squared error", "cross-entropy": "Cross-entropy"}
 
 def blocks(results: StudyResults) -> Iterator[Block]:
     everyone = network_results(results)
-    networks = [one for one in everyone if one.held_up]
+    networks = [one for one in everyone if one.has_scores]
     searched = [one for one in networks if one.search]
     if searched:
         yield _convergence(searched)
@@ -91,7 +91,7 @@ def _convergence(networks: list[NetworkResults]) -> Chart:
     )
     for one in networks:
         if epochs := one.settings.fitness_epochs:
-            caption += f" That of {one.label} is taken after {epochs} epochs of training."
+            caption += f" For {one.label}, it is measured after {epochs} epochs of training."
     return Chart("convergence", "Fitness by generation", caption, data, draw, 0.48 * len(scales))
 
 
@@ -113,7 +113,7 @@ def _ablation(swarms: list[NetworkResults], has_others: bool) -> Chart:
 
     caption = "Each swarm's best particle, with 95% intervals corrected for overlapping splits."
     caption += " Swarms whose loss is scaled in another way are left out." * has_others
-    title = "What each change to the swarm brings"
+    title = "The effect of each change to the swarm"
     return Chart("ablation", title, caption, data, draw, 0.12 + 0.04 * len(swarms))
 
 
@@ -130,7 +130,7 @@ def _losses(examples: list[NetworkResults]) -> Chart:
                 axes.plot(table[curve], label=name, **line(index))
             if "validation_loss" in table:
                 best = table["validation_loss"]
-                axes.plot(best.idxmin(), best.min(), "o", color="black", label="Kept")
+                axes.plot(best.idxmin(), best.min(), "o", color="black", label="Weights kept")
             axes.set(title=shorten(one.label), xlabel="Epoch")
             loss_axes(axes, data.iloc[:, 2:] if one_scale else table)
             if not one_scale:
@@ -185,7 +185,7 @@ def _sizes(one: NetworkResults) -> Chart:
         axes.set(xlabel="Hidden units", ylabel=measure)
         legend(figure)
 
-    caption = f"{one.label} on {runs['split'].nunique()} of the splits; test rows play no part."
+    caption = f"{one.label} on {runs['split'].nunique()} of the splits; the test rows are not used."
     if data["validation"].notna().any():
         best = data.loc[data["validation"].idxmin(), "units"]
         caption += f" The validation error is least at {best} units."
@@ -209,8 +209,8 @@ def _work(networks: list[NetworkResults]) -> Table:
             )
     caption = (
         "Means over the splits. A forward pass over a row counts 1, forward and backward 3, and a "
-        "Levenberg-Marquardt step 3 + weights / 2 for each output. A control's epochs are those "
-        "of the run that it kept; one that stops early leaves work unspent."
+        "Levenberg-Marquardt step 3 + weights / 2 for each output. For an equal-work control, the "
+        "epochs are those of its best run. A control that stops early uses less than its budget."
     )
     data = pd.DataFrame(rows).dropna(axis=1, how="all")
     return Table("work", "The work of each network", caption, data)

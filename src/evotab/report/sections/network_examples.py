@@ -1,4 +1,4 @@
-"""Single networks at work: their test rows, decision regions and descent paths."""
+"""Charts of single networks: their test rows, decision regions and descent paths."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from evotab.networks.paths import loss_surface
 from evotab.report.blocks import Block, Chart
 from evotab.report.network_results import NetworkResults, network_results
-from evotab.report.panels import grid_aspect, panels, thinned
+from evotab.report.panels import grid_aspect, panels, thin_rows
 from evotab.report.plots import POINTS_IN_LINE, axis_name, draw_by_row, legend
 from evotab.report.ranking import scored_targets
 from evotab.report.results import StudyResults, means_of
@@ -50,7 +50,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
 def _data(results: StudyResults, numeric: list[str]) -> Chart:
     inputs, targets = numeric[:MOST_INPUTS], scored_targets(results)
     table = pd.concat([results.dataset.inputs[inputs], results.dataset.targets[targets]], axis=1)
-    data, note = thinned(table, POINTS)
+    data, note = thin_rows(table, POINTS)
 
     def draw(figure: Figure) -> None:
         grid = figure.subplots(len(targets), len(inputs), sharex="col", sharey="row", squeeze=False)
@@ -70,7 +70,7 @@ def _test_rows(one: NetworkResults) -> Chart:
     held_out = one.results.table(one.scored, "predictions")
     held_out = held_out.query(f"split == {one.results.first_split.number} and seed == 0")
     columns = [f"{target} ({side})" for target in targets for side in ("true", "predicted")]
-    data, note = thinned(held_out[["row", *columns]], POINTS_IN_LINE)
+    data, note = thin_rows(held_out[["row", *columns]], POINTS_IN_LINE)
     if dataset.classes:
         places = pd.Index(dataset.classes).get_indexer(data[columns[0]])
         data = data.iloc[places.argsort(kind="stable")]
@@ -91,7 +91,7 @@ def _test_rows(one: NetworkResults) -> Chart:
     caption = f"The {len(held_out):,} test rows of the first split.{note}"
     if dataset.classes:
         right = (held_out[columns[0]] == held_out[columns[1]]).sum()
-        caption += f" {right:,} are given their true class, by which they are ordered."
+        caption += f" {right:,} are classified correctly. The rows are ordered by true class."
     title = f"{one.label}: true and predicted {'class' if dataset.classes else 'values'}"
     return Chart(f"test-rows-{one.name}", title, caption, data, draw, 0.2 + 0.2 * len(targets))
 
@@ -103,7 +103,7 @@ def _regions(name: str, networks: list[NetworkResults]) -> Chart:
     scores = means_of([one.scored for one in networks], accuracies, "method")
     across, up = np.linspace(*_limits(dataset.inputs), GRID).T
     plane = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
-    shown, note = thinned(dataset.inputs, POINTS)
+    shown, note = thin_rows(dataset.inputs, POINTS)
     tested, several = np.isin(shown.index, split.test), len(networks) > 1
 
     def panel(axes: Axes, one: NetworkResults) -> None:

@@ -21,8 +21,8 @@ from evotab.report.findings import bounds_note, encoding_note
 from evotab.report.network_results import NetworkResults, network_results
 from evotab.report.results import StudyResults
 
-Around = tuple[str, str]
-"""A sentence: what stands before the methods' names, and what after."""
+SentenceParts = tuple[str, str]
+"""The parts of a sentence before and after the methods' names."""
 
 MOST_WEIGHTS = 5000
 OPTIMISERS = {
@@ -44,15 +44,15 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     drawn = set()
     for one in networks:
         # A study that lists its figures may ask for the diagram under any method's name.
-        if one.held_up and (one.network not in drawn or results.study.figures):
+        if one.has_scores and (one.network not in drawn or results.study.figures):
             drawn.add(one.network)
             yield _diagram(one)
     if any(one.control for one in networks):
         yield Text(
             "Each equal-work control started from random weights and was given as many row passes "
-            "as its search and training took together. It used its method's optimiser, or Adam "
-            "where the search stood alone. It stopped early on the validation rows, "
-            "which also chose its rate or, for Levenberg-Marquardt, the best of its restarts.",
+            "as its search and training took together. It used its method's optimiser, or Adam if "
+            "the method has no training. It stopped early on the validation rows, which also "
+            "chose its rate or, for Levenberg-Marquardt, the best of its restarts.",
             "method",
         )
     for one in networks:
@@ -62,7 +62,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
 
 def _left_out(networks: list[NetworkResults]) -> Iterator[Text]:
     for one in networks:
-        if not one.held_up:
+        if not one.has_scores:
             yield Text(f"{one.label} diverged in every run, so no chart shows it.")
         elif not one.has_example:
             yield Text(
@@ -83,17 +83,17 @@ def _outputs(results: StudyResults) -> list[str]:
 
 
 def _recipes(networks: list[NetworkResults]) -> Iterator[str]:
-    """What several methods share is said once, of them all."""
+    """One sentence for all the methods that have the same design, start or training."""
     for step in (_design, _start, _training):
-        sharers = defaultdict(list)
+        labels_of = defaultdict(list)
         for one in networks:
             if said := step(one):
-                sharers[said].append(one.label)
-        for (before, after), labels in sharers.items():
+                labels_of[said].append(one.label)
+        for (before, after), labels in labels_of.items():
             yield f"{before}{joined(labels)}{after}"
 
 
-def _design(one: NetworkResults) -> Around:
+def _design(one: NetworkResults) -> SentenceParts:
     network = one.network
     activations = " and ".join(dict.fromkeys(map(activation_name, network.activations)))
     loss = "mean squared error" if network.loss == "mse" else network.loss
@@ -101,7 +101,7 @@ def _design(one: NetworkResults) -> Around:
     return "", f" fitted a {_shape(network)} network ({details}) by its {loss}."
 
 
-def _start(one: NetworkResults) -> Around:
+def _start(one: NetworkResults) -> SentenceParts:
     method = one.settings
     if not method.search:
         return "", " started from random weights."
@@ -113,7 +113,7 @@ def _start(one: NetworkResults) -> Around:
     )
 
 
-def _training(one: NetworkResults) -> Around | None:
+def _training(one: NetworkResults) -> SentenceParts | None:
     if not one.settings.train:
         return None
     split = one.results.first_split
@@ -167,7 +167,10 @@ def _weight_tables(one: NetworkResults) -> Iterator[Block]:
         f"{', and a target is output × scale + centre' if fitted.scaler else ''}."
     )
     if fitted.class_factors is not None:
-        caption += " The greatest output names the class; probabilities go with output × factor."
+        caption += (
+            " The largest output gives the class. Probabilities are proportional to output × "
+            "factor."
+        )
     caption += encoding_note(fitted.encoder, one.results)
     caption += bounds_note(dataset, list(dataset.targets))
     table = weight_table(fitted, _outputs(one.results))
@@ -184,10 +187,12 @@ def _weight_tables(one: NetworkResults) -> Iterator[Block]:
 
 
 def weight_table(fitted: FittedNetworks, outputs: list[str]) -> pd.DataFrame:
-    """All that it takes to compute the network by hand. A row is a unit, with the weights that
-    leave it in the columns of the units that they reach."""
+    """Everything needed to compute the network by hand.
+
+    Each row is a unit. Its outgoing weights are in the columns of the units that they lead to.
+    """
     network = fitted.groups[0].network
-    # By way of text, so that each has the digits of single precision and no more.
+    # Converting through text keeps only the digits that single precision has.
     weights = np.where(network.mask, fitted.groups[0].weights[0].astype(str).astype(float), np.nan)
     hidden = [
         [f"h{depth}.{unit + 1}" for unit in range(width)]

@@ -1,4 +1,4 @@
-"""What the stages and methods have to say of their work, and the software that did it."""
+"""The stages' and methods' notes, and the software versions."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ CITED = {"tensorflow": "TensorFlow", "tensorflow-cpu": "TensorFlow", "scikit-lea
 def blocks(results: StudyResults) -> Iterator[Block]:
     for stage, record in results.records.items():
         if stage != "prepare":
-            # A stage with no methods was skipped, which the reader should hear at once.
+            # A stage with no methods was skipped, which belongs at the top of the report.
             yield from (Text(note, "body" if record.methods else "answer") for note in record.notes)
     said_by: dict[str, list[str]] = {}
     for method in results.methods():

@@ -28,10 +28,10 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     evaluations = settings.solutions * settings.population * settings.generations
     yield Text(
         f"Each treatment ranked the population ({settings.population}) of the same NSGA-II, made "
-        f"{evaluations:,} evaluations of each problem, and offered at most {settings.solutions} "
-        "solutions. The Pareto treatment made one search, whose front was thinned to that number. "
-        "The others made one search a solution, with weights or tolerances spread evenly over "
-        f"the true front's extent. It was all done {settings.runs} times.",
+        f"{evaluations:,} evaluations of each problem, and returned at most {settings.solutions} "
+        "solutions. The Pareto treatment made one search, whose front was thin_rows to that "
+        "number. The others made one search per solution, with weights or tolerances spread "
+        f"evenly over the true front's extent. The comparison was repeated {settings.runs} times.",
         "method",
     )
     shapes = ObjectiveFacts.of(results.records["objectives"]).shapes
@@ -68,7 +68,7 @@ def _solutions(results: StudyResults, methods: list[Method], shapes: dict[str, s
 
     caption = (
         "The solutions of the first run, on the true front in grey; all objectives are minimised. "
-        "Solutions may coincide: on a concave front, every weighted sum is least at an end."
+        "Solutions may coincide: on a concave front, every weighted sum has its minimum at an end."
     )
     aspect = min(0.05 + len(methods) / len(shapes), 1.5)
     return Chart("treatments", "What each treatment finds", caption, data, draw, aspect)
@@ -94,8 +94,8 @@ def _measures(methods: list[Method], shapes: dict[str, str]) -> Table:
     )
     caption = (
         "Means over the runs, with each objective scaled to 0 to 1 on the true front. Hypervolume "
-        "is a share of the true front's, and higher is better. The rest are distances: from the "
-        "solutions to the true front, and from that front to the nearest solution, on average "
+        "is a fraction of the true front's, and higher is better. The rest are distances: from "
+        "the solutions to the true front, and from that front to the nearest solution, on average "
         "(IGD) and at most (largest gap)."
     )
     return Table("treatment-scores", "The treatments compared", caption, data)

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart
 from evotab.report.downloads import shown
-from evotab.report.panels import grid_aspect, panels, thinned
+from evotab.report.panels import grid_aspect, panels, thin_rows
 from evotab.report.plots import POINTS_IN_CLOUD, POINTS_IN_LINE, axis_name, draw_by_row, legend
-from evotab.report.ranking import featured, scored_targets
+from evotab.report.ranking import featured_methods, scored_targets
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, shorten
 
@@ -19,7 +19,7 @@ MOST_METHODS = 6
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:
-    methods = featured(results, MOST_METHODS)
+    methods = featured_methods(results, MOST_METHODS)
     if not methods or results.dataset.classes:
         return
     targets = scored_targets(results)
@@ -47,7 +47,7 @@ def _draw_cloud(axes: Axes, across: pd.Series, up: pd.Series) -> None:
 def _parity(
     results: StudyResults, series: list[tuple[Method, pd.DataFrame]], one_scale: bool
 ) -> Chart:
-    tables, notes = zip(*(thinned(table, POINTS_IN_CLOUD) for _, table in series), strict=True)
+    tables, notes = zip(*(thin_rows(table, POINTS_IN_CLOUD) for _, table in series), strict=True)
     data = pd.concat(tables)
 
     def draw(figure: Figure) -> None:
@@ -70,7 +70,7 @@ def _parity(
 
 
 def _by_row(results: StudyResults, series: list[pd.DataFrame]) -> Chart:
-    tables, notes = zip(*(thinned(table, POINTS_IN_LINE) for table in series), strict=True)
+    tables, notes = zip(*(thin_rows(table, POINTS_IN_LINE) for table in series), strict=True)
 
     def draw(figure: Figure) -> None:
         grid = panels(figure, len(tables), 1)
@@ -87,7 +87,7 @@ def _by_row(results: StudyResults, series: list[pd.DataFrame]) -> Chart:
 
 def _residuals(results: StudyResults, series: list[pd.DataFrame]) -> Chart:
     series = [table.assign(residual=table["predicted"] - table["true"]) for table in series]
-    tables, notes = zip(*(thinned(table, POINTS_IN_CLOUD) for table in series), strict=True)
+    tables, notes = zip(*(thin_rows(table, POINTS_IN_CLOUD) for table in series), strict=True)
 
     def draw(figure: Figure) -> None:
         grid = figure.subplots(len(tables), 2, squeeze=False, sharey="row", width_ratios=(4, 1))
@@ -101,7 +101,7 @@ def _residuals(results: StudyResults, series: list[pd.DataFrame]) -> Chart:
 
     caption = (
         f"{tables[0]['method'].iloc[0]}, on held-out rows, in the target's units. A trend or a "
-        f"funnel shows where it is less to be trusted.{notes[0]}"
+        f"widening spread shows where it is less reliable.{notes[0]}"
     )
     aspect = 0.14 + 0.28 * len(tables)
     return Chart("residuals", "Residuals", caption, pd.concat(tables), draw, aspect)

@@ -68,14 +68,17 @@ def _fit(surface: Surface) -> str:
         f"Fitted to all rows, it has an in-sample R² of {shown(surface.r2, 3)} and an adjusted R² "
         f"of {shown(surface.adjusted_r2, 3)} (F test, p = {surface.p:.2g}; degrees of freedom for "
         f"error: {surface.freedom}). Its held-out scores say how well it predicts other rows.",
-        f"Significant at {SIGNIFICANCE:.0%}, each alone: {', '.join(significant) or 'no term'}.",
+        f"Significant at {SIGNIFICANCE:.0%}, without correction: "
+        f"{', '.join(significant) or 'no term'}.",
     ]
     if surface.by_unit:
         sentences.append(
-            "Rows of one group err alike, so the tests use the error of the groups' means."
+            "Errors within a group are correlated, so the tests use the error of the groups' means."
         )
     if surface.lack_of_fit_p is not None:
         sentences.append(f"Lack of fit, against repeated runs: p = {surface.lack_of_fit_p:.2g}.")
     if surface.aliased:
-        sentences.append(f"These rows cannot tell from other terms: {', '.join(surface.aliased)}.")
+        sentences.append(
+            f"These terms are aliased with others, and were left out: {', '.join(surface.aliased)}."
+        )
     return " ".join(sentences)

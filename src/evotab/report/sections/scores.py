@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
+from evotab.config.outputs import PREDICTION_METRICS
 from evotab.evaluation.metrics import HIGHER_IS_BETTER, LABELS
 from evotab.evaluation.paired import interval
 from evotab.evaluation.scoring import has_zero
@@ -15,8 +16,8 @@ from evotab.report.ranking import ranked, scored_targets
 from evotab.report.results import StudyResults, means_of
 from evotab.report.style import GREY, colour
 
-OF_NUMBERS = ("r2", "rmse", "mae", "mape", "bias")
-OF_CLASSES = ("accuracy", "balanced_accuracy", "f1", "auc", "log_loss")
+# The error rate follows from the accuracy, and recall has a table of its own.
+NOT_IN_TABLE = ("error", "recall")
 CLASSES_SIDE_BY_SIDE = 8
 
 
@@ -52,7 +53,7 @@ def _comparison(results: StudyResults) -> Chart:
     better = "Higher" if metric in HIGHER_IS_BETTER else "Lower"
     caption = (
         f"{LABELS[metric]} on held-out rows, with 95% intervals corrected for overlapping splits "
-        f"where there are several. {better} is better; the usual baselines are grey."
+        f"where there are several. {better} is better; the baselines are grey."
     )
     aspect = grid_shape(len(targets))[0] * (0.1 + 0.034 * len(order))
     named = data.rename(columns={"mean": metric})
@@ -61,14 +62,14 @@ def _comparison(results: StudyResults) -> Chart:
 
 def _score_table(results: StudyResults, target: str, split: str, suffix: str) -> Table:
     dataset = results.dataset
-    metrics: tuple[str, ...] = OF_CLASSES if dataset.classes else OF_NUMBERS
+    metrics = [m for m in PREDICTION_METRICS[results.table_facts.task] if m not in NOT_IN_TABLE]
     caption = "Each repeat of the splits is scored on its pooled predictions; these are the means."
     if not dataset.classes:
         caption += (
             " RMSE, MAE and bias (the mean of predicted − measured) are in the target's units."
         )
         if has_zero(dataset, target):
-            metrics = tuple(metric for metric in metrics if metric != "mape")
+            metrics.remove("mape")
             caption += " MAPE is left out, because it divides by the target, which has zeros."
     data = means_of(ranked(results, target), {LABELS[m]: (m, split, target) for m in metrics})
     rows = "held-out" if split == "test" else "training"
@@ -82,5 +83,5 @@ def _recall_table(results: StudyResults) -> Table:
     data = pd.DataFrame(recalls, [method.label for method in order], classes).rename_axis("Method")
     if len(classes) > CLASSES_SIDE_BY_SIDE:
         data = data.T.rename_axis("Class")
-    caption = "The share of each class's held-out rows that were given that class."
+    caption = "The fraction of each class's held-out rows that were classified correctly."
     return Table("recall", "Recall by class", caption, data.reset_index(allow_duplicates=True))

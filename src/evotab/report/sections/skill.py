@@ -10,7 +10,7 @@ from evotab.evaluation.record import Method
 from evotab.models.settings import DEFAULT_MODEL
 from evotab.report.blocks import Block, Table, Text
 from evotab.report.downloads import shown, shown_p
-from evotab.report.findings import too_few
+from evotab.report.findings import too_few_rows
 from evotab.report.ranking import ranked
 from evotab.report.results import StudyResults
 
@@ -22,10 +22,10 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     yield _evidence(results)
     loss = "Brier score" if results.dataset.classes else "squared error"
     yield Text(
-        f"A method was said to beat a guess if it lowered the held-out {loss} beyond chance, by a "
-        "permutation test over independent units, corrected for all methods and targets (max-T). "
-        "Methods were set against each other by paired t-tests over the same units, with "
-        f"Bonferroni's correction. The level was {SIGNIFICANCE:.0%}.",
+        f"A method beats a guess if it significantly lowers the held-out {loss}, by a permutation "
+        "test over independent units, corrected for all methods and targets (max-T). Methods were "
+        "compared with each other by paired t-tests over the same units, with Bonferroni's "
+        f"correction. The significance level was {SIGNIFICANCE:.0%}.",
         "method",
     )
 
@@ -46,9 +46,9 @@ def _headline(results: StudyResults, target: str) -> str:
     if not skilled:
         verdict = "no method clearly beats a guess that ignores the inputs"
         if skill.evidence.is_scant:
-            verdict = f"{too_few(skill.evidence)} whether the inputs predict it"
+            verdict = f"{too_few_rows(skill.evidence)} whether the inputs predict it"
         scores = _scores(results, order[0], target)
-        return f"{target}: {verdict}. Chance could give the top score ({scores})."
+        return f"{target}: {verdict}. The top score ({scores}) could be due to chance."
     default = next((method for method in order if method.name == DEFAULT_MODEL), None)
     named = default if default in skilled else skilled[0]
     assert named
@@ -61,19 +61,21 @@ def _headline(results: StudyResults, target: str) -> str:
     if results.dataset.classes and any(
         method.name == "guess" for method in everyone[: everyone.index(named)]
     ):
-        sentences.append("Its probabilities are better, but the class that it picks is not.")
+        sentences.append(
+            "Its probabilities are better than the guess's, but its predicted classes are not."
+        )
     if len(order) > 1:
         sentences.append(_standing(results, named, skilled, target))
     if default and default is not named:
         sentences.append(
             f"The default network ({_scores(results, default, target)}), which `evotab predict` "
-            "uses, is not shown to have such skill."
+            "uses, is not clearly better than a guess."
         )
     return " ".join(sentences)
 
 
 def _standing(results: StudyResults, named: Method, skilled: list[Method], target: str) -> str:
-    """How the method that the headline names stands among the others."""
+    """How the headline's method compares with the others."""
     beats, top = results.skill.beats, skilled[0]
     rivals = [method for method in _contenders(results, target) if method is not top]
     if all(beats(top.name, rival.name, target) for rival in rivals):
@@ -93,7 +95,7 @@ def _evidence(results: StudyResults) -> Table:
     ]
     data = pd.DataFrame(rows, columns=["Target", "Method", "p"])
     caption = (
-        "In the order of their held-out scores. p is at most the chance that some method would "
-        "gain as much on a guess if the targets were unrelated to the inputs."
+        "In the order of their held-out scores. If the targets were unrelated to the inputs, the "
+        "probability that any method would beat a guess by this much is at most p."
     )
     return Table("skill", "Which methods beat a guess", caption, data, {"p": 2})

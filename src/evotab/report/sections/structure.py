@@ -35,7 +35,8 @@ def _sizes(results: StudyResults, method: Method, settings: Mpann) -> Iterator[B
         f"{search.generations} generations) minimised the training loss and the number of "
         f"{settings.activation} hidden units, up to {settings.hidden}. Each child was trained for "
         f"{settings.train.epochs} epochs ({settings.train.optimiser}). The smallest network with "
-        f"a squared validation error within {100 * settings.tolerance:g}% of the least was chosen.",
+        f"a squared validation error within {100 * settings.tolerance:g}% of the lowest was "
+        "chosen.",
         "method",
     )
     table = results.table(method, "sizes")
@@ -44,7 +45,7 @@ def _sizes(results: StudyResults, method: Method, settings: Mpann) -> Iterator[B
     if not results.study.paper:
         said = (
             f"{method.label}: hidden units needed to come within {100 * settings.tolerance:g}% of "
-            f"the least squared validation error: {chosen.median():g}"
+            f"the lowest squared validation error: {chosen.median():g}"
         )
         if chosen.nunique() > 1:
             said += (
@@ -81,7 +82,7 @@ def _front_chart(results: StudyResults, method: Method, fronts: pd.DataFrame, mo
     caption = (
         "For each size, the network on the front that has the least training loss with at most "
         "that many units: means over the splits, with the middle half of the test errors shaded. "
-        "Below, the sizes that the validation rows chose; test rows played no part."
+        "Below, the sizes that the validation rows chose; the test rows were not used."
     )
     title = f"{method.label}: error against hidden units"
     return Chart(f"{method.name}-front", title, caption, data.reset_index(), draw)
@@ -123,7 +124,7 @@ def _architecture(
     yield Table(
         f"{method.name}-designs",
         f"{method.label}: the best design of each split",
-        "The fitness chose these designs, so it flatters them; the test scores do not.",
+        "These designs were chosen by their fitness, so it is optimistic. The test scores are not.",
         designs.rename(columns=lambda name: name.replace("_", " ").capitalize()),
     )
 

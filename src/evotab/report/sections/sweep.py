@@ -46,7 +46,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         if target == targets[0] and not results.study.paper and rows["mean"].notna().any():
             low, high = (rows.loc[end] for end in (rows["mean"].idxmin(), rows["mean"].idxmax()))
             yield Text(
-                f"{method}: {label} runs from {shown(low['mean'])} at {setting} {low['value']} "
+                f"{method}: {label} ranges from {shown(low['mean'])} at {setting} {low['value']} "
                 f"to {shown(high['mean'])} at {high['value']}.",
                 "answer",
             )
