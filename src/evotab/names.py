@@ -10,7 +10,7 @@ from evotab.errors import UserError, suggestion
 
 
 def folded(text: str) -> str:
-    """Without the differences of case, spacing and full-width forms."""
+    """Normalise case, spacing and full-width characters, for comparison."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -73,5 +73,5 @@ def rows_named(rows: Collection[int]) -> str:
 
 def words(name: str) -> str:
     """A name as plain words: "sampleID" and "Sample_ID" both give "sample id"."""
-    parted = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+|#", folded(parted)))
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|#", folded(spaced)))

@@ -1,4 +1,4 @@
-"""Writing a table that opens in a spreadsheet as it was meant."""
+"""Writing a table so that a spreadsheet shows its values unchanged."""
 
 import csv
 from decimal import Decimal
@@ -19,7 +19,7 @@ FORMULA = r"^[=@].|^[+-].*[(!|]"
 
 
 def write_table(frame: pd.DataFrame, path: Path | str) -> None:
-    """Write CSV, tab-separated text or Excel by the path's ending, whole or not at all."""
+    """Write CSV, tab-separated text or Excel by the path's suffix. The write is atomic."""
     path = Path(path)
     if separator := SEPARATORS[checked_ending(path)]:
         _write_text(frame, path, separator)
@@ -44,7 +44,7 @@ def _write_text(frame: pd.DataFrame, path: Path, separator: str) -> None:
 
 
 def _plain_rows(frame: pd.DataFrame) -> list[list[object]]:
-    """All text is searched at once, since a search a column takes seconds on a wide table."""
+    """All text is searched at once, since one search per column takes seconds on a wide table."""
     cells = frame.to_numpy(dtype=object, copy=True)
     text = np.array([not is_numeric_dtype(dtype) for dtype in frame.dtypes], dtype=bool)
     cells[:, text] = _as_plain_text(cells[:, text].ravel()).reshape(len(frame), -1)
@@ -53,7 +53,7 @@ def _plain_rows(frame: pd.DataFrame) -> list[list[object]]:
 
 
 def _as_plain_text(cells: np.ndarray) -> np.ndarray:
-    """A leading apostrophe is the one way in which CSV can say that a cell is no formula."""
+    """A leading apostrophe is the only way to mark a CSV cell as text and not a formula."""
     for place in np.flatnonzero(pd.Series(cells, dtype="str").str.contains(FORMULA)):
         cells[place] = f"'{cells[place]}"
     return cells

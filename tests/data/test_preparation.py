@@ -1,4 +1,4 @@
-"""Roles, splits and doubts, through the `prepare` stage."""
+"""Roles, splits and data warnings, through the `prepare` stage."""
 
 import hashlib
 from pathlib import Path
@@ -33,7 +33,7 @@ def run(tmp_path):
     return prepared
 
 
-def doubts(outcome):
+def data_warnings(outcome):
     return " ".join(outcome.facts.data_warnings)
 
 
@@ -49,7 +49,7 @@ def test_a_real_sample(run):
     np.testing.assert_array_equal(job.dataset.y, clean[["COD out"]])
     np.testing.assert_array_equal(job.dataset.rows, clean.index + 2)
     assert outcome.facts.checksum == hashlib.sha256(path.read_bytes()).hexdigest()
-    assert "5 of the 120 rows" in doubts(outcome)
+    assert "5 of the 120 rows" in data_warnings(outcome)
 
 
 @pytest.mark.parametrize(
@@ -240,13 +240,15 @@ def test_refusals(run, table, settings, message):
         run(table, **settings)
 
 
-def test_an_ordinary_table_raises_no_doubt(run):
-    assert not doubts(run(trials())[1])
-    assert not doubts(run(trials(y=lambda t: np.where(t.y > 0, "u", "v")).sort_values("y"))[1])
+def test_an_ordinary_table_gets_no_data_warning(run):
+    assert not data_warnings(run(trials())[1])
+    assert not data_warnings(
+        run(trials(y=lambda t: np.where(t.y > 0, "u", "v")).sort_values("y"))[1]
+    )
 
 
 @pytest.mark.parametrize(
-    ("table", "doubt"),
+    ("table", "warning"),
     [
         (trials(old=lambda t: t.y + 0.2 * t.a), 'leak: "old"'),
         (trials(old=lambda t: 32 + 1.8 * t.y), 'leak: "old"'),
@@ -265,9 +267,9 @@ def test_an_ordinary_table_raises_no_doubt(run):
         (trials(a=lambda t: t.a.mask(t.index == 7, 99)), 'row 9 ("a" = 99)'),
     ],
 )
-def test_doubts(run, table, doubt):
+def test_data_warnings(run, table, warning):
     job, outcome = run(table)
-    assert doubt in doubts(outcome)
+    assert warning in data_warnings(outcome)
     assert len(job.dataset) == len(table)
 
 
@@ -338,7 +340,9 @@ def test_a_test_table_does_not_decide_whether_classes_are_balanced(run, tmp_path
 
 
 def test_a_sparse_target_is_named(run):
-    told = doubts(run(trials(z=[*np.linspace(0, 1, 20), *[None] * 40]), targets=["y", "z"])[1])
+    told = data_warnings(
+        run(trials(z=[*np.linspace(0, 1, 20), *[None] * 40]), targets=["y", "z"])[1]
+    )
     assert "40 of the 60 rows" in told
     assert 'no value in "z" (40)' in told
     assert "study of its own" in told

@@ -28,7 +28,7 @@ def optimize(
         ),
     ] = None,
     step: Annotated[Texts, option('Only multiples of it: "Time=5".', "COL=STEP")] = None,
-    untie: Annotated[Texts, option("Free it from its ties to other inputs.", "COL")] = None,
+    untie: Annotated[Texts, option("Ignore its dependence on other inputs.", "COL")] = None,
     within: Annotated[
         float | None, option("Stay this near to real rows.", "DISTANCE", min=0)
     ] = None,

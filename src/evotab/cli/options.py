@@ -1,4 +1,4 @@
-"""The options that settle how a file is read, for every command that reads one."""
+"""The options that say how a file is read, for every command that reads one."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,7 +24,7 @@ Sideways = Annotated[
 Header = Annotated[int | None, option("The row of the column names; 0 for none.", "ROW", min=0)]
 Encoding = Annotated[str | None, option("The encoding of a text file, such as gbk.", "NAME")]
 Decimal = Annotated[str | None, option("The decimal mark, where 1,234 is ambiguous.", "MARK")]
-Blank = Annotated[list[str] | None, option("A cell that stands for no value. Repeatable.", "TEXT")]
+Blank = Annotated[list[str] | None, option("A marker of a missing value. Repeatable.", "TEXT")]
 
 
 def reading(

@@ -38,7 +38,7 @@ def settle_out(out: Path | None, default: Path, source: Path | None = None) -> P
 
 def write_out(table: pd.DataFrame, path: Path) -> None:
     write_table(table, path)
-    # Without its line in the ledger, the file is merely safe from us too.
+    # If the ledger cannot be written, the only effect is that we never overwrite this file.
     with contextlib.suppress(OSError):
         if not _replaceable(path):
             with path.with_name(LEDGER).open("a", encoding="ascii") as ledger:

@@ -35,7 +35,7 @@ def with_groups(
     key: np.ndarray | None,
     identifiers: Mapping[str, np.ndarray],
 ) -> tuple[Dataset, list[str]]:
-    """The first `rows` are the table's own. Those of a test table have no say in their groups."""
+    """The first `rows` are the table's own. A test table's rows do not affect their groups."""
     given = key[:rows] if splitting.group and key is not None else None
     labels = dataset.y[:rows] if dataset.classes else None
     if splitting.equal_rows_together:

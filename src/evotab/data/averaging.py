@@ -1,7 +1,7 @@
 """Replicates as one row of their means.
 
-They share their specimen's own error. A flexible model that sees them agree takes that error for
-a sharp feature of the surface.
+Replicates have their specimen's error in common. A flexible model sees them agree, and overfits
+that error.
 """
 
 import numpy as np
@@ -13,12 +13,12 @@ from evotab.data.replicates import duplicates_by_chance, without_counters
 from evotab.data.splits import Split
 
 FEWEST_REPEATS = 0.1
-"""As a share of the rows. A few stray copies sway no fit."""
-MOST_TWINS_BY_CHANCE = 10
-"""Inputs so coarse that chance gives a row more twins make a table of cells, not of specimens."""
+"""As a fraction of the rows. A few duplicates do not affect a fit."""
+MOST_DUPLICATES = 10
+"""If inputs are so coarse that chance gives a row more duplicates, those are not replicates."""
 MOST_DISAGREEMENT = 0.25
-"""Between replicates' classes, as a share of that between any two rows. With more, each row's
-class is an outcome of its own, like a seed's germinating."""
+"""Between replicates' classes, relative to that between any two rows. With more, each row's
+class is an independent outcome, such as whether a seed germinates."""
 
 
 def replicate_means(dataset: Dataset, split: Split) -> tuple[Dataset, Split]:
@@ -43,7 +43,7 @@ def replicate_means(dataset: Dataset, split: Split) -> tuple[Dataset, Split]:
 
 
 def one_of_each(dataset: Dataset, train: np.ndarray) -> np.ndarray:
-    """Those rows less their later replicates, for a method too coarse to tell them from a mean."""
+    """The first row of each set of replicates, for a method too coarse to need their mean."""
     sets = _sets(dataset, train)
     return train if sets is None else train[np.sort(np.unique(sets, return_index=True)[1])]
 
@@ -55,7 +55,7 @@ def _sets(dataset: Dataset, train: np.ndarray) -> np.ndarray | None:
     sets = np.unique(dataset.groups.replicates[train], return_inverse=True)[1]
     if not 2 <= sets.max() + 1 <= (1 - FEWEST_REPEATS) * len(train):
         return None
-    if duplicates_by_chance(without_counters(dataset.inputs.iloc[train])) > MOST_TWINS_BY_CHANCE:
+    if duplicates_by_chance(without_counters(dataset.inputs.iloc[train])) > MOST_DUPLICATES:
         return None
     if not dataset.classes:
         return sets
@@ -66,7 +66,7 @@ def _sets(dataset: Dataset, train: np.ndarray) -> np.ndarray | None:
 
 def _disagreement(labels: np.ndarray, sets: np.ndarray) -> float:
     def differing(cells: np.ndarray) -> float:
-        """Of the pairs of rows in one cell, the share whose classes differ."""
+        """Of the pairs of rows in one cell, the fraction whose classes differ."""
         sizes = np.bincount(cells).astype(float)
         alike = np.unique(cells * (labels.max() + 1) + labels, return_counts=True)[1].astype(float)
         return 1 - (alike @ (alike - 1)) / (sizes @ (sizes - 1))

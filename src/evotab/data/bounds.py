@@ -1,4 +1,4 @@
-"""The values that a numeric target cannot pass."""
+"""Lower and upper bounds on a numeric target, such as 0 and 100%."""
 
 import re
 from statistics import NormalDist
@@ -10,12 +10,12 @@ Bounds = tuple[float | None, float | None]
 
 NEAREST = 0.2
 """In standard deviations: how near to a bound some value must come."""
-MISSING = 0.01
-"""The least share of values that a normal distribution would put beyond it."""
+LEAST_TAIL = 0.01
+"""The least fraction of values that a fitted normal distribution must put beyond a bound."""
 _PERCENTAGE = re.compile(
     r"[%％率]|percent|pct\b|yield|conversion|purity|recovery|efficiency|selectivity|removal", re.I
 )
-# 0 °C and 100% of these are points on a scale, and no limits.
+# For these quantities, 0 and 100 are ordinary values and not limits.
 _UNBOUNDED = re.compile(r"°\s*[cf]|[℃℉]|\btemp|celsius|温度|elongation|strain|伸长|延伸", re.I)
 
 
@@ -36,12 +36,12 @@ def infer_bounds(name: str, values: np.ndarray, whole: bool = True) -> Bounds:
 
 
 def _crowd_down_to_zero(values: np.ndarray, near: float) -> bool:
-    """They come near, and are so spread that some would have passed if they could."""
+    """Whether values come near 0, and vary so much that without a bound some would be negative."""
     if values.min() < 0 or values.min() == values.max():
         return False
     values = values / values.max()
     beyond = NormalDist(values.mean(), values.std()).cdf(0)
-    spread = beyond >= max(MISSING, 1 / len(values))
+    spread = beyond >= max(LEAST_TAIL, 1 / len(values))
     return bool(np.sum(values == 0) >= 3 or (spread and values.min() <= near * values.std()))
 
 

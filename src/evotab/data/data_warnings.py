@@ -9,20 +9,20 @@ from evotab.data.dataset import Dataset, contingency_table
 from evotab.names import listed, quoted
 
 LEAK_CORRELATION = 0.99
-# An input is nearly the target itself if it differs by less than this share of the target's spread.
+# An input is nearly the target itself if it differs by less than this fraction of the target's SD.
 LEAK_DIFFERENCE = 0.25
 LEAK_AGREEMENT = 0.98
-# Extreme: so many times the range of the middle 80% beyond that range. For normal data, 9 sd.
+# A value is extreme if it lies this many interdecile ranges beyond a decile: 9 SD for normal data.
 EXTREME = 3
 # A correlation of this many standard errors arises by chance in one table of a thousand.
-CHANCE = 3.3
+CRITICAL_Z = 3.3
 
 
 def likely_leaks(dataset: Dataset) -> list[str]:
     warnings = []
     for place, target in enumerate(dataset.targets):
         if dataset.classes:
-            leaks = [name for name, x in dataset.inputs.items() if _gives_classes(x, dataset.y)]
+            leaks = [name for name, x in dataset.inputs.items() if _leaks_class(x, dataset.y)]
             relation = "all but gives away the class of"
         else:
             numeric = dataset.inputs.select_dtypes("number")
@@ -54,7 +54,7 @@ def _nearly_equal(x: np.ndarray, y: np.ndarray) -> bool:
     return bool(close or abs(_correlation(x, y)) > LEAK_CORRELATION)
 
 
-def _gives_classes(column: pd.Series, labels: np.ndarray) -> bool:
+def _leaks_class(column: pd.Series, labels: np.ndarray) -> bool:
     """Whether a few of its values, or a few cuts through it, tell the classes apart."""
     codes, values = pd.factorize(column, sort=True)
     codes, labels = codes[codes >= 0], labels[codes >= 0]
@@ -85,7 +85,7 @@ def copied_rows(training: pd.DataFrame, test: pd.DataFrame) -> int:
     rows = pd.util.hash_pandas_object(both, index=False)
     old, new = rows.iloc[: len(training)], rows.iloc[len(training) :]
     copies = new.isin(old)
-    # Where inputs have few values, new rows have twins as often as the training rows have.
+    # Where inputs have few values, new rows are duplicates as often as training rows are.
     by_chance = old.duplicated(keep=False).mean()
     same = np.array_equal(np.sort(old), np.sort(new))
     return int(copies.sum()) if same or copies.mean() > (1 + by_chance) / 2 else 0
@@ -116,20 +116,20 @@ def follows_order(dataset: Dataset, dates: Mapping[str, np.ndarray]) -> list[str
 
 
 def _numbers_follow(y: np.ndarray) -> bool:
-    """A trend, or neighbours that resemble each other."""
+    """A trend, or autocorrelation."""
     ranks = pd.Series(y).rank().to_numpy()
-    chance = min(CHANCE / np.sqrt(len(y)), 0.9)
+    chance = min(CRITICAL_Z / np.sqrt(len(y)), 0.9)
     trend = abs(_correlation(ranks, np.arange(len(y), dtype=float)))
     return trend > max(0.3, chance) or _correlation(ranks[1:], ranks[:-1]) > max(0.5, chance)
 
 
 def _classes_follow(labels: np.ndarray) -> bool:
-    """Classes that come in spells. A spell or two each is a table that was sorted."""
-    shares = np.bincount(labels) / len(labels)
+    """A runs test. One or two runs per class only mean that the table was sorted."""
+    priors = np.bincount(labels) / len(labels)
     changes = int(np.count_nonzero(np.diff(labels)))
-    by_chance = float(1 - shares @ shares) * (len(labels) - 1)
-    few = min(by_chance / 2, by_chance - CHANCE * by_chance**0.5)
-    return 3 * len(shares) <= changes < few
+    by_chance = float(1 - priors @ priors) * (len(labels) - 1)
+    few = min(by_chance / 2, by_chance - CRITICAL_Z * by_chance**0.5)
+    return 3 * len(priors) <= changes < few
 
 
 def extreme_rows(dataset: Dataset) -> list[str]:

@@ -1,4 +1,4 @@
-"""From columns of numbers, text and blanks to a matrix, by what the training rows show."""
+"""Imputation, scaling and one-hot encoding, fitted on the training rows."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,10 +17,10 @@ Span = tuple[float, float]
 
 MOST_CATEGORIES = 100
 POOLED = "(other)"
-DUST = 1e-12
-"""Values that differ by this share of their size differ only by a computer's rounding."""
+ROUNDING_ERROR = 1e-12
+"""A relative difference below this is floating-point error."""
 FARTHEST = 1e12
-"""Scaled values stop here, so that a network's sums stay finite in float32."""
+"""Scaled values are clipped to this, so that a network's sums stay finite in float32."""
 
 
 def as_categories(column: pd.Series) -> pd.Series:
@@ -50,7 +50,7 @@ class Scaler:
         """values: (rows, columns). To mean 0 and deviation 1, or to the span (low, high)."""
         values = np.asarray(values, dtype=float)
         low, high = values.min(axis=0), values.max(axis=0)
-        varies = high - low > DUST * np.abs(high)
+        varies = high - low > ROUNDING_ERROR * np.abs(high)
         width = np.where(varies, high - low, 1.0)
         if span is not None:
             scale = width / (span[1] - span[0])
@@ -75,7 +75,7 @@ class OneHot:
     pooled: list[str]
     """Rare categories. They share one last column, with any that training never saw."""
     shares: list[float]
-    """Each column's mean over the training rows, which stands in for a blank."""
+    """Each column's frequency in the training rows. A blank is imputed with these."""
 
     @classmethod
     def fit(cls, column: pd.Series) -> Self:
@@ -87,8 +87,8 @@ class OneHot:
         common = min(int((counts >= enough).sum()), MOST_CATEGORIES)
         kept, rare = np.sort(by_count[:common]), by_count[common:]
         sizes = [*counts[kept], counts[rare].sum()] if len(rare) or not common else counts[kept]
-        shares = [float(size / max(counts.sum(), 1)) for size in sizes]
-        return cls([labels[i] for i in kept], [labels[i] for i in rare], shares)
+        frequencies = [float(size / max(counts.sum(), 1)) for size in sizes]
+        return cls([labels[i] for i in kept], [labels[i] for i in rare], frequencies)
 
     @property
     def labels(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Tables made from a recipe, where a paper's own data are not public."""
+"""Synthetic tables, for papers whose own data are not public."""
 
 from collections.abc import Sequence
 
@@ -91,7 +91,7 @@ def heat_source(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     depth = np.zeros(rows)
     for step in 8 * 0.5 ** np.arange(16):
         depth += step * (temperature(zero, depth + step) > 200)
-    track = np.mean([temperature(share * length, zero) for share in np.linspace(0, 1, 21)], axis=0)
+    track = np.mean([temperature(part * length, zero) for part in np.linspace(0, 1, 21)], axis=0)
     outputs = {"Tmax": temperature(zero, zero), "D": depth, "Tavg": track}
     measured = {name: value * rng.normal(1, 0.01, rows) for name, value in outputs.items()}
     return pd.DataFrame({"l": length, "t": time, **measured})

@@ -22,9 +22,9 @@ class Groups:
     units: np.ndarray
     """(rows,) numbers from 0, equal for rows that stay together."""
     replicates: np.ndarray
-    """(rows,) the same for the rows of a unit that measure one thing again."""
+    """(rows,) numbers from 0, equal for the rows of a unit that are replicates."""
     designed: bool = False
-    """Whether the table is a designed experiment, which can spare only one unit at a time."""
+    """Whether the table is a designed experiment, so that one unit is left out at a time."""
 
     @classmethod
     def none(cls, rows: int) -> Self:
@@ -130,7 +130,7 @@ def _joined(units: np.ndarray, sets: np.ndarray, labels: np.ndarray | None) -> n
     sizes = np.bincount(joined)
     # A class that is one unit could not be both learnt and tested.
     fewest = max(FEWEST_UNITS, 0 if labels is None else 2 * len(np.unique(labels)))
-    # Two kinds of group that cross each other chain most rows into one.
+    # Two crossed groupings, such as subjects and settings, can connect most rows into one unit.
     chained = sizes.max() > max(len(units) / 2, np.bincount(units).max(), np.bincount(sets).max())
     return None if chained or len(sizes) < min(fewest, units.max() + 1) else joined
 

@@ -17,7 +17,7 @@ _IDENTIFIER = re.compile(rf"{_ID}|^(batch|lot|plot|core|person|批次|批号){_N
 # With fewer values, a column may as well be a factor: a few catalysts, or a few batches.
 FEWEST_SPECIMENS, FEWEST_IDENTIFIERS = 5, 11
 CONSTANT_WITHIN = 0.1
-"""An input is a property of the specimens if its variance within them is below this share."""
+"""An input is a property of the specimens if its variance within them is below this fraction."""
 
 
 def recurring_identifiers(table: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -35,16 +35,16 @@ def recurring_identifiers(table: pd.DataFrame) -> dict[str, np.ndarray]:
             continue
         codes[codes < 0] = len(values) + np.arange(np.sum(codes < 0))
         if named:
-            told = is_text or _are_numbered(np.asarray(values), bool(re.search(_ID, label)))
+            is_id = is_text or _are_numbered(np.asarray(values), bool(re.search(_ID, label)))
         else:
-            told = len(values) ** 2 >= len(table) and _fixes_most(codes, numbers)
-        if told:
+            is_id = len(values) ** 2 >= len(table) and _determines_most(codes, numbers)
+        if is_id:
             found[name] = codes
     return found
 
 
 def variance_within(values: pd.DataFrame, sets: np.ndarray) -> np.ndarray:
-    """(columns,) the variance among the rows of a set, as a share of that among all rows."""
+    """(columns,) the variance among the rows of a set, as a fraction of that among all rows."""
     by_set = values.groupby(sets)
     squares = ((values - by_set.transform("mean")) ** 2).sum()
     freedom = (by_set.count() - 1).clip(lower=0).sum()
@@ -52,12 +52,12 @@ def variance_within(values: pd.DataFrame, sets: np.ndarray) -> np.ndarray:
 
 
 def _are_numbered(values: np.ndarray, called_id: bool) -> bool:
-    """A batch of 16, 32 or 64 is an amount, and an ID of 12.5 an inner diameter."""
+    """Whether they are serial numbers. A "batch" of 64 is a size, an "ID" of 12.5 a diameter."""
     whole = not (values % 1).any()
     return bool(whole and (called_id or np.ptp(values) < 2 * len(values)))
 
 
-def _fixes_most(codes: np.ndarray, numbers: pd.DataFrame) -> bool:
+def _determines_most(codes: np.ndarray, numbers: pd.DataFrame) -> bool:
     if len(codes) - codes.max() - 1 < FEWEST_SPECIMENS:
         return False
     fixed = np.sum(variance_within(numbers, codes) < CONSTANT_WITHIN)

@@ -1,4 +1,4 @@
-"""Columns that hold what an earlier model made of the target, and so give it away."""
+"""Columns that hold an earlier model's predictions or residuals, and so leak the target."""
 
 import re
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ _PREDICTED = re.compile(
     r"\b(preds?|predict(ed|ions?)?|y ?(hat|pred|fit)|hat|fit(s|ted)?|vorhersage|prognose)\d*\b"
     r"|[预預][测測]值?|予測値?|拟合值?|예측값?|прогноз|\b\d+ (low|high)$|\bprobability of\b.*"
 )
-# These also name honest inputs, such as a residual stress or an estimated age.
+# These also name valid inputs, such as a residual stress or an estimated age.
 _MODELLED = re.compile(
     r"\b(est(imated?)?|calc(ulated)?|model(l?ed)?|sim(ulated)?|forecast|ann|bp|rsm)\b|[计估]算值?|模拟值?"
 )
@@ -23,7 +23,7 @@ _FILLER = re.compile(
     r"\b(actual|measured|observed|exp(erimental)?|true|values?|of|y|class|label|output|by|old|new"
     r"|model|ann|nn|bp|ga|pso|rsm|rf|svm|svr|xgb(oost)?|mlp|mlr|linear)\b|实[测际验]值?|真实值?"
 )
-# A poorer prediction gives little away.
+# A prediction with a lower correlation leaks little.
 LEAST_CORRELATION = 0.5
 
 
@@ -59,7 +59,7 @@ def _subject(name: str) -> str:
 
 
 def _follows(column: Column, target: Column) -> bool:
-    """Whether it is on the target's scale and goes with it, or mostly names the same class."""
+    """Whether it has the target's scale and correlates with it, or mostly has the same class."""
     pairs = pd.DataFrame({"x": column.values, "y": target.values}).dropna()
     if target.kind == "text":
         same = pairs.x.astype(str).str.removesuffix(".0") == pairs.y.astype(str)
@@ -71,6 +71,6 @@ def _follows(column: Column, target: Column) -> bool:
 
 
 def _is_centred(column: Column) -> bool:
-    """As a fit's residuals are."""
+    """Whether the mean is near 0, as for residuals."""
     values = column.values
     return column.kind == "number" and bool(np.abs(values.mean()) < values.std() / 3)

@@ -1,4 +1,4 @@
-"""From a study's table settings to its dataset, with an account of what was decided."""
+"""From a study's table settings to its dataset, with notes on what was decided."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -101,7 +101,7 @@ def prepare(table: TableSettings, splitting: Splitting) -> Prepared:
         test, test_numbers, set_aside = _test_table(cells, frame, inputs, targets, table, splitting)
         warnings += set_aside
         both = _dataset(pd.concat([frame, test]), np.append(rows, test_numbers), targets, table)
-        # The test table's classes have no say in how methods are fitted.
+        # The test table's classes must not affect how methods are fitted.
         dataset = replace(both, balanced=dataset.balanced)
         key = None if key is None else np.append(key, key.max() + 1 + np.arange(len(test)))
     dataset, grouped = with_groups(dataset, len(rows), splitting, key, identifiers)
@@ -185,14 +185,14 @@ def _assign_roles(
         left_out = listed(f'"{fact.name}" ({fact.reason})' for fact in facts if fact.reason)
         fix = f" Left out: {left_out}. {PUT_BACK}" if left_out else ""
         raise UserError(f"{cells.source} has no column to use as an input.{fix}")
-    # With nothing else to go by, a column such as x = 1, 2, 3 is meant as the input.
+    # With no other input, a column such as x = 1, 2, 3 is meant as the input.
     return [
         replace(f, role="input", reason="") if f.reason == roles.COUNTS_UP else f for f in facts
     ]
 
 
 def _reason(column: Column, kept: np.ndarray, targets: dict[str, Column]) -> str | None:
-    """Run numbers show among all rows, and a column may be constant in just those that are kept."""
+    """Run numbers are detected on all rows, and constant columns also on the kept rows alone."""
     if is_old_prediction(column, targets):
         return roles.PREDICTION
     reason = roles.reason_to_leave_out(column)
@@ -314,10 +314,10 @@ def _test_table(
             f"{cells.source} cannot be tested on: {copies:,} of its {len(test):,} rows are "
             "training rows. Give other rows, or name their sheet as `test_sheet` (--test-sheet)."
         )
-    return test, cells.rows[kept], [*warnings, *_picked(cells, splitting)]
+    return test, cells.rows[kept], [*warnings, *_test_sheet_notes(cells, splitting)]
 
 
-def _picked(cells: Cells, splitting: Splitting) -> list[str]:
+def _test_sheet_notes(cells: Cells, splitting: Splitting) -> list[str]:
     if cells.grid.notes and cells.grid.sheet and not splitting.test_sheet:
         return [
             f"The test rows are from {cells.source}. `test_sheet` (--test-sheet) picks another."

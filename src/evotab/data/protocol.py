@@ -11,7 +11,7 @@ from evotab.data.splits import Split, Splitter
 from evotab.errors import UserError
 
 FOLDS, HOLDOUT, REPEATS = 5, 0.2, 3
-# One holdout is precise enough above so many rows, and repeats are cheap up to so many cells.
+# One holdout is precise enough above this many rows, and repeats are cheap up to this many cells.
 MOST_ROWS_FOR_FOLDS, MOST_CELLS_FOR_REPEATS = 20_000, 5_000
 
 
@@ -52,8 +52,8 @@ def make_protocol(
             validation = splitter.hold_out(train, settings.validation, rng)
             splits.append(Split(train, test, validation, len(splits), repeat))
     if test_rows or settings.time:
-        twins = replicate_sets(dataset.inputs)
-        seen = sum(np.isin(twins[split.test], twins[split.train]).sum() for split in splits)
+        sets = replicate_sets(dataset.inputs)
+        seen = sum(np.isin(sets[split.test], sets[split.train]).sum() for split in splits)
         if seen:
             notes.append(f"Test rows with the same inputs, or nearly, as a training row: {seen:,}.")
     whole = Split(rows, rows[:0], splitter.hold_out(rows, settings.validation, rng), len(splits))
@@ -72,23 +72,23 @@ def _test_rows(
             f'Splitting by "{column}" needs at least {fewest} different values in that column, '
             f"and it has {units}. Choose another column, or give a `test_file` (--test)."
         )
-    share = settings.holdout
-    if not share and not settings.folds and len(rows) > MOST_ROWS_FOR_FOLDS:
-        share = HOLDOUT
+    size = settings.holdout
+    if not size and not settings.folds and len(rows) > MOST_ROWS_FOR_FOLDS:
+        size = HOLDOUT
     if settings.time:
         order = "in row order" if settings.time is True else f'in the order of "{column}"'
-        if share:
-            return [[splitter.hold_out(rows, share, rng)]], f"the last {share:.0%} of rows, {order}"
+        if size:
+            return [[splitter.hold_out(rows, size, rng)]], f"the last {size:.0%} of rows, {order}"
         blocks = splitter.later_blocks(rows, settings.folds or FOLDS)
         rule = f"{len(blocks)} blocks of the later rows, {order}, each trained on all before it"
         return [blocks], rule
-    if dataset.groups and dataset.groups.designed and not (share or settings.folds):
+    if dataset.groups and dataset.groups.designed and not (size or settings.folds):
         unit = "run" if units == len(rows) else "setting"
         return [splitter.each_unit(rows)], f"leaving out one {unit} of the design at a time"
     repeats = settings.repeats or (REPEATS if dataset.inputs.size <= MOST_CELLS_FOR_REPEATS else 1)
-    if share:
-        tests = [[splitter.hold_out(rows, share, rng)] for _ in range(repeats)]
-        rule = f"a random holdout of {share:.0%}"
+    if size:
+        tests = [[splitter.hold_out(rows, size, rng)] for _ in range(repeats)]
+        rule = f"a random holdout of {size:.0%}"
     else:
         folds = min(settings.folds or FOLDS, units)
         tests = [splitter.folds(rows, folds, rng) for _ in range(repeats)]

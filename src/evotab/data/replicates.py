@@ -33,31 +33,31 @@ def duplicates_by_chance(inputs: pd.DataFrame) -> float:
 
 
 def without_counters(inputs: pd.DataFrame) -> pd.DataFrame:
-    """Less a column that numbers each setting's replicates, and so is no part of the setting."""
+    """Drop a column such as "Rep", which numbers the replicates and is not a real input."""
     counters = [name for name in inputs if _COUNTER.fullmatch(words(str(name)))]
     return inputs.drop(columns=counters) if 0 < len(counters) < inputs.shape[1] else inputs
 
 
 def replicate_sets(inputs: pd.DataFrame) -> np.ndarray:
     """(rows,) a number that rows with equal or nearly equal inputs share."""
-    twins = equal_rows(inputs)
-    distinct = inputs.iloc[np.unique(twins, return_index=True)[1]]
+    duplicates = equal_rows(inputs)
+    distinct = inputs.iloc[np.unique(duplicates, return_index=True)[1]]
     # An input with few levels was set, not measured: however close, its levels differ.
     sample = np.random.default_rng(0).permutation(len(distinct))[:SAMPLE_ROWS]
     numbers = distinct.select_dtypes("number")
     measured = numbers.loc[:, _levels(numbers.iloc[sample]) > len(sample) ** 0.5]
     if measured.empty:
-        return twins
+        return duplicates
     values, cells = _scaled(measured, sample), equal_rows(distinct.drop(columns=measured.columns))
-    radius = _gap(_points(values, cells))
+    radius = _replicate_radius(_points(values, cells))
     if radius is None:
-        return twins
+        return duplicates
     if np.isnan(values).any() and len(values) <= MOST_ROWS_TO_IMPUTE:
         from sklearn.impute import KNNImputer
 
-        # A blank must not part a row from its replicates.
+        # A blank must not separate a row from its replicates.
         values = KNNImputer(n_neighbors=1).fit_transform(values)
-    return _linked(_points(values, cells), radius)[twins]
+    return _linked(_points(values, cells), radius)[duplicates]
 
 
 def _levels(numbers: pd.DataFrame) -> np.ndarray:
@@ -89,7 +89,7 @@ def _scaled(measured: pd.DataFrame, sample: np.ndarray) -> np.ndarray:
 
 
 def _points(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """Their distances are root mean square differences, and great between cells."""
+    """Their distances are root mean square differences, and large if `cells` differ."""
     points = np.nan_to_num(values).clip(-1e9, 1e9) / values.shape[1] ** 0.5
     if points.shape[1] > MOST_AXES:
         # A random projection keeps distances nearly as they are.
@@ -98,7 +98,7 @@ def _points(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
     return np.column_stack([points, cells])
 
 
-def _gap(points: np.ndarray) -> float | None:
+def _replicate_radius(points: np.ndarray) -> float | None:
     """A radius within which rows have neighbours, and just beyond which they have hardly any."""
     from scipy.spatial.distance import cdist
     from scipy.special import bdtrc

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from evotab.data.encoding import DUST
+from evotab.data.encoding import ROUNDING_ERROR
 from evotab.names import words
 from evotab.reading.columns import Column
 from evotab.reading.limits import MOST_LABELS
@@ -39,8 +39,8 @@ _DATE = re.compile(r"\b(date|datetime|timestamp|datum)\b|日期")
 _REMARKS = re.compile(r"(notes?|remarks?|comments?|备注)")
 # As spreadsheet serial numbers, as 20240131, and as seconds or milliseconds since 1970.
 _DATE_RANGES = ((2e4, 7e4), (1.9e7, 2.1e7), (3e8, 4e9), (3e11, 4e12))
-# Relative to a number: what rounding leaves in 16 digits, and in the 7 of single precision.
-SINGLE_DUST = 1e-6
+# The relative rounding error of single precision, which has 7 digits.
+FLOAT32_ERROR = 1e-6
 
 
 def reason_to_leave_out(column: Column) -> str | None:
@@ -63,20 +63,20 @@ def reason_to_leave_out(column: Column) -> str | None:
 
 
 def is_constant(cells: np.ndarray | pd.Categorical | pd.Series) -> bool:
-    """Whether the values that are not blank differ by no more than a computer's rounding."""
+    """Whether the values that are not blank differ only by floating-point error."""
     if len(pd.unique(known := cells[~pd.isna(cells)])) < 2:
         return True
     if known.dtype.kind != "f" or not (known % 1).any():
         return False
     values = np.asarray(known)
     sizes, spread = np.abs(values), np.ptp(values)
-    if sizes.max() < 1e3 * DUST and spread > DUST * sizes.max():
-        # What is left of 100 - 100 is a power of two, unlike a measurement that is merely tiny.
+    if sizes.max() < 1e3 * ROUNDING_ERROR and spread > ROUNDING_ERROR * sizes.max():
+        # A cancellation error, as in 100 - 100, is a power of two. A tiny measurement is not.
         power = np.log2(sizes[sizes > 0].min())
         return bool(abs(power - round(power)) < 1e-5)
     # Seven digits may all be measured, but then many rows would not share one round number.
     is_round = np.mean(values == float(f"{values.mean():.4g}")) > 0.25
-    return bool(spread <= (SINGLE_DUST if is_round else DUST) * sizes.max())
+    return bool(spread <= (FLOAT32_ERROR if is_round else ROUNDING_ERROR) * sizes.max())
 
 
 def counts_rows(values: np.ndarray) -> bool:

@@ -29,7 +29,7 @@ class TableSettings(Reading):
     generate: Generated | None = None
     """A generated table, in place of a file. It brings its own targets."""
     rows: int | None = Field(None, ge=10, le=1_000_000)
-    """The size of a generated table, if not that of its recipe."""
+    """The size of a generated table, if not its default size."""
     features: int = Field(30, ge=12, le=5_000)
     """The number of features of the generated table `kim`. Ten of them share its clusters."""
     seed: int = Field(0, ge=0, lt=2**32)
@@ -43,7 +43,7 @@ class TableSettings(Reading):
     include: Texts = ()
     """Columns to use as inputs, although they look like run numbers, identifiers or dates."""
     balanced: bool | None = None
-    """Whether all classes weigh alike. Without it: when one has over 10 times another's rows."""
+    """Whether all classes get equal weight. By default, if one has over 10 times another's rows."""
     bounds: dict[str, tuple[float | None, float | None]] = {}
     """By numeric target, its least and greatest possible value, such as {Yield: [0, 100]}. null is
     no bound. A target that is not listed gets 0 or 100 if its values crowd against that."""
@@ -62,12 +62,12 @@ class Splitting(Settings):
     """Folds of cross-validation. Without it 5, or one holdout of 20% above 20,000 rows, or one
     fold for each run of a designed experiment."""
     repeats: int | None = Field(None, ge=1, le=1_000)
-    """How often the rows are dealt anew. Without it 3 up to 5,000 cells, and 1 above.
+    """How often the rows are split again. Without it 3 up to 5,000 cells, and 1 above.
 
     With a time split or a test table the test rows stay, and only the seeds change.
     """
     holdout: float | None = Field(None, gt=0, le=0.9)
-    """The share of rows to test on, in place of folds."""
+    """The fraction of rows to test on, in place of folds."""
     group: str | None = None
     """A column such as a batch or a patient. Rows that share its value stay on one side."""
     time: bool | str = False
@@ -77,10 +77,10 @@ class Splitting(Settings):
     test_sheet: str | None = None
     """The sheet to test on: one of `test_file` or, without that, of the table's own workbook."""
     validation: float = Field(0.2, gt=0, le=0.5)
-    """The share of the training rows that a method may hold back, as for early stopping."""
+    """The fraction of the training rows that a method may hold back, as for early stopping."""
     equal_rows_together: bool = True
     """Find replicates and recurring identifiers, and keep the rows of each on one side. With
-    false, all rows count as independent, but for those of a `group`."""
+    false, all rows count as independent, except those of a `group`."""
 
     @model_validator(mode="after")
     def _is_one_protocol(self) -> Self:

@@ -1,6 +1,6 @@
 """Training, validation and test rows.
 
-Rows are never dealt one by one but in *units* that stay together: the rows of one of the
+Rows are never split one by one, but in *units* that stay together: the rows of one of the
 table's groups, or those of one moment.
 """
 
@@ -44,7 +44,7 @@ class Splitter:
     units: np.ndarray
     """(rows,) equal for rows that stay together."""
     labels: np.ndarray | None = None
-    """(rows,) class numbers, whose shares each side keeps."""
+    """(rows,) class numbers, to stratify by."""
     in_order: bool = False
     """Whether units are numbered by time, so that the latest are held out."""
 
@@ -52,8 +52,8 @@ class Splitter:
     def of(cls, dataset: Dataset) -> Self:
         return cls(dataset.units, dataset.y if dataset.classes else None)
 
-    def hold_out(self, rows: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
-        """About that share of the rows: at least one unit of several, and never a whole class."""
+    def hold_out(self, rows: np.ndarray, size: float, rng: np.random.Generator) -> np.ndarray:
+        """size: a fraction of the rows. At least one unit of several, and never a whole class."""
         unit_of, sizes, strata = self._units_of(rows)
         if len(sizes) < 2:
             return rows[:0]
@@ -62,11 +62,11 @@ class Splitter:
         by_class = shuffled.groupby(strata[order])
         passed, total = by_class.cumsum(), by_class.transform("sum")
         position = ((passed - shuffled / 2) / total).where(passed < total, np.inf)
-        held = position.index[position < share] if position.min() < share else [position.idxmin()]
+        held = position.index[position < size] if position.min() < size else [position.idxmin()]
         return rows[np.isin(unit_of, held)]
 
     def folds(self, rows: np.ndarray, count: int, rng: np.random.Generator) -> list[np.ndarray]:
-        """Deal each unit to the fold with the fewest rows of its class. No fold is empty."""
+        """Assign each unit to the fold with the fewest rows of its class. No fold is empty."""
         unit_of, sizes, strata = self._units_of(rows)
         shuffled = rng.permutation(len(sizes))
         fold_of = np.empty(len(sizes), dtype=int)

@@ -1,4 +1,4 @@
-"""A file's table as it was typed, and its columns by name."""
+"""A file's table of unparsed cells, whose columns are parsed by name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ from evotab.reading.numbers import decimal_mark, where
 from evotab.reading.settings import Reading
 from evotab.reading.sideways import upright
 
-# The file's decimal mark is told from so many cells.
+# The file's decimal mark is detected from this many cells.
 SAMPLE_CELLS = 50_000
 
 
@@ -31,7 +31,7 @@ class Cells:
     layout: Layout
     reading: Reading
     usual_decimal: str | None = None
-    """The mark of an earlier file like it. A comma holds unless this file tells otherwise."""
+    """The decimal mark of the training file. A comma applies unless this file contradicts it."""
     _parsed: dict[str, Column] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -68,7 +68,7 @@ class Cells:
 
     @cached_property
     def decimal(self) -> str | None:
-        """The file's decimal mark, for a column that does not settle its own."""
+        """The file's decimal mark, for a column whose own cells are ambiguous."""
         if self.reading.decimal:
             return self.reading.decimal
         count = max(5, SAMPLE_CELLS // len(self.names))
@@ -110,19 +110,19 @@ class Cells:
             if name in self._texts:
                 column = self.as_labels(name)
             else:
-                column = self._reader(name).measured(self.decimal, forced=name in self._numbers)
+                column = self._reader(name).parse(self.decimal, forced=name in self._numbers)
                 column = replace(column, unnamed=True) if name in self.layout.unnamed else column
             self._parsed[name] = column
         return self._parsed[name]
 
     def as_numbers(self, typed: str) -> Column:
-        return self._reader(self.find(typed)).measured(self.decimal, forced=True)
+        return self._reader(self.find(typed)).parse(self.decimal, forced=True)
 
     def as_labels(self, typed: str, known: Sequence[str] = ()) -> Column:
         return self._reader(self.find(typed)).labels(known)
 
     def as_classes(self, typed: str) -> Column:
-        """As labels. Among numbers, whatever stands for no number is no class either."""
+        """As labels. Among numbers, a missing-value marker such as NA is not a class."""
         column, labels = self.column(typed), self.as_labels(typed)
         if column.kind == "text" or column.problem:
             return labels
@@ -175,12 +175,12 @@ def read_cells(
 ) -> Cells:
     """names: columns that the file should have, which help to find the header of a short one.
 
-    new_rows: whether the rows are to be predicted, so that one in doubt is better kept.
-    targets: further names, which help only to tell which way the table lies.
+    new_rows: whether the rows are to be predicted, so that a possible summary row is kept.
+    targets: further names, used only to detect whether the table is transposed.
     """
     reading = reading or Reading()
     wanted = [*names, *targets]
-    # A header's number is that of a row, so it says which way the table lies.
+    # A header is given as a row number, which implies that the table is not transposed.
     sideways = False if reading.header is not None and not reading.sideways else reading.sideways
     grid = upright(read_grid(Path(path), reading, names), sideways, wanted)
     return Cells(grid, find_layout(grid, reading.header, names, new_rows), reading, usual_decimal)

@@ -23,14 +23,14 @@ from evotab.reading.settings import Reading
 Kind = Literal["number", "text", "date"]
 
 DATE_SAMPLE = 200
-# So few different cells such as <30 and >50, with no plain number, are the names of ranges.
+# Up to this many different cells such as <30 and >50, with no plain number, are categories.
 MOST_RANGES = 10
-_WHICH_MARK = (
+_AMBIGUOUS_MARK = (
     "could have a decimal mark or a thousands mark. "
     'Correct the cell, or set `decimal` (--decimal) to "," or ".".'
 )
-_ONE_READING = re.compile(r"^-?0[.,]|\d{4}|[.,]\d\d?$")
-# The L of 304L is no litre.
+_UNAMBIGUOUS = re.compile(r"^-?0[.,]|\d{4}|[.,]\d\d?$")
+# A steel grade such as 304L, whose L does not mean litres.
 _LETTERED = r"^\d+[A-Za-z]$"
 _GRADE_NAME = re.compile(r"\b(grade|steel|alloy|material|type|model|class|code)$|[牌型钢]号|钢种")
 
@@ -42,7 +42,7 @@ class Column:
     array: np.ndarray | pd.Categorical
     """(rows,) floats (for dates, days since 1970) or text. NaN for a blank or a bad cell."""
     problem: str | None = None
-    """What to tell the user, should the column be needed."""
+    """The error to raise if the column is used."""
     note: str | None = None
     unnamed: bool = False
     unit: str = ""
@@ -75,14 +75,14 @@ class ColumnReader:
     cells: pa.Array
     """(rows,) trimmed text or the format's own numbers, with null for an empty cell."""
     is_number: np.ndarray
-    """(rows,) the cells that the file itself holds as numbers, whose point is a point."""
+    """(rows,) the cells stored as numbers, to which no decimal mark applies."""
     rows: np.ndarray
     """(rows,) each row's number as the user sees it."""
     reading: Reading
     exact: bool
     """Whether spellings of one label stay apart."""
     semicolons: bool
-    """Whether they separate the cells, as they do where a point marks thousands."""
+    """Whether semicolons separate the cells, as in countries where a point marks thousands."""
 
     @cached_property
     def text(self) -> pa.Array:
@@ -99,15 +99,15 @@ class ColumnReader:
         )
         return Column(self.name, "text", labels, note=note if respelled else None)
 
-    def measured(self, decimal: str | None, forced: bool) -> Column:
+    def parse(self, decimal: str | None, forced: bool) -> Column:
         """As numbers or dates if most cells are, or if `forced`. Otherwise as labels.
 
-        decimal: the file's mark, for a column that does not settle its own.
+        decimal: the file's mark, for a column whose own cells are ambiguous.
         """
         if (values := self._bare_numbers(decimal)) is not None:
-            # Searching every cell is slow, and mostly one of the first settles the matter.
-            settled = any(_ONE_READING.search(str(cell)) for cell in self.cells[:20].to_pylist())
-            problem = None if settled else self._mark_problem(values, decimal)
+            # Searching every cell is slow, and usually one of the first shows the mark.
+            clear = any(_UNAMBIGUOUS.search(str(cell)) for cell in self.cells[:20].to_pylist())
+            problem = None if clear else self._mark_problem(values, decimal)
             column = Column(self.name, "number", values, problem)
         elif not forced and self._are_words():
             column = self.labels()
@@ -129,7 +129,7 @@ class ColumnReader:
         return values if values is not None and (self.is_number | np.isnan(values)).all() else None
 
     def _are_words(self) -> bool:
-        """No number or date is without a digit."""
+        """A quick test: a column without any digit holds neither numbers nor dates."""
         spellings = self.text.unique()
         return not numbers.where(spellings, r"\pN").any() and not numbers.is_blank(spellings).all()
 
@@ -143,19 +143,19 @@ class ColumnReader:
             return None
         if padded := [code for code in codes if code.isdigit()]:
             return padded[0]
-        # A unit would not come and go on one number, again and again.
+        # A letter is no unit if the same numbers occur repeatedly both with and without it.
         stems = Counter(cell.rstrip(ascii_uppercase) for cell in self.text.unique().to_pylist())
-        twins = np.mean([stems[code[:-1]] > 1 for code in codes])
+        with_variants = np.mean([stems[code[:-1]] > 1 for code in codes])
         recur = pc.sum(pc.is_in(self.text, pa.array(codes))).as_py() > 1
-        grades = (twins >= 0.5 and recur) or _GRADE_NAME.search(words(self.name))
+        grades = (with_variants >= 0.5 and recur) or _GRADE_NAME.search(words(self.name))
         return codes[0] if grades else None
 
     def _mark_problem(self, values: np.ndarray, decimal: str | None) -> str | None:
         if self.reading.decimal or self.is_number.all():
             return None
         typed = pc.if_else(self.is_number, "", self.text)
-        doubtful = numbers.doubtful_marks(typed, values, self.semicolons and decimal is None)
-        return self._problem(doubtful, _WHICH_MARK)
+        ambiguous = numbers.ambiguous_marks(typed, values, self.semicolons and decimal is None)
+        return self._problem(ambiguous, _AMBIGUOUS_MARK)
 
     def _dates(self) -> Column | None:
         sample = self.text.filter(self.cells.is_valid())[:DATE_SAMPLE]
@@ -192,7 +192,7 @@ class ColumnReader:
         if not forced and bad.any() and self._are_labels(meant, bad & ~meant, none_read):
             return self.labels()
         if read.undecided:
-            problem = self._problem(bad & meant, _WHICH_MARK)
+            problem = self._problem(bad & meant, _AMBIGUOUS_MARK)
         else:
             problem = (
                 self._letter_problem(values, read.unit)
@@ -203,7 +203,7 @@ class ColumnReader:
         return Column(self.name, "number", values, problem, note, unit=read.unit or "")
 
     def _letter_problem(self, values: np.ndarray, unit: str) -> str | None:
-        """A letter that only some whole numbers have may be no unit. Zero needs none."""
+        """A letter on only some whole numbers may be a code. A 0 without it does not count."""
         if (
             len(unit) != 1
             or (values % 1 > 0).any()

@@ -17,7 +17,7 @@ from evotab.reading.grid import Grid
 from evotab.reading.limits import MOST_BYTES, check_size
 from evotab.reading.settings import Reading
 
-# A table has too few words to tell more code pages apart: each further one garbles these two.
+# A table has too few words to detect more code pages: each further one causes wrong guesses.
 ENCODINGS = (
     "ascii",
     "utf-8",
@@ -32,7 +32,7 @@ ENCODINGS = (
 SEPARATORS = [",", ";", "\t", "|", " ", "，"]
 # A file of one column has no separator, so it gets one that never occurs.
 NO_SEPARATOR = "\x1f"
-# One name over numbers such as 1,5: their commas separate nothing.
+# One name above numbers such as 1,5, whose commas are decimal marks.
 ONE_COLUMN = re.compile(r"[^,\n]+\n(?:[-+]?\d+(?:[ .]\d{3})*(?:,\d+)?(?:[eE][-+]?\d+)? ?%?\n)+")
 DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[ \t]*(?![^\r\n])', re.IGNORECASE)
 MARKUP = re.compile(r'\s*(<(!doctype|html|\?xml|table)|[\[{]\s*["{\[]|%PDF)', re.IGNORECASE)
@@ -99,7 +99,7 @@ def _not_a_table(path: Path) -> UserError:
 
 
 def _sample(text: str, path: Path) -> str:
-    """The first lines, less comments and the spaces that align columns."""
+    """The first lines, without comments and the spaces that align columns."""
     lines: list[str] = []
     size = 0
     for found in islice(re.finditer(r"[^\r\n]+", text), SAMPLE_LINES + 1):
@@ -170,7 +170,7 @@ def _columns(
 
 
 def _parse(content: bytes, separator: str, width: int) -> tuple[pa.Table, list[csv.InvalidRow]]:
-    """The rows that have so many cells, and the others."""
+    """The rows that have `width` cells, and the others."""
     odd: list[csv.InvalidRow] = []
 
     def set_aside(row: csv.InvalidRow) -> str:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from evotab.names import folded
 from evotab.reading.grid import Grid
-from evotab.reading.headers import Head, is_value, is_word
+from evotab.reading.headers import TopRows, is_value, is_word
 from evotab.reading.limits import FEWEST_ROWS
 from evotab.reading.numbers import bare_numbers, parse_numbers
 
@@ -31,7 +31,7 @@ _STATISTIC = re.compile(
     r"(min(imum)?|max(imum)?|count|n|s\.?d|std|se|sem|cv|rsd|range|var(iance)?|k[1-5]|r"
     r"|最[大小]值|极差|方差|中位数)\W*"
 )
-# These are no category's name, so they count also to the right of a row's numbers.
+# No category has such a name, so these also count to the right of a row's numbers.
 _TOTAL = re.compile(r"((grand )?total|sum|mean|合 ?计|总 ?计|平均值)\W*")
 # These are also a grade between poor and good, so alone they count only if the numbers agree.
 _GRADE = re.compile(r"average|moyenne|durchschnitt|promedio|среднее")
@@ -47,11 +47,11 @@ class Footer:
     notes: list[str] = field(default_factory=list)
 
 
-def find_footer(grid: Grid, head: Head, body: np.ndarray, new_rows: bool) -> Footer:
+def find_footer(grid: Grid, top: TopRows, body: np.ndarray, new_rows: bool) -> Footer:
     """body: the positions of the rows under the header that are not empty."""
     footer = Footer()
     gaps = body[1:][np.diff(body) > 1]
-    # In a file with an empty line after every row, a gap sets nothing apart.
+    # In a file with an empty line after every row, a gap does not mark a footer.
     apart = gaps[-1] if 0 < len(gaps) < len(body) / 2 else np.inf
     unsure: list[int] = []
     for position, row in _upwards(grid, body[1:][-TAIL_ROWS:]):
@@ -60,10 +60,10 @@ def find_footer(grid: Grid, head: Head, body: np.ndarray, new_rows: bool) -> Foo
         if names_a_summary(label):
             if pc.sum(pc.equal(grid.columns[place], row[place])).as_py() > 1:
                 break
-            plainly = place in head.numeric or bool(footer.summaries)
+            plainly = place in top.numeric or bool(footer.summaries)
             higher = _label(grid.rows(above[-1:])[above[-1]], anywhere=False)[1]
             alone = not (plainly or unsure or position >= apart or names_a_summary(higher))
-            if alone and _GRADE.fullmatch(label) and not _is_average(grid, head, above, position):
+            if alone and _GRADE.fullmatch(label) and not _is_average(grid, top, above, position):
                 footer.notes.append(
                     f'Row {position + 1} was kept as data: it is labelled "{row[place]}", '
                     "but its numbers are not the means of the rows above."
@@ -71,13 +71,13 @@ def find_footer(grid: Grid, head: Head, body: np.ndarray, new_rows: bool) -> Foo
                 break
             unsure.append(position)
             is_summary = plainly or bool(_SUMMARY.fullmatch(label))
-        elif not unsure and _is_remark(head, row, place, position >= apart):
+        elif not unsure and _is_remark(top, row, place, position >= apart):
             footer.remarks.append(position)
             continue
-        elif not (sums := _sums_in(grid, head, above, position)):
+        elif not (sums := _sums_in(grid, top, above, position)):
             break
         # Small counts add up to the last one by chance, though hardly in two columns at once.
-        elif is_summary := sums > 1 or sum(map(bool, row)) < head.width:
+        elif is_summary := sums > 1 or sum(map(bool, row)) < top.width:
             unsure.append(position)
         else:
             footer.notes.append(
@@ -89,17 +89,17 @@ def find_footer(grid: Grid, head: Head, body: np.ndarray, new_rows: bool) -> Foo
             footer.summaries.extend(unsure)
             unsure.clear()
     few = len(body) - len(footer.summaries) < FEWEST_ROWS - 1
-    # Whatever is cleared here is set aside later if its numbers do sum up the others.
-    if (new_rows and few) or ((new_rows or few) and _could_be_cases(grid, head, footer.summaries)):
+    # `find_subtotals` still removes these rows if they hold the others' sums or means.
+    if (new_rows and few) or ((new_rows or few) and _could_be_cases(grid, top, footer.summaries)):
         footer.summaries.clear()
     return footer
 
 
-def _could_be_cases(grid: Grid, head: Head, positions: list[int]) -> bool:
-    """Full rows named Min, Mean or Max may be cases to predict, so their labels prove nothing."""
+def _could_be_cases(grid: Grid, top: TopRows, positions: list[int]) -> bool:
+    """Full rows named Min, Mean or Max may be rows to predict, so their labels prove nothing."""
     for row in grid.rows(np.array(positions, dtype=int)).values():
         label = _label(row, anywhere=False)[1]
-        if head.values(row) < len(head.numeric) or not names_a_summary(label) or "total" in label:
+        if top.values(row) < len(top.numeric) or not names_a_summary(label) or "total" in label:
             return False
     return True
 
@@ -122,50 +122,50 @@ def _label(row: list[str], anywhere: bool) -> tuple[int, str]:
     return labels[0]
 
 
-def _is_remark(head: Head, row: list[str], place: int, set_apart: bool) -> bool:
+def _is_remark(top: TopRows, row: list[str], place: int, set_apart: bool) -> bool:
     """place: that of the row's first cell."""
     label, lone = folded(row[place]), sum(map(bool, row)) == 1
     if not is_word(label):
-        return lone and set_apart and head.width > 2
+        return lone and set_apart and top.width > 2
     if lone:
         # A short name among others is a row whose values are yet to come.
-        named = place not in head.numeric and re.fullmatch(r"[\w-]{1,12}", label, re.ASCII)
-        return head.width > 1 and (set_apart or head.spaced or not named)
+        named = place not in top.numeric and re.fullmatch(r"[\w-]{1,12}", label, re.ASCII)
+        return top.width > 1 and (set_apart or top.spaced or not named)
     # Split at its blanks, a remark may have a number among its words.
-    wordy = head.values(row) <= len(head.numeric) / 2 if head.spaced else not head.values(row)
-    return bool(head.numeric and wordy and (set_apart or _REMARK.match(label)))
+    wordy = top.values(row) <= len(top.numeric) / 2 if top.spaced else not top.values(row)
+    return bool(top.numeric and wordy and (set_apart or _REMARK.match(label)))
 
 
-def _is_average(grid: Grid, head: Head, above: np.ndarray, position: int) -> bool:
-    """Half of the numbers will do, since some may be sums or weighted means."""
+def _is_average(grid: Grid, top: TopRows, above: np.ndarray, position: int) -> bool:
+    """Half of the numbers are enough, since some may be sums or weighted means."""
     agree = [
-        shows(cell, values.mean()) or shows(cell, values.sum())
-        for values, cell in _over_cells(grid, head, above, position)
+        equals_rounded(cell, values.mean()) or equals_rounded(cell, values.sum())
+        for values, cell in _with_above(grid, top, above, position)
     ]
     return bool(np.sum(agree) >= len(agree) / 2)
 
 
-def _sums_in(grid: Grid, head: Head, above: np.ndarray, position: int) -> int:
+def _sums_in(grid: Grid, top: TopRows, above: np.ndarray, position: int) -> int:
     """If each number is its column's sum or mean: how many are sums that exceed all their terms.
 
     Means alone prove nothing: the centre point of a designed experiment has them too.
     """
-    if len(above) < FEWEST_ROWS - 1 or head.width < 2:
+    if len(above) < FEWEST_ROWS - 1 or top.width < 2:
         return 0
     sums = 0
-    for values, cell in _over_cells(grid, head, above, position):
-        if shows(cell, values.sum()):
+    for values, cell in _with_above(grid, top, above, position):
+        if equals_rounded(cell, values.sum()):
             sums += bool(abs(cell) > 2 * np.abs(values).max())
-        elif not shows(cell, values.mean()):
+        elif not equals_rounded(cell, values.mean()):
             return 0
     return sums
 
 
-def _over_cells(
-    grid: Grid, head: Head, above: np.ndarray, position: int
+def _with_above(
+    grid: Grid, top: TopRows, above: np.ndarray, position: int
 ) -> Iterator[tuple[np.ndarray, float]]:
     """For each number of a row: the numbers above it, and itself."""
-    for place in head.numeric:
+    for place in top.numeric:
         if grid.filled[place, position]:
             values = column_numbers(grid, place, np.append(above, position))
             known = values[~np.isnan(values)]
@@ -182,8 +182,8 @@ def column_numbers(grid: Grid, place: int, positions: np.ndarray) -> np.ndarray:
     return values
 
 
-def shows(cell: np.ndarray | float, exact: np.ndarray | float) -> np.ndarray:
-    """Whether a cell could be that number after rounding, of itself or of its terms."""
+def equals_rounded(cell: np.ndarray | float, exact: np.ndarray | float) -> np.ndarray:
+    """Whether a cell equals `exact`, allowing for the rounding of the cell or of its terms."""
     error = np.abs(cell - exact)
     # A cell that is rounded to n decimals is off by at most half of the last one.
     scale = 10.0 ** np.floor(np.log10(0.501 / np.maximum(error, 1e-7)))

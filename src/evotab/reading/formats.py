@@ -1,4 +1,4 @@
-"""Telling a file's format, and handing the file to that format's reader."""
+"""Detecting a file's format, and calling that format's reader."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from evotab.reading.workbooks import read_workbook
 
 
 def read_grid(path: Path, reading: Reading, wanted: Sequence[str]) -> Grid:
-    """By what the file holds, since programs save text as .xls and workbooks as .csv."""
+    """Detected by content, since programs save text as .xls and workbooks as .csv."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise UserError(

@@ -1,4 +1,4 @@
-"""A file's cells before anything is made of them."""
+"""A file's raw cells, before the header is found or any value is parsed."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,7 +25,7 @@ class Grid:
     stored: pd.DataFrame | None = None
     """The same cells with the types that a workbook or Parquet file gives them."""
     is_number: np.ndarray | None = None
-    """(columns, rows) the cells that such a file holds as numbers, whose point is a point."""
+    """(columns, rows) the cells that such a file stores as numbers."""
     names: list[str] | None = None
     """Where the format itself names the columns."""
     sheet: str | None = None
@@ -34,7 +34,7 @@ class Grid:
     lengths: np.ndarray | None = None
     """(rows,) how many cells each line of a text file has."""
     encoding_note: str | None = None
-    """Where the encoding is a guess: also the likely cause of a name that is not found."""
+    """Set if the encoding was guessed. It is also shown when a column's name is not found."""
     notes: list[str] = field(default_factory=list)
 
     @cached_property

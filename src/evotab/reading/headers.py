@@ -57,17 +57,17 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Head:
+class TopRows:
     """The first rows that are not empty, trimmed, by their position in the grid."""
 
     cells: dict[int, list[str]]
     merges: Sequence[Merge] = ()
     spaced: bool = False
-    """Whether blanks separate the cells, so that a title falls into cells too."""
+    """Whether spaces separate the cells, so that a title is split into cells too."""
 
     @cached_property
     def data(self) -> list[list[str]]:
-        """The later half, which can be trusted to be mostly data."""
+        """The lower half of the rows, which is assumed to be mostly data."""
         return list(self.cells.values())[len(self.cells) // 2 :]
 
     @cached_property
@@ -93,7 +93,7 @@ class Head:
         return sum(is_value(row[place]) for place in self.numeric)
 
     def words(self, row: list[str]) -> int:
-        """Words that stand where numbers belong."""
+        """How many words the row has in numeric columns."""
         return sum(is_word(row[place]) for place in self.numeric)
 
     def filled(self, position: int) -> set[int]:
@@ -109,65 +109,65 @@ class Head:
         )
 
 
-def find_header(head: Head, row: int | None = None, expected: Sequence[str] = ()) -> Header:
+def find_header(top: TopRows, row: int | None = None, expected: Sequence[str] = ()) -> Header:
     """row: the header's number in the file, if the user gave it. expected: names to look for."""
     if row == 0:
         return Header(start=0)
     if row is not None:
-        return _under(head, row - 1, alone=True)
+        return _header_at(top, row - 1, alone=True)
     wanted = set(map(folded, expected))
-    for position, cells in head.cells.items() if wanted else ():
+    for position, cells in top.cells.items() if wanted else ():
         if wanted <= set(map(folded, cells)):
-            return _under(head, position)
-    full = next(at for at in head.cells if len(head.filled(at)) > head.width / 2)
-    if not head.numeric:
-        unnamed = head.recurring(full) == len(head.filled(full)) > 1
-        return Header(start=full) if unnamed else _under(head, full)
+            return _header_at(top, position)
+    full = next(at for at in top.cells if len(top.filled(at)) > top.width / 2)
+    if not top.numeric:
+        unnamed = top.recurring(full) == len(top.filled(full)) > 1
+        return Header(start=full) if unnamed else _header_at(top, full)
     first = next(
         (
             at
-            for at, row in head.cells.items()
-            if head.values(row) > max(head.usual_values / 2, head.words(row))
+            for at, row in top.cells.items()
+            if top.values(row) > max(top.usual_values / 2, top.words(row))
         ),
-        max(head.cells) + 1,
+        max(top.cells) + 1,
     )
-    for position in reversed([at for at in head.cells if at < first]):
-        if _holds_names(head, position):
-            return _under(head, position)
-    if first in head.cells and _numbers_are_names(head, first):
-        return _under(head, first)
+    for position in reversed([at for at in top.cells if at < first]):
+        if _holds_names(top, position):
+            return _header_at(top, position)
+    if first in top.cells and _numbers_are_names(top, first):
+        return _header_at(top, first)
     return Header(start=min(first, full))
 
 
-def _holds_names(head: Head, position: int) -> bool:
-    row, above = head.cells[position], head.cells.get(position - 1)
-    words = head.words(row)
-    if not words or words < head.values(row):
+def _holds_names(top: TopRows, position: int) -> bool:
+    row, above = top.cells[position], top.cells.get(position - 1)
+    words = top.words(row)
+    if not words or words < top.values(row):
         return False
-    if len(head.filled(position) | head.filled(position - 1)) <= head.width / 2:
+    if len(top.filled(position) | top.filled(position - 1)) <= top.width / 2:
         return False
-    if above and len(head.filled(position - 1)) >= len(head.filled(position)):
+    if above and len(top.filled(position - 1)) >= len(top.filled(position)):
         # Under a full row of names, this may be units, or data with a word for a number.
         if _is_units(row):
             return False
-        is_data = words == 1 or head.values(row) or head.recurring(position)
-        return not (head.words(above) and (is_data or _is_unmeasured(head, row, above)))
+        is_data = words == 1 or top.values(row) or top.recurring(position)
+        return not (top.words(above) and (is_data or _is_unmeasured(top, row, above)))
     return True
 
 
-def _is_unmeasured(head: Head, row: list[str], above: list[str]) -> bool:
-    """A sample with words for results: the row above tells the columns apart, and it does not."""
+def _is_unmeasured(top: TopRows, row: list[str], above: list[str]) -> bool:
+    """A data row with words such as ND: its words repeat, while those of the row above differ."""
 
-    def tells_apart(cells: list[str]) -> bool:
-        names = {cells[place] for place in head.numeric if not _is_no_result(cells[place])}
-        return len(names - {""}) == len(head.numeric)
+    def all_differ(cells: list[str]) -> bool:
+        names = {cells[place] for place in top.numeric if not _is_no_result(cells[place])}
+        return len(names - {""}) == len(top.numeric)
 
-    labelled = sum(map(is_word, row)) > head.words(row)
-    return labelled and tells_apart(above) and not tells_apart(row)
+    labelled = sum(map(is_word, row)) > top.words(row)
+    return labelled and all_differ(above) and not all_differ(row)
 
 
-def _numbers_are_names(head: Head, position: int) -> bool:
-    """As wavelengths or years are: beside a word, or in an order that the next row lacks."""
+def _numbers_are_names(top: TopRows, position: int) -> bool:
+    """Such as wavelengths or years: next to a word, or sorted while the data rows are not."""
 
     def ordered(row: list[str]) -> bool:
         numbers = [float(cell) for cell in row if re.fullmatch(r"-?\d+(\.\d+)?", cell)]
@@ -175,8 +175,8 @@ def _numbers_are_names(head: Head, position: int) -> bool:
         even = len(steps) >= 3 and len(set(steps)) == 1
         return (even or len(steps) >= 8) and (min(steps) > 0 or max(steps) < 0)
 
-    row = head.cells[position]
-    return bool(head.words(row)) or (ordered(row) and not ordered(head.data[-1]))
+    row = top.cells[position]
+    return bool(top.words(row)) or (ordered(row) and not ordered(top.data[-1]))
 
 
 def _is_units(row: list[str]) -> bool:
@@ -185,34 +185,35 @@ def _is_units(row: list[str]) -> bool:
     return units > len(cells) / 2 and not any(map(is_value, cells))
 
 
-def _under(head: Head, position: int, alone: bool = False) -> Header:
-    """The header whose lowest row of names is that one."""
-    names = head.cells[position]
-    below = head.cells.get(position + 1)
+def _header_at(top: TopRows, position: int, alone: bool = False) -> Header:
+    """The header whose last row of names is at `position`. alone: never join the row above."""
+    names = top.cells[position]
+    below = top.cells.get(position + 1)
     # A size such as M or L looks like a unit too, but it recurs or stands among text.
     has_units = (
         below
         and _is_units(below)
-        and not head.recurring(position + 1)
-        and any(below[place] for place in head.numeric)
+        and not top.recurring(position + 1)
+        and any(below[place] for place in top.numeric)
     )
     units = position + 1 if has_units else None
     start = (units or position) + 1
-    if not alone and _holds_groups(head, position - 1):
-        groups = _spread(head, position - 1)
-        pairs = zip(groups, names, head.cells[position - 1], strict=True)
+    if not alone and _holds_groups(top, position - 1):
+        groups = _fill_groups(top, position - 1)
+        pairs = zip(groups, names, top.cells[position - 1], strict=True)
         parts = [_pieces(group, name) if name or own else [] for group, name, own in pairs]
         return Header(start, [position - 1, position], parts, units)
     counts = Counter(names)
     if below and units and (max(counts[name] for name in names if name) > 1 or _gaps(names, below)):
         # Here the units are what tells the columns apart.
-        pairs = zip(_spread(head, position), below, names, strict=True)
+        pairs = zip(_fill_groups(top, position), below, names, strict=True)
         parts = [_pieces(name, unit) if unit or own else [] for name, unit, own in pairs]
         return Header(start, [position, units], parts)
     return Header(start, [position], [_pieces(name) for name in names], units)
 
 
 def _gaps(names: list[str], units: list[str]) -> bool:
+    """Whether some unit has no name above it."""
     return any(is_word(unit) and not name for name, unit in zip(names[1:], units[1:], strict=True))
 
 
@@ -220,28 +221,28 @@ def _pieces(*cells: str) -> list[str]:
     return list(dict.fromkeys(" ".join(cell.split()) for cell in cells if cell))
 
 
-def _holds_groups(head: Head, position: int) -> bool:
+def _holds_groups(top: TopRows, position: int) -> bool:
     """Whether the row above the names is a part of them, and not a title."""
-    groups, named = sorted(head.filled(position)), head.filled(position + 1)
-    if not groups or head.spaced or head.cells[position][groups[0]].startswith("#"):
+    groups, named = sorted(top.filled(position)), top.filled(position + 1)
+    if not groups or top.spaced or top.cells[position][groups[0]].startswith("#"):
         return False
     if len(groups) == 1 and groups[0] <= min(named):
         return False
-    names = [name for name in head.cells[position + 1] if name]
+    names = [name for name in top.cells[position + 1] if name]
     if len(set(names)) < len(names) or not named.issuperset(groups):
         return True
-    if head.cells[position][groups[0]].endswith((":", "：")):
+    if top.cells[position][groups[0]].endswith((":", "：")):
         return False
-    merged = any(top == position for (top, _), _ in head.merges)
+    merged = any(first == position for (first, _), _ in top.merges)
     # Cells side by side at the left edge are more likely a label and its value.
     at_left = groups == sorted(named)[: len(groups)]
     return merged or not at_left or len(groups) == len(named) > 2
 
 
-def _spread(head: Head, position: int) -> list[str]:
+def _fill_groups(top: TopRows, position: int) -> list[str]:
     """Each group's name over all its columns: those merged with it, or up to the next name."""
-    row = head.cells[position]
-    spans = [(left, right) for (top, left), (_, right) in head.merges if top == position]
+    row = top.cells[position]
+    spans = [(left, right) for (first, left), (_, right) in top.merges if first == position]
     if not any(left < right for left, right in spans):
         sources = accumulate((place if cell else 0 for place, cell in enumerate(row)), max)
         return [row[place] for place in sources]

@@ -26,7 +26,7 @@ def spelled(value: object) -> str:
 
 
 def _key(label: str) -> str:
-    """What the spellings of one label share."""
+    """A normal form that is equal for all spellings of one label."""
     key = folded(label)
     if _NUMBER.fullmatch(key):
         return spelled(float(key))
@@ -68,7 +68,7 @@ def parse_labels(
 def _usual_spellings(
     spellings: list[str], codes: np.ndarray, known: Sequence[str]
 ) -> dict[str, str]:
-    """By what the spellings of each label share."""
+    """The preferred spelling for each `_key`."""
     # A spreadsheet turns the code 01 into the number 1.
     unpadded = defaultdict(list)
     for label in filter(str.isdigit, known):

@@ -11,11 +11,11 @@ from evotab.errors import UserError
 from evotab.names import quoted, rows_named
 from evotab.reading.footers import find_footer
 from evotab.reading.grid import Grid
-from evotab.reading.headers import Head, Header, find_header, is_word
+from evotab.reading.headers import Header, TopRows, find_header, is_word
 from evotab.reading.subtotals import find_subtotals
 
-# The header is looked for in so many rows, or fewer if they hold over so many cells.
-HEAD_ROWS, HEAD_CELLS = 400, 20_000
+# The header is looked for in TOP_ROWS rows, or fewer if they hold over TOP_CELLS cells.
+TOP_ROWS, TOP_CELLS = 400, 20_000
 _NO_UNIT = re.compile(r"[-—–/:=]*|units?|单位", re.IGNORECASE)
 
 
@@ -29,7 +29,7 @@ class Layout:
     """The positions of the rows of data."""
     notes: list[str]
     unnamed: set[str] = field(default_factory=set)
-    """The columns that a header passes over."""
+    """The columns that have no name, although the file has a header."""
     units: dict[str, str] = field(default_factory=dict)
     """By name, from a row of units."""
 
@@ -79,20 +79,20 @@ def _trim(
     """Take the header and whatever else is not data from the rows that are not empty."""
     if header_row and header_row - 1 not in rows:
         raise UserError(f"{grid.source}: row {header_row} is empty, so it cannot be the header.")
-    count = int(np.clip(HEAD_CELLS // len(grid.columns), 12, HEAD_ROWS))
+    count = int(np.clip(TOP_CELLS // len(grid.columns), 12, TOP_ROWS))
     first = rows[rows >= (header_row or 1) - 1][:count]
-    head = Head(grid.rows(first), grid.merges, spaced=grid.separator == " ")
-    header = find_header(head, header_row, expected)
+    top = TopRows(grid.rows(first), grid.merges, spaced=grid.separator == " ")
+    header = find_header(top, header_row, expected)
     body = rows[rows >= header.start]
     titles = rows[rows < (header.rows or [header.start])[0]]
-    repeats = _repeated_header(grid, head, header, body)
-    lone = body[grid.filled.sum(axis=0)[body] == 1] if head.width > 1 else body[:0]
+    repeats = _repeated_header(grid, top, header, body)
+    lone = body[grid.filled.sum(axis=0)[body] == 1] if top.width > 1 else body[:0]
     comments = lone[pc.starts_with(grid.text(0, lone), "# ").to_numpy(False)]
-    comments = np.union1d(comments, _beside_the_table(grid, header, body))
+    comments = np.union1d(comments, _margin_notes(grid, header, body))
     body = np.setdiff1d(body, np.concatenate([repeats, comments]), assume_unique=True)
-    footer = find_footer(grid, head, body, new_rows)
+    footer = find_footer(grid, top, body, new_rows)
     body = np.setdiff1d(body, [*footer.summaries, *footer.remarks], assume_unique=True)
-    subtotals = find_subtotals(grid, head, body, new_rows)
+    subtotals = find_subtotals(grid, top, body, new_rows)
     body = np.setdiff1d(body, subtotals, assume_unique=True)
     asides: dict[str, np.ndarray | list[int]] = {
         "a title": titles,
@@ -120,7 +120,7 @@ def _trim(
     return header, body, notes
 
 
-def _beside_the_table(grid: Grid, header: Header, body: np.ndarray) -> np.ndarray:
+def _margin_notes(grid: Grid, header: Header, body: np.ndarray) -> np.ndarray:
     """The rows that have cells only in columns with no name and few values."""
     if not header.rows or all(header.parts):
         return body[:0]
@@ -129,11 +129,11 @@ def _beside_the_table(grid: Grid, header: Header, body: np.ndarray) -> np.ndarra
     return body[~filled[inside].any(axis=0)]
 
 
-def _repeated_header(grid: Grid, head: Head, header: Header, body: np.ndarray) -> np.ndarray:
-    """As where two exports were pasted together."""
+def _repeated_header(grid: Grid, top: TopRows, header: Header, body: np.ndarray) -> np.ndarray:
+    """Rows that repeat the header, as when two exports were pasted together."""
     if not header.rows:
         return body[:0]
-    for place, name in enumerate(head.cells[header.rows[-1]]):
+    for place, name in enumerate(top.cells[header.rows[-1]]):
         if name and len(body):
             body = body[pc.equal(grid.text(place, body), name).to_numpy(False)]
     return body
@@ -144,8 +144,8 @@ def _align(
 ) -> Header:
     """Refuse lines whose cells cannot be matched with the names."""
     width = lengths[header.rows].max() if header.rows else int(np.median(lengths[body]))
-    spilt = grid.filled[width:, body].any(axis=0)
-    if header.rows and spilt.all() and (lengths[body] == width + 1).all():
+    overflow = grid.filled[width:, body].any(axis=0)
+    if header.rows and overflow.all() and (lengths[body] == width + 1).all():
         # R writes no name over its row names, which it quotes or counts from 1.
         first = grid.text(0, body)
         counted = first.to_pylist() == [str(number + 1) for number in range(len(body))]
@@ -155,7 +155,7 @@ def _align(
         (i + 1 for i, name in enumerate(header.parts) if name), default=width
     )
     spaced = grid.separator == " "
-    if len(wrong := body[spilt | (short & spaced)]):
+    if len(wrong := body[overflow | (short & spaced)]):
         fix = (
             "Put quotes around a cell or name that holds the separator, and NA in an empty cell."
             if spaced

@@ -21,7 +21,7 @@ from evotab.reading.settings import Reading
 from evotab.reading.sideways import variables_are_rows
 from evotab.reading.workbooks import grid_of
 
-# By name, arrays of two dimensions. One of cells holds Python's own numbers and text.
+# Two-dimensional arrays by name. A cell array becomes an object array of numbers and text.
 Variables = dict[str, np.ndarray]
 
 _PART = re.compile(r"_?(train|test)(?:ing)?_?", re.IGNORECASE)
@@ -124,7 +124,7 @@ def _side_by_side(
 ) -> pa.Table:
     headings = _headings(variables)
     variables = {name: value for name, value in variables.items() if name not in headings}
-    blocks = _with_rows_down(variables, sideways, wanted, path)
+    blocks = _oriented(variables, sideways, wanted, path)
     check_size(path.name, max(map(len, blocks.values())), sum(b.shape[1] for b in blocks.values()))
     stems = _stems(list(blocks))
     # New rows hold the inputs alone, and go by the names that those had beside the targets.
@@ -142,7 +142,7 @@ def _side_by_side(
 
 
 def _headings(variables: Variables) -> dict[str, list[str]]:
-    """The lists of words that have not one for each observation, and so may name the columns."""
+    """Lists of words that may name the columns, since their length is not the number of rows."""
     words = {
         name: list(value.flat)
         for name, value in variables.items()
@@ -152,10 +152,10 @@ def _headings(variables: Variables) -> dict[str, list[str]]:
     return {name: cells for name, cells in words.items() if lengths and len(cells) not in lengths}
 
 
-def _with_rows_down(
+def _oriented(
     variables: Variables, sideways: bool | None, wanted: Sequence[str], path: Path
 ) -> Variables:
-    """The observations lie along the side that all the variables have in common."""
+    """The observations are along the dimension whose size all the variables have in common."""
     shapes = [value.shape for value in variables.values()]
     if len(shapes) == 1:
         ((name, value),) = variables.items()
@@ -169,7 +169,7 @@ def _with_rows_down(
             f"{path.name} holds {_described(variables)}, which are not one table. Name the "
             "variables to read as `sheet` (--sheet), with commas between them."
         )
-    # A square matrix lies as the others do.
+    # A square matrix has the same orientation as the others.
     across = any(shape[0] != shared[0] for shape in shapes) if sideways is None else sideways
     return {
         name: value.T
@@ -194,7 +194,7 @@ def _stems(names: list[str]) -> list[str]:
 
 
 def _is_one_hot(block: np.ndarray) -> bool:
-    """As the neural network toolbox holds classes."""
+    """MATLAB's neural network toolbox stores classes one-hot encoded."""
     if block.dtype == object or block.shape[1] == 1:
         return False
     return bool(np.isin(block, (0, 1)).all() and (block.sum(axis=1) == 1).all())

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# What stands for no value in a column of numbers, in lower case.
+# Missing-value markers in a column of numbers, in lower case.
 BLANKS = (
     *("", "na", "n/a", "n.a.", "n.a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none"),
     *("missing", "-", "--", "---", "–", "—", "——", "/", "\\", "?", ".", "无", "缺失", "缺测"),
@@ -32,7 +32,7 @@ _WRITTEN = (
 _CASELESS = re.compile(r"(?i:min|mol|[rp]pm|ohm|sec|psi|days|years)|[^MS]")
 # 1,250 and 1.250 have two readings, a thousand times apart.
 _EITHER_MARK = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}(?: ?[^\d.,eE' ].*)?$"
-# A reading is in doubt if it lies so many times beyond the column's other numbers.
+# A value is ambiguous if it is this many times larger or smaller than the column's other numbers.
 FAR = 10
 # Meant as a number, though it cannot be read as one: <0.5, 0.12(2), 3 ± 1, 5*, 2.5 pcs, inf.
 _ATTEMPT = (
@@ -107,19 +107,19 @@ def decimal_mark(cells: pa.Array) -> str | None:
     """The mark that most cells need, if any cell can be read with only one."""
     marked = cells.filter(where(cells, "[.,．，]"))
     if not where(marked, r"[,，]|\..*\.").any():
-        # No cell can speak for the comma, so a few are as good as all.
+        # No cell can have a decimal comma, so a sample is enough.
         marked = marked[:200]
-    return _vote(_fits(_split(normalised(marked))[0]), np.ones(len(marked)))
+    return _vote(_valid_by_mark(_split(normalised(marked))[0]), np.ones(len(marked)))
 
 
 def parse_numbers(cells: pa.Array, decimal: str | None, fixed: bool = False) -> Numbers:
-    """decimal: the mark to go by where these cells do not settle it, or always if `fixed`."""
+    """decimal: the mark to use if these cells are ambiguous, or always if `fixed`."""
     # Each spelling is read once, but counts as often as it occurs.
     encoded = cells.dictionary_encode()
     spellings, codes = _plain(encoded.dictionary), encoded.indices.to_numpy()
     counts = np.bincount(codes, minlength=len(spellings))
     digits, units = _split(spellings)
-    fits = _fits(digits)
+    fits = _valid_by_mark(digits)
     mark = decimal if fixed else _vote(fits, counts) or decimal
     undecided = fits["."] & where(digits, ",") & (mark is None)
     bare = pc.replace_substring_regex(digits, "[.' ]" if mark == "," else "[,' ]", "")
@@ -134,23 +134,23 @@ def parse_numbers(cells: pa.Array, decimal: str | None, fixed: bool = False) -> 
     return Numbers(values, bad, attempted, other_unit, unit, bool(undecided.any()))
 
 
-def doubtful_marks(cells: pa.Array, values: np.ndarray, unsettled: bool) -> np.ndarray:
-    """(cells,) those like 1,250 or 1.250 whose reading the column's other numbers speak against.
+def ambiguous_marks(cells: pa.Array, values: np.ndarray, unknown_mark: bool) -> np.ndarray:
+    """(cells,) those like 1,250 or 1.250 whose parsed value does not fit the column's others.
 
-    cells: "" where the file itself holds a number. unsettled: whether nothing speaks for it.
+    cells: "" where the file itself holds a number. unknown_mark: whether no cell shows the mark.
     """
     sizes = np.abs(np.nan_to_num(values))
     either = where(cells, _EITHER_MARK) & (sizes > 0)
     if (grouped := either & (sizes >= 1000)).any():
         # 1,250 among 1.5 and 2.2. A few small counts among thousands are usual.
         others = sizes[~grouped & (sizes > 0)]
-        telling = len(others) > grouped.sum() or (others % 1).any()
-        return grouped & (telling and sizes[grouped].min() > FAR * others.max())
+        enough = len(others) > grouped.sum() or (others % 1).any()
+        return grouped & (enough and sizes[grouped].min() > FAR * others.max())
     if not either.any() or (where(cells, r"[.,]\d") & ~either).any() or sizes.max() >= 1000:
         return grouped
     # 1.200 among 850 and 990.
     largest = sizes[~either].max(initial=0)
-    return either & (unsettled or largest >= max(100, FAR * sizes[either].min()))
+    return either & (unknown_mark or largest >= max(100, FAR * sizes[either].min()))
 
 
 def _common_unit(units: pa.Array, values: np.ndarray, counts: np.ndarray) -> tuple[str, np.ndarray]:
@@ -180,7 +180,7 @@ def _split(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
     return pc.utf8_lower(join(sign, number, "")), join(before, after, "")
 
 
-def _fits(digits: pa.Array) -> dict[str, np.ndarray]:
+def _valid_by_mark(digits: pa.Array) -> dict[str, np.ndarray]:
     return {mark: where(digits, spelling) for mark, spelling in _SPELLINGS.items()}
 
 

@@ -62,7 +62,7 @@ def _is_number(kind: pa.DataType) -> bool:
 
 
 def _plain(cells: pa.Array) -> pa.Array:
-    """As what a spreadsheet can hold: numbers, dates, true and false, or text."""
+    """Convert to a type that a spreadsheet has: numbers, dates, true and false, or text."""
     kind = cells.type
     if types.is_dictionary(kind):
         return _plain(cells.dictionary).take(cells.indices)
@@ -90,7 +90,7 @@ def _plain(cells: pa.Array) -> pa.Array:
 def _spelled(value: object) -> str | None:
     if isinstance(value, bytes):
         text = value.decode(errors="replace")
-        # Older programs store text as bytes. The 0x keeps other bytes from passing for a number.
+        # Older programs store text as bytes. The 0x keeps other bytes from being read as a number.
         return text if text.isprintable() and "\ufffd" not in text else f"0x{value.hex()}"
     return None if value is None else str(value)
 

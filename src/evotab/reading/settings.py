@@ -26,7 +26,7 @@ class Reading(Settings):
     encoding: str | None = None
     """The encoding of a text file, such as gbk, shift_jis or cp1250."""
     separator: str | None = Field(None, min_length=1, max_length=1)
-    """The character between the cells of a text file. A space stands for any run of blanks."""
+    """The character between the cells of a text file. A space stands for any run of whitespace."""
     header: int | None = Field(None, ge=0)
     """The number of the row that holds the column names, or 0 if none does."""
     decimal: Literal[".", ","] | None = None
@@ -34,7 +34,7 @@ class Reading(Settings):
     day_first: bool | None = None
     """Whether 01/02/2024 is the first of February, for a file in which no date settles it."""
     blanks: Texts = ()
-    """Further cells that stand for no value, such as -999 or <0.5."""
+    """Further markers of a missing value, such as -999 or <0.5."""
     text: Texts = ()
     """Columns to read as categories, even if they hold numbers."""
     numbers: Texts = ()

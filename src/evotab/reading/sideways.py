@@ -1,4 +1,4 @@
-"""Tables that have a row for each variable and a column for each observation."""
+"""Transposed tables, with a row for each variable and a column for each observation."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from evotab.reading.grid import Grid
 from evotab.reading.headers import is_value, is_word
 from evotab.reading.limits import FEWEST_ROWS, MOST_COLUMNS, check_size
 
-# The sizes of the numbers are judged from so many rows and columns.
+# The numbers' orders of magnitude are estimated from this many rows and columns.
 SAMPLE = 50
 
 
@@ -52,9 +52,9 @@ def upright(grid: Grid, sideways: bool | None, wanted: Sequence[str]) -> Grid:
 
 def variables_are_rows(values: np.ndarray, source: str) -> bool:
     """For numbers with no names above them. values: (rows, columns), no higher than wide."""
-    if _differ_in_size(values.T):
+    if _differ_in_scale(values.T):
         return False
-    if _differ_in_size(values) or len(values) < FEWEST_ROWS <= values.shape[1]:
+    if _differ_in_scale(values) or len(values) < FEWEST_ROWS <= values.shape[1]:
         return True
     raise UserError(
         f"{source} could have an observation in each row or in each column. Set `sideways` to "
@@ -70,7 +70,7 @@ def _lies_sideways(grid: Grid, rows: np.ndarray, wanted: Sequence[str]) -> bool:
     if not all(map(is_word, filter(None, labels[1:]))) or not any(labels[1:]):
         return False
     top = grid.rows(rows[:FEWEST_ROWS])
-    # The corner is a name either way.
+    # The top left cell is a name in both orientations.
     if names := set(map(folded, wanted)) - {folded(labels[0])}:
         if any(names & set(map(folded, row[first + 1 :])) for row in top.values()):
             return False
@@ -87,7 +87,7 @@ def _lies_sideways(grid: Grid, rows: np.ndarray, wanted: Sequence[str]) -> bool:
     )
     if _are_data(heads):
         return variables_are_rows(values, grid.source)
-    return (_count_from_one(heads) or len(rows) <= FEWEST_ROWS) and _differ_in_size(values[1:])
+    return (_count_from_one(heads) or len(rows) <= FEWEST_ROWS) and _differ_in_scale(values[1:])
 
 
 def _are_numbered(labels: Sequence[str]) -> bool:
@@ -113,8 +113,8 @@ def _are_data(heads: Sequence[str]) -> bool:
     return not ((steps > 0).all() or (steps < 0).all())
 
 
-def _differ_in_size(values: np.ndarray) -> bool:
-    """Whether a number's row tells most of its order of magnitude, as its variable does."""
+def _differ_in_scale(values: np.ndarray) -> bool:
+    """Whether orders of magnitude vary mostly between rows, as they do between variables."""
     values = values[:SAMPLE, :SAMPLE]
     sizes = np.ma.log(np.abs(np.ma.masked_invalid(values)))
     within = sizes.var(axis=1, ddof=1).mean()

@@ -14,7 +14,7 @@ from evotab.reading.limits import MOST_COLUMNS, MOST_ROWS, check_size
 Cell = tuple[int, int]
 """Row and column, from 0."""
 
-# An area beyond this is worth reading only if its rows and columns in use make up a tenth of it.
+# A larger area is read only if the rows and columns in use make up a tenth of it.
 SMALL_AREA, EMPTINESS = 1_000_000, 10
 CHUNK_BYTES = 2**22
 _FILLED = re.compile(rb"""<(?:\w+:)?c [^>]*?\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>(?!</)""")
@@ -38,7 +38,7 @@ def refuse_strays(source: str, cells: Iterable[Cell]) -> None:
 
 
 def xlsx_cells(archive: ZipFile, sheet: str) -> Iterator[Cell]:
-    """The size that a sheet declares won't do, since it counts cells that are merely formatted."""
+    """Filled cells. The size that a sheet declares also counts empty cells with a format."""
     sheets = fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
     about = next(entry.attrib for entry in sheets if entry.get("name") == sheet)
     link = next(value for key, value in about.items() if key.endswith("}id"))

@@ -1,4 +1,4 @@
-"""Totals and means among a table's rows, which their numbers give away."""
+"""Rows of totals and means inside a table, detected by checking their numbers."""
 
 import numpy as np
 import pandas as pd
@@ -6,42 +6,42 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evotab.names import folded
-from evotab.reading.footers import SUMMARY_WORDS, column_numbers, names_a_summary, shows
+from evotab.reading.footers import SUMMARY_WORDS, column_numbers, equals_rounded, names_a_summary
 from evotab.reading.grid import Grid
-from evotab.reading.headers import Head
+from evotab.reading.headers import TopRows
 from evotab.reading.limits import FEWEST_ROWS
 from evotab.reading.numbers import where
 
-# So many columns of each kind are looked at, and longer tables only where a label is known.
+# This many columns of each kind are checked. Longer tables are checked only at labelled rows.
 MOST_COLUMNS, MOST_UNLABELLED_ROWS = 20, 2_000
 _NO_CATEGORY = ["subtotal", "sub-total", "zwischensumme", "小计", "小計", "소계"]
 _LABEL = rf"(?i)(^|[^a-z])({SUMMARY_WORDS})($|[^a-z])"
 
 
-def find_subtotals(grid: Grid, head: Head, body: np.ndarray, new_rows: bool) -> np.ndarray:
+def find_subtotals(grid: Grid, top: TopRows, body: np.ndarray, new_rows: bool) -> np.ndarray:
     """body: the positions of the rows between the header and the footer. Returns some of them."""
-    labels, statistics = _labels(grid, head, body)
+    labels, statistics = _labels(grid, top, body)
     labelled = pd.notna(labels)
-    if not head.numeric or (not labelled.any() and len(body) > MOST_UNLABELLED_ROWS):
+    if not top.numeric or (not labelled.any() and len(body) > MOST_UNLABELLED_ROWS):
         return body[:0]
-    values = np.column_stack([column_numbers(grid, p, body) for p in head.numeric[-MOST_COLUMNS:]])
+    values = np.column_stack([column_numbers(grid, p, body) for p in top.numeric[-MOST_COLUMNS:]])
     if not labelled.any():
-        return body[_closing_sums(values)]
+        return body[_unlabelled_sums(values)]
     aside = labelled | statistics
     # Among a few new rows, the mean of the others is a case that someone wants predicted.
-    agrees = _sums_up(values, aside, fewest_for_mean=FEWEST_ROWS - 1 if new_rows else 3)
+    agrees = _aggregates(values, aside, fewest_for_mean=FEWEST_ROWS - 1 if new_rows else 3)
     # A category such as "Average" agrees by chance now and then, so a label's rows vote.
     found = (pd.Series(agrees).groupby(labels).transform("mean") > 0.5).to_numpy()
     found = found | np.isin(labels, _NO_CATEGORY)
-    # SD and Max go with the mean beside them.
+    # Rows such as SD and Max are removed with the mean next to them.
     runs = np.cumsum(~aside)
     return body[aside & np.isin(runs, runs[found])]
 
 
-def _labels(grid: Grid, head: Head, body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _labels(grid: Grid, top: TopRows, body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(rows,) a row's word such as "total", if it has one, and whether it is labelled like SD."""
     labels, statistics = np.full(len(body), None), np.zeros(len(body), dtype=bool)
-    numeric = set(head.numeric[1:])
+    numeric = set(top.numeric[1:])
     for place in [p for p in range(len(grid.columns)) if p not in numeric][:MOST_COLUMNS]:
         cells = grid.text(place, body)
         spellings = cells.unique()
@@ -66,8 +66,8 @@ def _statistics(cells: pa.Array, labelled: np.ndarray) -> np.ndarray:
     return pc.is_in(cells, pa.array(names, pa.string())).to_numpy(False)
 
 
-def _sums_up(values: np.ndarray, aside: np.ndarray, fewest_for_mean: int) -> np.ndarray:
-    """(rows,) which of those `aside` sum up the block above or below them, or all other rows.
+def _aggregates(values: np.ndarray, aside: np.ndarray, fewest_for_mean: int) -> np.ndarray:
+    """(rows,) which of `aside` are the sum or mean of the block above, below, or all other rows.
 
     values: (rows, columns) with NaN for a blank.
     """
@@ -84,27 +84,30 @@ def _sums_up(values: np.ndarray, aside: np.ndarray, fewest_for_mean: int) -> np.
     agrees = np.zeros(end, dtype=bool)
     for start, stop in ((before, rows), (rows, after), (0, end)):
         total, count = totals[stop] - totals[start], counts[stop] - counts[start]
-        sums = shows(cells, total) & (count > 1) & (total != 0)
-        means = shows(cells, total / np.maximum(count, 1)) & (count >= fewest_for_mean)
+        sums = equals_rounded(cells, total) & (count > 1) & (total != 0)
+        means = equals_rounded(cells, total / np.maximum(count, 1)) & (count >= fewest_for_mean)
         # The centre point of a design has the means of its inputs, though not of its target.
         agree = (sums | means | blank).all(axis=1) | (2 * sums.sum(axis=1) >= (~blank).sum(axis=1))
         agrees[rows] |= agree & ~blank.all(axis=1)
     return agrees
 
 
-def _closing_sums(values: np.ndarray) -> list[int]:
-    """Whatever their labels: the sums, if the whole table is blocks that each end in theirs."""
+def _unlabelled_sums(values: np.ndarray) -> list[int]:
+    """The rows of sums, if the whole table consists of blocks that each end in their sum."""
     found: list[int] = []
     start = 0
     while True:
         # Each row against the three or more before it.
         cells, totals = values[start + 3 :], np.nancumsum(values[start:-1], axis=0)[2:]
-        sums = shows(cells, totals)
+        sums = equals_rounded(cells, totals)
         closes = (sums | np.isnan(cells)).all(axis=1) & (sums & (totals != 0)).any(axis=1)
         if not closes.any():
             break
         found.append(start + 3 + int(closes.argmax()))
         start = found[-1] + 1
-    if start == len(values) - 1 and shows(values[-1], np.nansum(values[found], axis=0)).any():
+    if (
+        start == len(values) - 1
+        and equals_rounded(values[-1], np.nansum(values[found], axis=0)).any()
+    ):
         found.append(start)
     return found if len(found) > 1 and found[-1] == len(values) - 1 else []

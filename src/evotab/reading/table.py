@@ -18,7 +18,7 @@ def read_table(path: Path | str, sheet: str | None = None, **settings: Any) -> p
     Columns hold numbers or text, with NaN for blanks. Dates become text such as 2024-01-31.
     The keywords are the fields of `Reading`, such as `decimal=","` or `text=["batch"]`.
     A bad cell in a column of numbers raises `UserError`, which is a `ValueError`.
-    Rows that were set aside and a guessed encoding are told to the logger `evotab`.
+    Rows that were set aside and a guessed encoding are logged as warnings by the logger `evotab`.
     """
     cells = read_cells(path, Reading.from_arguments({"sheet": sheet, **settings}, "read_table"))
     for note in cells.notes:

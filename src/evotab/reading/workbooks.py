@@ -77,7 +77,7 @@ def _holds(path: Path, member: str) -> bool:
 
 
 def _check_ods(path: Path) -> None:
-    """Merely opening such a file loads all its sheets."""
+    """Check for stray cells first, because opening an .ods file loads all its sheets."""
     if _holds(path, "content.xml"):
         with ZipFile(path) as archive, archive.open("content.xml") as content:
             for name, cells in ods_cells(content):
