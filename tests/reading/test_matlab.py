@@ -82,7 +82,7 @@ def test_training_and_test_variables_are_picked_by_name(mat):
 @pytest.mark.parametrize("turn", [np.asarray, np.transpose])
 def test_a_few_new_rows_go_by_the_models_names(mat, rows, turn):
     cells = read_cells(mat({"P": turn(X[:rows])}), names=PAIRED[:3])
-    assert cells.numbers("P2").tolist() == X[:rows, 1].tolist()
+    assert cells.as_numbers("P2").checked().values.tolist() == X[:rows, 1].tolist()
 
 
 @pytest.mark.parametrize(

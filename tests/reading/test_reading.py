@@ -189,7 +189,7 @@ def test_merged_cells(workbook):
     rows = [["site", "inlet", None, "outlet"], [None, "T", "p", "T"], *CLEAN.values.tolist()]
     cells = read_cells(workbook(["A1:A2", "B1:C1", "A3:A4"], runs=rows))
     assert cells.names == ["site", "inlet T", "inlet p", "outlet T"]
-    assert cells.labels("site").tolist()[:3] == ["north", "north", "east"]
+    assert cells.as_labels("site").values.tolist()[:3] == ["north", "north", "east"]
     assert cells.find("P") == "inlet p"
     with pytest.raises(UserError, match='could be "inlet T", "outlet T"'):
         cells.find("T")
@@ -549,7 +549,7 @@ def test_ambiguous_dates_are_not_guessed(saved):
     assert one_column(saved, cells, day_first=True)[0] == "2024-02-01"
     assert one_column(saved, cells).tolist() == cells
     with pytest.raises(UserError, match="day_first"):
-        read_cells(saved("when,a\n01/02/2024,1\n03/04/2024,2\n")).numbers("when")
+        read_cells(saved("when,a\n01/02/2024,1\n03/04/2024,2\n")).as_numbers("when").checked()
 
 
 @pytest.mark.parametrize(
@@ -586,13 +586,13 @@ def test_cells_come_as_typed_and_only_used_columns_are_parsed(saved):
     cells = read_cells(saved("Title\n\nid;class;x;other\n007;NA; 1,50;<5\n"), names=["X", "class"])
     assert cells.typed.iloc[0].tolist() == ["007", "NA", " 1,50", "<5"]
     assert cells.rows.tolist() == [4]
-    assert cells.numbers("X").tolist() == [1.5]
-    assert cells.labels("class", known=["NA", "other"]).tolist() == ["NA"]
+    assert cells.as_numbers("X").checked().values.tolist() == [1.5]
+    assert cells.as_labels("class", known=["NA", "other"]).values.tolist() == ["NA"]
 
 
 def test_known_labels_survive_a_spreadsheet(workbook):
     cells = read_cells(workbook(runs=[["code", "x"], [1, 2], ["b", 3], ["new", 4]]))
-    assert cells.labels("code", known=["01", "B", "02"]).tolist()[::2] == ["01", "new"]
+    assert cells.as_labels("code", known=["01", "B", "02"]).values.tolist()[::2] == ["01", "new"]
 
 
 def test_a_row_of_units_is_kept_by_name(saved):
@@ -601,7 +601,10 @@ def test_a_row_of_units_is_kept_by_name(saved):
 
 
 def test_an_earlier_files_decimal_mark_yields_to_this_ones(saved):
-    assert read_cells(saved("a;b\n1.200;5\n"), usual_decimal=",").numbers("a")[0] == 1200
-    assert read_cells(saved("a;b\n1.200;0.5\n"), usual_decimal=",").numbers("a")[0] == 1.2
-    assert read_cells(saved("a,b\n1.200,5\n"), usual_decimal=",").numbers("a")[0] == 1.2
-    assert read_cells(saved("a;b\n1,200;5\n"), usual_decimal=".").numbers("a")[0] == 1.2
+    def first(text, mark):
+        return read_cells(saved(text), usual_decimal=mark).as_numbers("a").checked().values[0]
+
+    assert first("a;b\n1.200;5\n", ",") == 1200
+    assert first("a;b\n1.200;0.5\n", ",") == 1.2
+    assert first("a,b\n1.200,5\n", ",") == 1.2
+    assert first("a;b\n1,200;5\n", ".") == 1.2

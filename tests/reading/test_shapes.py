@@ -54,7 +54,10 @@ def test_the_names_that_are_asked_for_tell_which_way_a_table_lies(saved):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 32)), columns=WORDS)
     path = saved(frame.set_axis([f"S{n}" for n in range(12)]).T.to_csv())
     assert len(read_cells(path).rows) == 32
-    assert read_cells(path, targets=["DAP"]).numbers("dap").tolist() == frame.dap.tolist()
+    assert (
+        read_cells(path, targets=["DAP"]).as_numbers("dap").checked().values.tolist()
+        == frame.dap.tolist()
+    )
     assert read_cells(saved(turned(RUNS[:1])), names=["pH", "Heat"]).names == list(RUNS)
 
 

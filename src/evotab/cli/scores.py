@@ -46,7 +46,7 @@ def _of_numbers(
 def _of_classes(
     model: SavedModel, target: Target, cells: Cells, added: pd.DataFrame
 ) -> Iterator[str]:
-    labels = cells.labels(target.name, target.classes).astype("str")
+    labels = cells.as_labels(target.name, target.classes).values.astype("str")
     if not (known := labels.notna().to_numpy()).any():
         return
     # A class that the model never saw, or a row that no rule decides, counts as a miss.

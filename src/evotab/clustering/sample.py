@@ -15,7 +15,7 @@ from evotab.clustering.algorithms.partitions import renumber
 from evotab.clustering.assigner import Assigner
 from evotab.clustering.imputation import fill_blanks, rounding_noise
 from evotab.clustering.space import Space
-from evotab.data.replicates import duplicates_by_chance, replicate_sets
+from evotab.data.replicates import are_measured, duplicates_by_chance, replicate_sets
 
 # Up to this many distinct rows are each a cluster, if each has many copies.
 FEW_DISTINCT = 12
@@ -129,8 +129,7 @@ def _repeats_measurements(frame: pd.DataFrame, specimens: np.ndarray) -> bool:
     if len(first) == len(frame):
         return False
     numbers = frame.iloc[first].select_dtypes("number")
-    measured = numbers.loc[:, numbers.nunique() > len(first) ** 0.5]
-    return duplicates_by_chance(measured) < CHANCE_DUPLICATES
+    return duplicates_by_chance(numbers.loc[:, are_measured(numbers)]) < CHANCE_DUPLICATES
 
 
 def _spread_ties(

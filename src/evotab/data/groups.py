@@ -71,7 +71,7 @@ def find_groups(
             notes.append("This is a designed experiment, whose repeated runs are independent.")
         return Groups(rows, rows, designed), notes
     if named and _are_constant_within(inputs, specimens):
-        sets = _renumbered(_connected(sets, specimens))
+        sets = _connected(sets, specimens)
     repeated = len(rows) - len(sizes)
     if repeated and (joined := _joined(units, sets, labels)) is not None:
         units = joined
@@ -86,7 +86,7 @@ def find_groups(
             "The test scores hold for inputs that training has seen."
         )
     # Two specimens at one setting are two observations.
-    replicates = _renumbered(sets * len(rows) + (specimens if named else units))
+    replicates = pd.factorize(sets * len(rows) + (specimens if named else units))[0]
     return Groups(units, replicates, designed), notes
 
 
@@ -126,7 +126,7 @@ def _are_constant_within(inputs: pd.DataFrame, specimens: np.ndarray) -> bool:
 
 def _joined(units: np.ndarray, sets: np.ndarray, labels: np.ndarray | None) -> np.ndarray | None:
     """Units that keep the sets together too, or None if those could not be split soundly."""
-    joined = _renumbered(_connected(units, sets))
+    joined = _connected(units, sets)
     sizes = np.bincount(joined)
     # A class that is one unit could not be both learnt and tested.
     fewest = max(FEWEST_UNITS, 0 if labels is None else 2 * len(np.unique(labels)))
@@ -136,8 +136,5 @@ def _joined(units: np.ndarray, sets: np.ndarray, labels: np.ndarray | None) -> n
 
 
 def _connected(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return components(first, len(first) + second, 2 * len(first))[first]
-
-
-def _renumbered(numbers: np.ndarray) -> np.ndarray:
-    return pd.factorize(numbers)[0]
+    """(rows,) numbers from 0, equal for rows that either grouping connects."""
+    return pd.factorize(components(first, len(first) + second, 2 * len(first))[first])[0]

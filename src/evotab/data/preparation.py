@@ -129,12 +129,12 @@ def _targets(cells: Cells, table: TableSettings) -> tuple[dict[str, Column], lis
     name = targets[0].name
     if table.task == "auto":
         # In a column of 0 and 1, a stray word is a bad cell and not a third class.
-        cells.column(name).check()
+        cells.column(name).checked()
     return {name: cells.as_classes(name)}, notes
 
 
 def _rows_with_targets(cells: Cells, targets: dict[str, Column]) -> tuple[np.ndarray, list[str]]:
-    blank = {name: column.checked().isna().to_numpy() for name, column in targets.items()}
+    blank = {name: pd.isna(column.checked().array) for name, column in targets.items()}
     kept = ~np.any([np.zeros(len(cells.rows), dtype=bool), *blank.values()], axis=0)
     if kept.all():
         return kept, []
@@ -274,7 +274,8 @@ def _key(cells: Cells, kept: np.ndarray, splitting: Splitting) -> np.ndarray | N
     if not isinstance(typed, str):
         return None
     name = cells.find(typed)
-    values = (cells.labels(name) if splitting.group else cells.numbers(name))[kept]
+    read = cells.as_labels if splitting.group else cells.as_numbers
+    values = read(name).checked().values[kept]
     if values.isna().any():
         blank = rows_named(cells.rows[kept][values.isna()])
         raise UserError(
@@ -314,12 +315,8 @@ def _test_table(
             f"{cells.source} cannot be tested on: {copies:,} of its {len(test):,} rows are "
             "training rows. Give other rows, or name their sheet as `test_sheet` (--test-sheet)."
         )
-    return test, cells.rows[kept], [*warnings, *_test_sheet_notes(cells, splitting)]
-
-
-def _test_sheet_notes(cells: Cells, splitting: Splitting) -> list[str]:
     if cells.grid.notes and cells.grid.sheet and not splitting.test_sheet:
-        return [
+        warnings.append(
             f"The test rows are from {cells.source}. `test_sheet` (--test-sheet) picks another."
-        ]
-    return []
+        )
+    return test, cells.rows[kept], warnings

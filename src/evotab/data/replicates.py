@@ -42,10 +42,9 @@ def replicate_sets(inputs: pd.DataFrame) -> np.ndarray:
     """(rows,) a number that rows with equal or nearly equal inputs share."""
     duplicates = equal_rows(inputs)
     distinct = inputs.iloc[np.unique(duplicates, return_index=True)[1]]
-    # An input with few levels was set, not measured: however close, its levels differ.
     sample = np.random.default_rng(0).permutation(len(distinct))[:SAMPLE_ROWS]
     numbers = distinct.select_dtypes("number")
-    measured = numbers.loc[:, _levels(numbers.iloc[sample]) > len(sample) ** 0.5]
+    measured = numbers.loc[:, are_measured(numbers.iloc[sample])]
     if measured.empty:
         return duplicates
     values, cells = _scaled(measured, sample), equal_rows(distinct.drop(columns=measured.columns))
@@ -60,10 +59,11 @@ def replicate_sets(inputs: pd.DataFrame) -> np.ndarray:
     return _linked(_points(values, cells), radius)[duplicates]
 
 
-def _levels(numbers: pd.DataFrame) -> np.ndarray:
-    """(columns,) how many different values each has. It is far quicker than pandas' count."""
+def are_measured(numbers: pd.DataFrame) -> np.ndarray:
+    """(columns,) which have many different values. One with few was set by the experimenter."""
+    # Sorting is far quicker than pandas' nunique.
     ordered = np.sort(numbers.to_numpy(dtype=float), axis=0)
-    return (np.diff(ordered, axis=0) > 0).sum(axis=0) + 1
+    return (np.diff(ordered, axis=0) > 0).sum(axis=0) + 1 > len(numbers) ** 0.5
 
 
 def components(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:

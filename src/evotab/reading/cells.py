@@ -95,14 +95,6 @@ class Cells:
         hint = None if typed.isascii() else self.grid.encoding_note
         return self._names.find(typed, self.source, hint=hint)
 
-    def numbers(self, typed: str) -> pd.Series:
-        """A column that must hold numbers. Dates count as days since 1970."""
-        return self.as_numbers(typed).checked()
-
-    def labels(self, typed: str, known: Sequence[str] = ()) -> pd.Series:
-        """A column as categorical text. `known` labels stay, even if they look like blanks."""
-        return self.as_labels(typed, known).values
-
     def column(self, typed: str) -> Column:
         """A column of the kind that the settings or its cells suggest."""
         name = self.find(typed)
@@ -116,9 +108,11 @@ class Cells:
         return self._parsed[name]
 
     def as_numbers(self, typed: str) -> Column:
+        """A column that must hold numbers. Dates count as days since 1970."""
         return self._reader(self.find(typed)).parse(self.decimal, forced=True)
 
     def as_labels(self, typed: str, known: Sequence[str] = ()) -> Column:
+        """A column as categorical text. `known` labels stay, even if they look like blanks."""
         return self._reader(self.find(typed)).labels(known)
 
     def as_classes(self, typed: str) -> Column:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from string import ascii_uppercase
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -52,20 +52,15 @@ class Column:
     def values(self) -> pd.Series:
         return pd.Series(self.array, name=self.name)
 
-    def checked(self) -> pd.Series:
-        self.check()
-        return self.values
-
-    def check(self) -> None:
+    def checked(self) -> Self:
         if self.problem:
             raise UserError(self.problem)
+        return self
 
 
 def frame_of(columns: Mapping[str, Column]) -> pd.DataFrame:
     """The columns side by side, if none has a bad cell."""
-    for column in columns.values():
-        column.check()
-    return pd.DataFrame({name: column.array for name, column in columns.items()})
+    return pd.DataFrame({name: column.checked().array for name, column in columns.items()})
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,15 +37,13 @@ class Layout:
 def find_layout(
     grid: Grid, header_row: int | None, expected: Sequence[str], new_rows: bool = False
 ) -> Layout:
-    if not grid.raw:
+    if not grid.raw or (grid.names is None and not grid.filled.any()):
         raise UserError(f"{grid.source} is empty.")
     filled = grid.filled
     body = np.flatnonzero(filled.any(axis=0))
     if grid.names is not None:
         header = Header(0, parts=[[name.strip()] if name.strip() else [] for name in grid.names])
         notes: list[str] = []
-    elif not len(body):
-        raise UserError(f"{grid.source} is empty.")
     else:
         header, body, notes = _trim(grid, body, header_row, expected, new_rows)
     if not len(body):

@@ -25,6 +25,7 @@ from evotab.reading.workbooks import grid_of
 Variables = dict[str, np.ndarray]
 
 _PART = re.compile(r"_?(train|test)(?:ing)?_?", re.IGNORECASE)
+_CHOOSE = "Name the variables to read as `sheet` (--sheet), with commas between them."
 _AS_CSV = "In MATLAB, save it as .csv or .xlsx with writetable or writematrix."
 
 
@@ -107,8 +108,7 @@ def _matrix(name: str, value: Any, path: Path) -> np.ndarray:
     plain = value.dtype.kind in "biuf" or all(isinstance(c, str | int | float) for c in value.flat)
     if value.ndim != 2 or not value.size or not plain:
         raise UserError(
-            f'{path.name}: "{name}" is not a matrix of real numbers or words. '
-            "Name the variables to read as `sheet` (--sheet), with commas between them."
+            f'{path.name}: "{name}" is not a matrix of real numbers or words. {_CHOOSE}'
         )
     return value
 
@@ -166,8 +166,7 @@ def _oriented(
     parts = {folded(found[1]) for name in variables if (found := _PART.search(name))}
     if not shared or len(parts) > 1:
         raise UserError(
-            f"{path.name} holds {_described(variables)}, which are not one table. Name the "
-            "variables to read as `sheet` (--sheet), with commas between them."
+            f"{path.name} holds {_described(variables)}, which are not one table. {_CHOOSE}"
         )
     # A square matrix has the same orientation as the others.
     across = any(shape[0] != shared[0] for shape in shapes) if sideways is None else sideways

@@ -96,11 +96,9 @@ def _are_numbered(labels: Sequence[str]) -> bool:
 
 def _count_from_one(heads: Sequence[str]) -> bool:
     """As 1, 2, 3 or as Run 1, Run 2, Run 3."""
-    numbers = [re.sub(r"\D", "", head).lstrip("0") for head in heads[-FEWEST_ROWS:]]
-    return _are_numbered(heads[-FEWEST_ROWS:]) and numbers[-1] in (
-        str(len(heads)),
-        str(len(heads) - 1),
-    )
+    if not _are_numbered(heads[-FEWEST_ROWS:]):
+        return False
+    return re.sub(r"\D", "", heads[-1]).lstrip("0") in (str(len(heads)), str(len(heads) - 1))
 
 
 def _are_data(heads: Sequence[str]) -> bool:

@@ -32,8 +32,9 @@ def _plain(cells: Cells, name: str) -> pd.Series | np.ndarray:
         return column.values.astype("str")
     if column.kind == "date":
         # Dates that cannot be read for certain stay as they were typed.
-        return cells.labels(name).astype("str") if column.problem else iso_dates(column.array)
-    column.check()
-    values = column.array
+        if column.problem:
+            return cells.as_labels(name).values.astype("str")
+        return iso_dates(column.array)
+    values = column.checked().array
     whole = (np.floor(values) == values).all() and np.abs(values).max() < 2**53
     return values.astype(np.int64) if whole else values

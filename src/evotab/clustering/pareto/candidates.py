@@ -65,15 +65,15 @@ class Candidates:
         self.partitions: list[np.ndarray] = []
         self._max_clusters = max_clusters
         self._sources: dict[bytes, set[Source]] = {}
-        self.add(np.zeros(len(graph), np.int64), Source.KMEANS)
+        self.add(Source.KMEANS, [np.zeros(len(graph), np.int64)])
 
-    def add(self, labels: np.ndarray, source: Source) -> None:
-        labels = absorb_outliers(labels, self.graph.points)
-        if count(labels) <= self._max_clusters:
-            sources = self._sources.setdefault(fingerprint(labels), set())
-            if not sources:
-                self.partitions.append(labels)
-            sources.add(source)
+    def add(self, source: Source, partitions: Iterable[np.ndarray]) -> None:
+        for labels in (absorb_outliers(one, self.graph.points) for one in partitions):
+            if count(labels) <= self._max_clusters:
+                sources = self._sources.setdefault(fingerprint(labels), set())
+                if not sources:
+                    self.partitions.append(labels)
+                sources.add(source)
 
     def found_by(self, source: Source) -> np.ndarray:
         """(partitions,) booleans."""
@@ -83,22 +83,17 @@ class Candidates:
 def find_candidates(graph: Graph, max_clusters: int, search: PESA2, rng: Generator) -> Candidates:
     """The graph's points come in random order."""
     found = Candidates(graph, max_clusters)
-
-    def add(source: Source, partitions: Iterable[np.ndarray]) -> None:
-        for labels in partitions:
-            found.add(labels, source)
-
     usual = min(len(graph) / 3, 2 * np.sqrt(len(graph)), USUAL_MOST)
     most = int(np.clip(max(usual, 1.5 * count(islands(graph))), 2, max_clusters))
     compact = list(_ward_kmeans(graph.points, most, rng))
     # The spanning tree's links come first in the graph.
     fine = _basins(graph, np.log(graph.distances[:, 0]), links=len(graph) - 1)
-    add(Source.KMEANS, compact)
-    add(Source.MIXTURE, _gaussian_mixtures(found.mixtures, compact))
-    add(Source.DENSITY, _density_peaks(graph, fine, most))
-    add(Source.AVERAGE_LINK, _average_link(graph, fine, most))
-    add(Source.WHITENED, _whitened(found, most, rng))
-    add(Source.MOCK, _delta_mock(graph, found.partitions, most, search, rng))
+    found.add(Source.KMEANS, compact)
+    found.add(Source.MIXTURE, _gaussian_mixtures(found.mixtures, compact))
+    found.add(Source.DENSITY, _density_peaks(graph, fine, most))
+    found.add(Source.AVERAGE_LINK, _average_link(graph, fine, most))
+    found.add(Source.WHITENED, _whitened(found, most, rng))
+    found.add(Source.MOCK, _delta_mock(graph, found.partitions, most, search, rng))
     return found
 
 

@@ -54,8 +54,8 @@ def score_and_merge(candidates: Candidates, scorer: Scorer) -> list[ScoredBounda
     while not all(partition.all_real for partition in merged):
         merged = scored([_merge_weakest(partition) for partition in merged])
     for labels in (partition.boundaries.labels for partition in merged):
-        candidates.add(labels, Source.MERGED)
-        candidates.add(candidates.mixtures.refined(labels, steps=6), Source.MIXTURE)
+        candidates.add(Source.MERGED, [labels])
+        candidates.add(Source.MIXTURE, [candidates.mixtures.refined(labels, steps=6)])
     return scored(candidates.partitions)
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -33,19 +34,8 @@ class Formula:
     names: tuple[str, ...]
     """The columns that it reads."""
     value: Callable[[Columns], np.ndarray]
-
-    @property
-    def column(self) -> str | None:
-        """The column's name, if the formula is no more than that."""
-        return self.value.name if isinstance(self.value, _Column) else None
-
-
-@dataclass(frozen=True)
-class _Column:
-    name: str
-
-    def __call__(self, columns: Columns) -> np.ndarray:
-        return columns[self.name]
+    column: str | None = None
+    """The column's name, if the formula is only that."""
 
 
 def match_name(typed: str, names: Sequence[str]) -> str | None:
@@ -57,7 +47,7 @@ def match_name(typed: str, names: Sequence[str]) -> str | None:
 
 
 def column_formula(name: str) -> Formula:
-    return Formula(name, (name,), _Column(name))
+    return Formula(name, (name,), itemgetter(name), name)
 
 
 def parse_formula(text: str, names: Sequence[str]) -> Formula:
@@ -85,9 +75,11 @@ def parse_formula(text: str, names: Sequence[str]) -> Formula:
         source.append(used.setdefault(name, f"column{len(used)}"))
     try:
         tree = ast.parse(" ".join(source), mode="eval").body
-        return Formula(text, tuple(used), _compose(tree, {key: name for name, key in used.items()}))
+        value = _compose(tree, {key: name for name, key in used.items()})
     except (SyntaxError, KeyError):
         raise unreadable from None
+    column = next(iter(used)) if isinstance(tree, ast.Name) else None
+    return Formula(text, tuple(used), value, column)
 
 
 def _unknown(typed: str, text: str, names: Sequence[str]) -> UserError:
@@ -104,7 +96,7 @@ def _unknown(typed: str, text: str, names: Sequence[str]) -> UserError:
 def _compose(node: ast.expr, names: Mapping[str, str]) -> Callable[[Columns], np.ndarray]:
     match node:
         case ast.Name(id=placeholder):
-            return _Column(names[placeholder])
+            return itemgetter(names[placeholder])
         case ast.Constant(value=float(number)):
             return lambda _: np.asarray(number)
         case ast.UnaryOp(op=sign, operand=operand):

@@ -1,7 +1,7 @@
 """The search for the best settings, by the shared GA and NSGA-II."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -175,15 +175,12 @@ class Search:
 
     def unmet(self) -> list[str]:
         """The limits that no setting met."""
-        least = np.min([batch.violations.min(axis=0) for batch in self._batches()], axis=0)
-        missed = (
-            limit.text for limit, gap in zip(self.problem.constraints, least, strict=False) if gap
-        )
-        return list(dict.fromkeys(missed))
+        least = zip(self.problem.constraints, self._all("violations").min(axis=0), strict=False)
+        return list(dict.fromkeys(limit.text for limit, violation in least if violation))
 
     def only_tried(self) -> bool:
         """Whether some setting met the limits, but was ruled out for being in the table."""
-        violations = np.concatenate([batch.violations for batch in self._batches()])
+        violations = self._all("violations")
         return bool((~violations[:, :-1].any(axis=1) & (violations[:, -1] > 0)).any())
 
     def _search_away_from(self, chosen: np.ndarray) -> None:
@@ -222,8 +219,9 @@ class Search:
                 together = self._evaluate_cached(repair(moves))
                 best = together.genes[together.cost.argmin()]
 
-    def _batches(self) -> Sequence[Evaluated]:
-        return [self.initial, *self.archive]
+    def _all(self, field: str) -> np.ndarray:
+        """One field of `Evaluated`, over the initial sample and the archive."""
+        return np.concatenate([getattr(batch, field) for batch in (self.initial, *self.archive)])
 
     def _evaluate_cached(self, genes: np.ndarray) -> Evaluated:
         """The GA asks for costs and violations in two calls. One prediction serves both."""
@@ -245,10 +243,7 @@ class Search:
 
         Among equals, as where a prediction is at its bound, those near real rows are first.
         """
-        genes, costs, violations = (
-            np.concatenate([getattr(batch, part) for batch in self._batches()])
-            for part in ("genes", "costs", "violations")
-        )
+        genes, costs, violations = self._all("genes"), self._all("costs"), self._all("violations")
         feasible = np.flatnonzero(~violations.any(axis=1) & np.isfinite(costs).all(axis=1))
         if not len(feasible):
             return genes[:0], costs[:0]
