@@ -1,5 +1,6 @@
 """The commands and examples of the README and the manual, run as they are written."""
 
+import ast
 import re
 import runpy
 import shlex
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
+from evotab.config.checks import check_config
 from evotab.config.loading import load_config
 from evotab.config.study import Study
 
@@ -24,18 +26,27 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-def pages_with(language):
-    return pytest.mark.parametrize(
-        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.stem
-    )
+def pages_with(content):
+    """Only pages that have some, so that no case passes by checking nothing."""
+    pages = [page for page in PAGES if content(page)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
 
 
-def run_commands(world, page):
-    for line in "".join(blocks(page, "sh")).splitlines():
-        words = shlex.split(line.removeprefix("python bootstrap.py "), comments=True)
-        if words and not RUN_ELSEWHERE.search(" ".join(words)):
-            workflow = ["-s", ROOT / "Snakefile"] if words[0] == "snakemake" else []
-            yield world.run(*words, *workflow)
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("python bootstrap.py ", "").splitlines()
+    return [words for line in lines if (words := shlex.split(line, comments=True))]
+
+
+def quick_commands(page):
+    return [words for words in commands(page) if not RUN_ELSEWHERE.search(" ".join(words))]
+
+
+def benchmarks(page):
+    return [word for words in commands(page) for word in words if word.startswith("benchmarks/")]
+
+
+def links(page):
+    return re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8"))
 
 
 @pytest.fixture(scope="module")
@@ -60,23 +71,37 @@ def world(empty_folder):
     return world
 
 
-@pages_with("sh")
+@pages_with(quick_commands)
 def test_the_commands_succeed(world, page):
-    assert all(run_commands(world, page))
+    for words in quick_commands(page):
+        world.run(*words, *(["-s", ROOT / "Snakefile"] if words[0] == "snakemake" else []))
 
 
-@pages_with("python")
+@pages_with(benchmarks)
+def test_the_benchmarks_exist_and_import_only_what_evotab_has(page):
+    """They take too long to run here."""
+    for script in benchmarks(page):
+        nodes = ast.walk(ast.parse((ROOT / script).read_text("utf-8")))
+        imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.ImportFrom)]
+        exec("\n".join(line for line in imports if line.startswith("from evotab")), {})
+
+
+@pages_with(lambda page: blocks(page, "python"))
 def test_the_examples_run(world, page):
     (world.path / "example.py").write_text("\n".join(blocks(page, "python")), "utf-8")
     world.run("python", "example.py", MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
 
 
-@pages_with("yaml")
-def test_the_settings_are_valid(page):
+@pages_with(lambda page: blocks(page, "yaml"))
+def test_the_settings_are_valid(page, tmp_path):
+    shutil.copytree(ROOT / "resources", tmp_path / "resources")
     for block in blocks(page, "yaml"):
         settings = YAML(typ="safe").load(block)
-        if "studies" not in settings:
-            assert Study.model_validate({"name": "a", "table": {"generate": "moons"}} | settings)
+        if "studies" in settings:
+            (tmp_path / "my.yaml").write_text(block, "utf-8")
+            check_config(load_config([tmp_path / "my.yaml"]))
+        else:
+            Study.model_validate({"name": "a", "table": {"generate": "moons"}} | settings)
 
 
 def test_the_generated_pages_are_up_to_date():
@@ -89,9 +114,9 @@ def test_every_papers_figure_is_listed():
     assert [study.name for study in studies if study.figures is None] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pages_with(links)
 def test_the_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+    for file, anchor in links(page):
         target = page.parent / file if file else page
         assert target.exists(), file
         if anchor:
