@@ -95,10 +95,24 @@ def test_numpy_parameters_equal_pythons_own(estimator):
         *((estimator, {}) for estimator in QUICK if estimator is not RuleMiner),
         (NetworkRegressor, {"hidden": None, "effort": "quick"}),
         (NetworkClassifier, {"hidden": None, "effort": "quick"}),
-        (NetworkRegressor, {"recipe": {"activation": "relu", "direct": True}}),
+        (NetworkRegressor, {"options": {"activation": "relu", "direct": True}}),
     ],
 )
 def test_an_absurd_input_gets_a_finite_prediction(estimator, given):
     model = fit(estimator, table(1e-9 * np.cos(np.arange(60))), **given)
     absurd = pd.DataFrame({"x": [1e40, -1e300, 0.5, 1e308], "key": [0, 1e300, -1e40, 1e308]})
     assert np.isfinite(answers(model, absurd)).all()
+
+
+@each_estimator
+def test_all_take_options_and_name_a_mistake_in_them(estimator):
+    with pytest.raises(UserError, match='no setting "colour"'):
+        fit(estimator, table(FLAGS), options={"colour": 1})
+    with pytest.raises(UserError, match="dict of settings"):
+        fit(estimator, table(FLAGS), options=3)
+
+
+@pytest.mark.parametrize("name", ["options", "recipe"])
+def test_options_ask_for_one_network_under_either_name(name):
+    model = fit(NetworkRegressor, table(FLAGS), hidden=None, **{name: {"activation": "elu"}})
+    assert [group.network.activations for group in model.networks_.groups] == [("elu", "linear")]

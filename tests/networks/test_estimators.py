@@ -64,7 +64,7 @@ def test_a_papers_recipe():
         search=GA(population=10, bits=8),
         generations=7,
         train=Training(epochs=30),
-        recipe={"activation": "sigmoid", "loss": "mse"},
+        options={"activation": "sigmoid", "loss": "mse"},
         random_state=0,
     ).fit(*IRIS)
     network = model.networks_.groups[0].network

@@ -29,6 +29,7 @@ class ParetoClustering(ClusterMixin, TableEstimator):
     population, generations : the size of the evolutionary search.
     select_features : first search for the columns that hold the clusters. True or "elsa",
         "nsga2", or a `FeatureSearch` record.
+    options : any other settings of the search, such as {"pesa2": {"crossover": 0.5}}.
     random_state : the seed. The same rows, in any order, give the same clusters.
 
     Attributes
@@ -48,7 +49,6 @@ class ParetoClustering(ClusterMixin, TableEstimator):
     population: int = _DEFAULTS.pesa2.population
     generations: int = _DEFAULTS.pesa2.generations
     select_features: bool | str | FeatureSearch = False
-    random_state: Any = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """y is ignored."""
@@ -98,11 +98,15 @@ class ParetoClustering(ClusterMixin, TableEstimator):
         features: Any = self.select_features or None
         if isinstance(features, str | bool | np.bool_):
             features = {"search": features} if isinstance(features, str) else {}
+        options = self._options()
         search = {"population": self.population, "generations": self.generations}
+        search |= dict(options.get("pesa2", {}))
         sizes = {"max_clusters": self.max_clusters, "max_rows": self.max_rows}
         try:
-            return ParetoSearch.model_validate({**sizes, "pesa2": search, "features": features})
+            given = {**sizes, "features": features, **options, "pesa2": search}
+            return ParetoSearch.model_validate(given)
         except ValidationError as error:
             first = error.errors()[0]
-            name = "select_features" if first["loc"][0] == "features" else first["loc"][-1]
+            path = first["loc"] or ("options",)
+            name = "select_features" if path[0] == "features" else path[-1]
             raise UserError(f"{name}: {first['msg']}.") from None

@@ -1,5 +1,6 @@
 """The base of the estimators, and the conversion of their input to a DataFrame."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,24 @@ from evotab.errors import UserError
 from evotab.settings import plain
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TableEstimator(BaseEstimator):
-    """Takes text and blanks. Each is a dataclass, whose fields are its parameters."""
+    """Takes text and blanks. Each estimator is a dataclass, whose fields are its parameters."""
 
-    random_state: Any
-    _kinds: list[Kind]
+    options: dict[str, Any] | None = None
+    """Any other settings of the method, as in a study's config."""
+    random_state: Any = 0
+    _kinds: list[Kind] = field(init=False)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _options(self) -> dict[str, Any]:
+        if not isinstance(self.options, dict | None):
+            raise UserError(f"`options` is a dict of settings, not {self.options!r}.")
+        return self.options or {}
 
     def _generator(self) -> np.random.Generator:
         if isinstance(self.random_state, np.random.Generator):
@@ -48,8 +57,7 @@ def as_frame(estimator: TableEstimator, X: Any, reset: bool) -> pd.DataFrame:
     dtypes = X.dtypes if is_frame else [X.dtype]
     if any(map(is_complex_dtype, dtypes)):
         raise UserError("Complex data not supported.")
-    # An estimator that an earlier version pickled has no kinds.
-    fitted = None if reset else getattr(estimator, "_kinds", None)
+    fitted = None if reset else estimator._kinds
     if all(map(is_numeric_dtype, dtypes)) and all(kind == NUMBERS for kind in fitted or ()):
         numbers = X.to_numpy(float, copy=True, na_value=np.nan) if is_frame else X.astype(float)
         frame = pd.DataFrame(numbers, columns=pd.Index(names, dtype=object), copy=False)

@@ -39,6 +39,7 @@ class _NetworkEstimator(TableEstimator):
     generations: int | None = None
     train: str | Training | None = "auto"
     recipe: dict[str, Any] | None = None
+    """Another name for `options`."""
     effort: str | EnsembleSettings = "normal"
     random_state: Any = None
 
@@ -58,9 +59,10 @@ class _NetworkEstimator(TableEstimator):
             given["train"] = (
                 {"optimiser": self.train} if isinstance(self.train, str) else self.train
             )
-        if not given and self.recipe is None:
+        if not given and self.options is None and self.recipe is None:
             return None
-        return NetworkMethod.from_arguments({"name": "network", **(self.recipe or {}), **given})
+        given = {"name": "network", **(self.recipe or {}), **given, **self._options()}
+        return NetworkMethod.from_arguments(given)
 
     def _ensemble(self) -> EnsembleSettings:
         if isinstance(self.effort, EnsembleSettings):
@@ -116,7 +118,7 @@ class _NetworkEstimator(TableEstimator):
 class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     """Predicts one or several numeric targets. X may hold text and blanks.
 
-    By default, this is the default ensemble. Any of `hidden`, `search`, `train` or `recipe`
+    By default, this is the default ensemble. Any of `hidden`, `search`, `train` or `options`
     makes it one network instead, as in the papers.
 
     Parameters
@@ -126,7 +128,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     population, generations : of that search.
     train : an optimiser's name or `Training` settings. With None, the search's best is the network.
         "auto" trains one network by Levenberg-Marquardt, but does not ask for one.
-    recipe : any other settings of a study's network, such as {"activation": "prelu"}.
+    options : any other settings of a study's network, such as {"activation": "prelu"}.
     effort : "quick", "normal", "thorough" or `EnsembleSettings`, for the ensemble.
     interval : a coverage such as 0.9, to prepare `predict_interval`. It costs five more fits, or
         one for each run of a designed experiment.

@@ -34,7 +34,6 @@ MOST_NUMBERED_CLASSES = 20
 
 class _RuleEstimator(TableEstimator):
     method: str
-    options: dict[str, Any] | None
     classes_: np.ndarray
     rule_set_: ClassRuleSet | FuzzyRuleSet
 
@@ -47,12 +46,10 @@ class _RuleEstimator(TableEstimator):
         """family: the union of the settings records that the estimator can run."""
         who = type(self).__name__
         records = {record.model_fields["kind"].default: record for record in get_args(family)}
-        if not isinstance(self.options, dict | None):
-            raise UserError(f"{who} takes `options` as a dict of settings, not {self.options!r}.")
         if str(self.method) not in records:
             hint = suggestion(str(self.method), records)
             raise UserError(f'{who} has no method "{self.method}". {hint}')
-        given = {"name": "rules", **chosen, **(self.options or {})}
+        given = {"name": "rules", **chosen, **self._options()}
         return records[self.method].from_arguments(given, who)
 
     def _first_frame(self, X: Any) -> tuple[pd.DataFrame, list[str]]:
@@ -117,7 +114,6 @@ class RuleMiner(_RuleEstimator):
     _: KW_ONLY
     one_sided: bool = _CRISP.one_sided
     method: str = _CRISP.kind
-    options: dict[str, Any] | None = None
     random_state: Any = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -206,7 +202,6 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
     one_sided: bool = _FUZZY.one_sided
     balanced: bool = False
     method: str = _FUZZY.kind
-    options: dict[str, Any] | None = None
     random_state: Any = None
 
     rule_set_: FuzzyRuleSet = field(init=False)
