@@ -116,3 +116,15 @@ def test_all_take_options_and_name_a_mistake_in_them(estimator):
 def test_options_ask_for_one_network_under_either_name(name):
     model = fit(NetworkRegressor, table(FLAGS), hidden=None, **{name: {"activation": "elu"}})
     assert [group.network.activations for group in model.networks_.groups] == [("elu", "linear")]
+
+
+@each_estimator
+def test_a_seed_means_the_same_to_all_and_is_0_by_default(estimator):
+    def first_draw(**given):
+        return estimator(**given)._generator().random()
+
+    assert first_draw() == np.random.default_rng(0).random()
+    assert first_draw(random_state=7) == first_draw(random_state=np.random.default_rng(7))
+    assert first_draw(random_state=None) != first_draw(random_state=None)
+    legacy = [first_draw(random_state=np.random.RandomState(seed)) for seed in (1, 1, 2)]
+    assert legacy[0] == legacy[1] != legacy[2]

@@ -180,10 +180,12 @@ def test_each_of_many_numbered_classes_gets_a_rule():
 def test_a_sample_keeps_a_rare_class_and_figures_count_all_rows():
     X = pd.DataFrame(np.random.default_rng(0).random((5000, 3)), columns=list("abc"))
     y = X["b"] > 0.98
-    miner = RuleMiner(True, options={"max_rows": 300}, random_state=0).fit(X, y)
-    assert "sample" in miner.notes_[0]
-    assert miner.rules_.iloc[0]["confidence"] > 0.8
-    assert_queries_give_the_figures(miner.front_, X, y)
+    options = {"max_rows": 300}
+    miners = [RuleMiner(True, options=options, random_state=seed).fit(X, y) for seed in range(7)]
+    assert "sample" in miners[0].notes_[0]
+    # Now and then a sample has no row just below the boundary, and the limit is then too low.
+    assert np.median([miner.rules_.iloc[0]["confidence"] for miner in miners]) > 0.9
+    assert_queries_give_the_figures(miners[0].front_, X, y)
 
 
 def test_mistakes_are_named():

@@ -35,10 +35,10 @@ class TableEstimator(BaseEstimator):
         return self.options or {}
 
     def _generator(self) -> np.random.Generator:
-        if isinstance(self.random_state, np.random.Generator):
-            return self.random_state
-        state = check_random_state(plain(self.random_state))
-        return np.random.default_rng(state.randint(2**31 - 1))
+        seed = plain(self.random_state)
+        if not isinstance(seed, int | np.random.Generator):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        return np.random.default_rng(seed)
 
 
 def as_frame(estimator: TableEstimator, X: Any, reset: bool) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """The networks as scikit-learn estimators."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -41,7 +40,6 @@ class _NetworkEstimator(TableEstimator):
     recipe: dict[str, Any] | None = None
     """Another name for `options`."""
     effort: str | EnsembleSettings = "normal"
-    random_state: Any = None
 
     def _method(self) -> NetworkMethod | None:
         """The one network that the parameters describe, or None for the default ensemble."""
@@ -70,11 +68,6 @@ class _NetworkEstimator(TableEstimator):
         if (name := str(self.effort)) not in EFFORTS:
             raise UserError(f'There is no effort "{name}". {suggestion(name, EFFORTS)}')
         return EFFORTS[name]
-
-    def _generator(self) -> np.random.Generator:
-        if isinstance(self.random_state, Integral):
-            return np.random.default_rng(int(self.random_state))
-        return super()._generator()
 
     def _grouped(self, dataset: Dataset, groups: Any, splits: bool = False) -> Dataset:
         """Add the groups of dependent rows. splits: whether the caller will hold rows out."""
@@ -134,7 +127,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         one for each run of a designed experiment.
     bounds : the least and the greatest possible value, such as (0, 100) or (0, None), or a pair for
         each target. "auto" takes 0 and 100 where y crowds against them, and None lifts both.
-    random_state : fixes the result.
+    random_state : the seed, a NumPy generator, or None for a new result each time.
 
     Attributes
     ----------

@@ -114,7 +114,6 @@ class RuleMiner(_RuleEstimator):
     _: KW_ONLY
     one_sided: bool = _CRISP.one_sided
     method: str = _CRISP.kind
-    random_state: Any = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """It describes every row and holds none out, so `groups` changes nothing."""
@@ -202,7 +201,6 @@ class FuzzyRuleClassifier(ClassifierMixin, _RuleEstimator):
     one_sided: bool = _FUZZY.one_sided
     balanced: bool = False
     method: str = _FUZZY.kind
-    random_state: Any = None
 
     rule_set_: FuzzyRuleSet = field(init=False)
 
