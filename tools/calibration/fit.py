@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -121,7 +121,7 @@ def fit_scorer(
     targets = np.concatenate([one.targets for one in examples])
     weights = np.concatenate([one.weights for one in examples])
     low, high = np.quantile(measures, [0.0005, 0.9995], axis=0)
-    scorer = Scorer(low, high, [])
+    scorer, fitted = Scorer(low, high, hidden, np.empty(0)), []
     scaled = scorer.scale(measures).astype(np.float32)
     centre = scaled.mean(axis=0)
     for _ in range(members):
@@ -135,5 +135,5 @@ def fit_scorer(
                 network.fit(scaled - centre, targets.astype(np.float32), weights / weights.mean())
         layers = list(zip(network.coefs_, network.intercepts_, strict=True))
         layers[0] = (layers[0][0], layers[0][1] - centre @ layers[0][0])
-        scorer.members.append(layers)
-    return Scorer.from_dict(scorer.to_dict())
+        fitted.append(np.concatenate([np.r_[matrix.T.ravel(), bias] for matrix, bias in layers]))
+    return Scorer.from_dict(replace(scorer, weights=np.array(fitted)).to_dict())
