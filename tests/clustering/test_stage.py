@@ -207,5 +207,5 @@ def test_rows_that_make_one_point_are_one_cluster(tmp_path, kind):
 
 
 def test_a_rival_needs_a_number_of_clusters(tmp_path, trees):
-    with pytest.raises(UserError, match="give it `clusters`"):
+    with pytest.raises(UserError, match="Give it `clusters`"):
         run(tmp_path, trees, [{"name": "k", "kind": "kmeans"}])
