@@ -2,13 +2,30 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
 
 from evotab.errors import UserError, suggestion
+from evotab.files import RESERVED_ADVICE, is_reserved
+
+
+def _not_reserved(name: str) -> str:
+    if is_reserved(name):
+        raise PydanticCustomError("reserved_name", RESERVED_ADVICE)
+    return name
+
 
 # Names of studies and methods become file names, on every system.
-Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]{0,79}$")]
+Name = Annotated[
+    str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]{0,79}$"), AfterValidator(_not_reserved)
+]
 
 
 def plain(value: Any) -> Any:

@@ -15,7 +15,7 @@ from evotab.cli.run import run
 from evotab.cli.tracking import figures, track
 from evotab.cli.ui import ui
 from evotab.errors import UserError
-from evotab.startup import collect_garbage_rarely
+from evotab.startup import collect_garbage_rarely, require_cpp_runtime
 
 app = typer.Typer(
     help="Evolutionary learning on tables: networks, rules and clusters.",
@@ -52,6 +52,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
+        require_cpp_runtime()
         app()
     except UserError as error:
         sys.exit(f"Error: {error}")
