@@ -6,7 +6,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import urlsplit
 
 from filelock import FileLock
@@ -30,10 +30,12 @@ for _noisy in ("mlflow", "alembic", "urllib3"):
 
 DATABASE = "mlflow.db"
 ARTIFACTS = "mlruns"
+LOCAL_ARTIFACTS = re.compile(rf"(file:.*/|\\\\.*\\){ARTIFACTS}")
 ARTIFACT_COLUMNS = {
     "experiments": "artifact_location",
     "runs": "artifact_uri",
     "logged_models": "artifact_location",
+    "model_versions": "storage_location",
 }
 
 
@@ -47,7 +49,7 @@ class Store:
                 f'MLflow cannot keep its store in {self.workdir}: its path has "?" or "%".'
             )
         self.uri = self.configured or f"sqlite:///{path}"
-        self.artifacts = (self.workdir / ARTIFACTS).as_uri()
+        self.artifacts = artifact_location(self.workdir)
 
     @contextmanager
     def opened(self, advice: str = "") -> Iterator[MlflowClient]:
@@ -56,7 +58,7 @@ class Store:
             try:
                 client = MlflowClient(self.uri)
                 if not self.configured:
-                    self._follow_the_folder()
+                    self._follow_the_folder(client)
                 yield client
             except UserError:
                 raise
@@ -73,14 +75,18 @@ class Store:
             name = f"{study} ({number})"
         return client.create_experiment(name, None if self.configured else self.artifacts)
 
-    def _follow_the_folder(self) -> None:
-        """MLflow stores absolute paths, and has no call to mend them once the folder has moved."""
-        with closing(sqlite3.connect(self.workdir / DATABASE, timeout=30)) as database, database:
-            query = (
-                "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ?"
-            )
-            for (old,) in database.execute(query, [f"file:%/{ARTIFACTS}"]).fetchall():
-                for table, column in ARTIFACT_COLUMNS.items() if old != self.artifacts else ():
+    def _follow_the_folder(self, client: MlflowClient) -> None:
+        """MLflow stores absolute paths, and has no call to mend them once the folder has moved.
+
+        So this alone writes to its tables, and pyproject.toml allows only the tested versions.
+        """
+        locations = {found.artifact_location for found in client.search_experiments(ViewType.ALL)}
+        for old in filter(LOCAL_ARTIFACTS.fullmatch, locations - {self.artifacts}):
+            with (
+                closing(sqlite3.connect(self.workdir / DATABASE, timeout=30)) as database,
+                database,
+            ):
+                for table, column in ARTIFACT_COLUMNS.items():
                     database.execute(
                         f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
                         f"WHERE substr({column}, 1, length(:old)) = :old",
@@ -96,6 +102,12 @@ class Store:
             cause = "the server does not answer"
         message = f"Cannot use MLflow at {self.uri}: {cause.rstrip('.')}."
         return message.replace(credentials, "") if "@" in address.netloc else message
+
+
+def artifact_location(workdir: PurePath) -> str:
+    """MLflow refuses the file://server/ URI of a network drive, but takes its plain path."""
+    folder = workdir / ARTIFACTS
+    return str(folder) if folder.drive.startswith("\\\\") else folder.as_uri()
 
 
 def find_runs(client: MlflowClient, experiments: list[str], condition: str) -> list[Run]:
