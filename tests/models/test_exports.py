@@ -33,7 +33,7 @@ def test_the_mlflow_model_takes_the_raw_table(evotab, trial_run, trials, tmp_pat
     bare = rows[["temp ", "Time", "Gas", "NH3-N"]].to_numpy()
     assert load_model(tmp_path / "model").predict(bare).equals(theirs)
     endings = {file.suffix for file in (tmp_path / "model").rglob("*")}
-    assert endings <= {"", ".json", ".yaml", ".txt"}
+    assert endings <= {"", ".json", ".yaml", ".txt", ".whl"}
 
 
 def test_the_keras_file_loads_without_this_package(evotab, blend_run, trial_run, tmp_path):

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +11,24 @@ from evotab.errors import UserError
 from evotab.models.new_rows import frame_cells, read_inputs
 from evotab.models.prediction import predictions
 from evotab.models.saved import SavedModel, open_model
+from evotab.tracking.wheel import prediction_wheel, requirements
 
 
 def save_mlflow_model(model_file: Path, folder: Path) -> None:
-    """Write a folder that `mlflow.pyfunc.load_model` opens."""
+    """Write a folder that `mlflow.pyfunc.load_model` opens, and `mlflow models serve` serves."""
     import mlflow.pyfunc
 
     # Left alone, MLflow copies in the pyproject.toml and uv.lock of whatever folder we run in.
     os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"
+    name, wheel = prediction_wheel(__name__)
     # It has no signature: MLflow would refuse whole numbers, blanks and respelled names by it.
     mlflow.pyfunc.save_model(
         folder,
         loader_module=__name__,
         data_path=model_file,
-        pip_requirements=[f"evotab=={version('evotab')}"],
+        pip_requirements=[*requirements(), f"./{name}"],
     )
+    (folder / name).write_bytes(wheel)
 
 
 @dataclass(frozen=True)
