@@ -87,7 +87,7 @@ def noise() -> None:
     shapes = [(rows, columns) for rows in (50, 200, 1000) for columns in (1, 2, 3, 10, 50)]
     tables = [law(size=shape) for shape in shapes for law in (rng.uniform, rng.normal)]
     single = [ParetoClustering().fit(table).n_clusters_ == 1 for table in tables]
-    judge("share of uniform and Gaussian tables with one cluster", np.mean(single), at_least=1)
+    judge("fraction of uniform and Gaussian tables with one cluster", np.mean(single), at_least=1)
 
 
 def one_blob(count: int = 200) -> None:
@@ -97,7 +97,7 @@ def one_blob(count: int = 200) -> None:
     )
     claimed = pd.Series([ParetoClustering().fit(table).n_clusters_ > 1 for table in tables], kinds)
     print(f"Claims by kind: {claimed.index[claimed].value_counts().to_dict()}")
-    judge(f"share of {count} tables of one blob with clusters", claimed.mean(), at_most=0.08)
+    judge(f"fraction of {count} tables of one blob with clusters", claimed.mean(), at_most=0.08)
 
 
 def feature_selection() -> None:

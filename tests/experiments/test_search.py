@@ -246,7 +246,7 @@ def test_a_weak_model_is_warned_of(skill, said):
 @pytest.mark.parametrize(
     ("question", "said"),
     [
-        ({"maximize": []}, "Say what to seek"),
+        ({"maximize": []}, "Give a goal"),
         ({"maximize": ["yeild"]}, 'Did you mean "Yield"'),
         ({"minimize": ["yield"]}, "two goals"),
         ({"maximize": ["kind"]}, "holds categories"),

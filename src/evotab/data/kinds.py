@@ -66,7 +66,7 @@ class Kind:
         if self.values == "numbers":
             parsed = text.map(_number, na_action="ignore").astype(float)
         elif self.values == "dates":
-            # Any other format leaves the order of day and month in doubt.
+            # In any other format, the order of day and month is ambiguous.
             parsed = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
         else:
             raise self._mismatch(cells)

@@ -57,7 +57,7 @@ def build_problem(
         first = models[0].targets[0]
         example = f"{first.name}={first.classes[0]}" if first.classes else first.name
         raise UserError(
-            f'Say what to seek with --maximize, --minimize or --aim, as in --maximize "{example}".'
+            f'Give a goal with --maximize, --minimize or --aim, as in --maximize "{example}".'
         )
     objectives = [goal.formula.text for goal in goals]
     if twice := [text for text in objectives if objectives.count(text) > 1]:
