@@ -43,6 +43,26 @@ def test_every_fifth_of_the_rows_is_covered(noise, seed):
         assert 0.82 <= covered.min() <= covered.max() <= 0.97
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_values_that_lie_on_a_bound_do_not_shrink_the_intervals_of_others(seed):
+    def censored(rows):
+        x = rng.normal(size=(rows, 3))
+        signal = 3 * x[:, 0] + x[:, 1]
+        y = pd.DataFrame({"y": (signal + rng.normal(size=rows)).clip(0)})
+        return Dataset(pd.DataFrame(x).add_prefix("x"), y, np.arange(rows)), signal.clip(0)
+
+    rng = np.random.default_rng(seed)
+    intervals, (new, mean) = fitted(*censored(400)), censored(5000)
+    covered = inside(intervals, new, mean)[mean.argsort()].reshape(5, -1).mean(axis=1)
+    assert covered.min() >= 0.82 and covered[3:].max() <= 0.97
+
+
+def test_a_target_with_only_the_values_of_its_bounds_has_intervals():
+    dataset, mean = draw(40, "even", np.random.default_rng(0))
+    dataset.targets["y"] = (mean > 1).astype(float)
+    assert inside(fitted(dataset, mean.clip(0, 1)), dataset, mean.clip(0, 1)).mean() >= 0.85
+
+
 @pytest.mark.parametrize("rows", [15, 40])
 def test_a_small_table_keeps_its_coverage(rows):
     rng = np.random.default_rng(0)

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from evotab.data.bounds import Bounds, ends
 from evotab.data.dataset import Dataset
 from evotab.data.encoding import Encoder
 from evotab.errors import UserError
@@ -19,6 +20,7 @@ from evotab.storable import Floats, Storable
 KNOTS, FOLDS, ROUNDS = 33, 5, 12
 MOST_ERRORS, MOST_INPUTS = 10_000, 40
 """The most errors and inputs that the model of the errors' size is fitted on."""
+FEWEST_UNCENSORED = 10
 MOST_ANCHORS, MOST_ANCHOR_CELLS, MOST_PROBES, ROWS_AT_ONCE = 300, 30_000, 1000, 4096
 LEVEL_PRIOR, BEND_PRIOR, INPUTS_PRIOR = 0.5, 0.1, 0.25
 """How much the logarithm of the size is expected to vary with each kind of feature."""
@@ -120,11 +122,11 @@ class Intervals(Storable):
         drawn = rng.permutation(len(rows))[:MOST_ERRORS]
         rows, predicted = rows[drawn], predicted[drawn]
         encoded = encoder.transform(dataset.inputs.iloc[rows], np.float32)
-        units = pd.factorize(dataset.units[rows])[0]
-        widths = [
-            Width.fit(encoded, true, own, units, coverage)
-            for true, own in zip(dataset.y[rows].T, predicted.T, strict=True)
-        ]
+        widths = []
+        for true, own, bounds in zip(dataset.y[rows].T, predicted.T, dataset.bounds, strict=True):
+            kept = _uncensored(true, dataset.units[rows], bounds)
+            units = pd.factorize(dataset.units[rows[kept]])[0]
+            widths.append(Width.fit(encoded[kept], true[kept], own[kept], units, coverage))
         return cls(encoder, points[anchors].round(3), float(usual), widths)
 
     def half_widths(self, inputs: pd.DataFrame, predicted: np.ndarray) -> np.ndarray:
@@ -137,6 +139,17 @@ class Intervals(Storable):
             for place, width in enumerate(self.widths):
                 halves[part, place] = width.at(encoded, predicted[part, place], beyond)
         return halves
+
+
+def _uncensored(true: np.ndarray, units: np.ndarray, bounds: Bounds) -> np.ndarray:
+    """Which rows are off the bounds, or all rows if too few are.
+
+    A bound cuts short the error of a value that lies on it. Such errors would shrink the intervals
+    of the rows nearby, whose values may well leave the bound.
+    """
+    low, high = ends([bounds])
+    inside = (low < true) & (true < high)
+    return inside | (len(np.unique(units[inside])) < FEWEST_UNCENSORED)
 
 
 def _features(encoded: np.ndarray, predicted: np.ndarray, knots: np.ndarray) -> np.ndarray:
