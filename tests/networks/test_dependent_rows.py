@@ -93,8 +93,8 @@ def test_bounds_can_be_set_or_lifted():
         return regressor(hidden=(), bounds=bounds).fit(x, x[:, 0] ** 4).predict(x)
 
     assert predicted(None).min() < predicted("auto").min() == 0
-    assert np.ptp(predicted((1, 20))) == 19
-    for bad in ("none", (1, 2, 3), (5, 1)):
+    assert predicted((-1, 80)).min() == -1
+    for bad in ("none", (1, 2, 3), (5, 1), (0, 1)):
         with pytest.raises(UserError, match="`bounds`"):
             predicted(bad)
 

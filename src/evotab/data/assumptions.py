@@ -53,7 +53,7 @@ def with_bounds(dataset: Dataset, cells: Cells, table: TableSettings) -> tuple[D
     for name, bounds in given.items():
         if name not in numeric:
             raise UserError(f'"{name}" is not a numeric target, so it takes no `bounds`.')
-        if fault := bounds_fault(bounds):
+        if fault := bounds_fault(bounds, dataset.targets[name].to_numpy(float)):
             raise UserError(f'The bounds of "{name}": {fault}')
     units = {name: cells.units.get(name) or cells.column(name).unit for name in numeric}
     dataset, notes = replace(dataset, given_bounds=given, target_units=units), []
@@ -62,7 +62,7 @@ def with_bounds(dataset: Dataset, cells: Cells, table: TableSettings) -> tuple[D
             why = (
                 "as asked."
                 if name in given
-                else "because its values crowd against that and never pass it. "
+                else "because its values come close to a natural limit and never pass it. "
                 "`bounds` (--bounds) sets other bounds, or none."
             )
             notes.append(f'Predictions of "{name}" are kept {in_words(bounds)}, {why}')

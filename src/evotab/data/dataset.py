@@ -101,11 +101,11 @@ class Dataset:
 
     def bounds_from(self, train: np.ndarray) -> list[Bounds]:
         """The bounds of each numeric target: the user's, or else inferred from those rows."""
-        whole, found = len(train) == len(self), []
+        found = []
         for place, name in enumerate([] if self.classes else self.targets):
-            label = f"{name} {self.target_units.get(name, '')}"
+            label = f"{name} ({self.target_units.get(name, '')})"
             given = self.given_bounds.get(name)
-            low, high = given or infer_bounds(label, self.y[train, place], whole)
+            low, high = given or infer_bounds(label, self.y[train, place])
             found.append((low, high))
         return found
 

@@ -157,7 +157,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         targets = pd.DataFrame(y).rename(columns=str)
         if all(isinstance(name, str) for name in names) and len(set(names)) == targets.shape[1]:
             targets = targets.set_axis(names, axis=1)
-        given = self._given_bounds(list(targets))
+        given = self._given_bounds(targets)
         dataset = Dataset(inputs, targets, np.arange(len(y)), given_bounds=given)
         dataset = self._grouped(dataset, groups, self.interval is not None)
         self._target_shape = y.shape[1:]
@@ -186,20 +186,21 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         low, high = (bounded(end, self.bounds_) for end in (predicted - half, predicted + half))
         return low.reshape(-1, *self._target_shape), high.reshape(-1, *self._target_shape)
 
-    def _given_bounds(self, targets: list[str]) -> dict[str, Bounds]:
+    def _given_bounds(self, targets: pd.DataFrame) -> dict[str, Bounds]:
         if isinstance(self.bounds, str) and self.bounds == "auto":
             return {}
         try:
             pairs = np.array((None, None) if self.bounds is None else self.bounds, dtype=float)
-            pairs = np.broadcast_to(pairs.reshape(-1, 2), (len(targets), 2))
+            pairs = np.broadcast_to(pairs.reshape(-1, 2), (targets.shape[1], 2))
         except (TypeError, ValueError):
             raise UserError(
                 f'`bounds` is "auto", None, (low, high) or a pair a target, not {self.bounds!r}.'
             ) from None
         ends = [[end if np.isfinite(end) else None for end in pair] for pair in pairs.tolist()]
         given = {name: (low, high) for name, (low, high) in zip(targets, ends, strict=True)}
-        for fault in filter(None, map(bounds_fault, given.values())):
-            raise UserError(f"`bounds`: {fault}")
+        for name, bounds in given.items():
+            if fault := bounds_fault(bounds, targets[name].to_numpy()):
+                raise UserError(f'The `bounds` of target "{name}": {fault}')
         return given
 
     def _held_out(
