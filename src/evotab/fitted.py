@@ -25,7 +25,7 @@ class FittedModel(Storable, ABC):
     def predict(self, inputs: pd.DataFrame) -> np.ndarray:
         """(rows, targets) in the targets' units, or (rows, classes) of probabilities.
 
-        inputs: the columns that it was fitted on, as in `Dataset.inputs`.
+        inputs: like `Dataset.inputs`. Columns are found by name, and others are ignored.
         """
 
     @property

@@ -54,6 +54,8 @@ def test_it_predicts_each_row_alone_as_among_others_and_after_storing(name):
     assert outputs.ndim == 2 and len(outputs) == len(inputs) and np.isfinite(outputs).all()
     assert fitted.predict(inputs[-1:]) == pytest.approx(outputs[-1:], rel=1e-5)
     assert np.array_equal(fitted.from_dict(fitted.to_dict()).predict(inputs), outputs)
+    reordered = inputs.assign(other="text").iloc[:, ::-1]
+    assert np.array_equal(fitted.predict(reordered), outputs)
     assert fitted.predicts_targets == (name in PREDICTING)
 
 

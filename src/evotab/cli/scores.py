@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
+from pandas.util import hash_pandas_object
 
 from evotab.cli.run_folder import ModelFile, real_rows
 from evotab.evaluation.metrics import LABELS, class_metrics, confusion, recalls, regression_metrics
 from evotab.models.columns import Target
-from evotab.models.prediction import interval_columns, output_names, own_inputs, predicted_column
+from evotab.models.prediction import interval_columns, output_names, predicted_column
 from evotab.models.saved import SavedModel
 from evotab.names import counted, listed, quoted
 from evotab.reading.cells import Cells
@@ -79,7 +80,7 @@ def _line(target: Target, rows: int, metrics: Mapping[str, float]) -> str:
 
 def cautions(found: ModelFile, inputs: pd.DataFrame) -> Iterator[str]:
     """Warn if the scores include rows that the model was fitted on."""
-    new, old = (own_inputs(found.model, frame) for frame in (inputs, real_rows([found])))
-    hashes = [pd.util.hash_pandas_object(frame, index=False) for frame in (new, old)]
+    fitted_on = real_rows([found])
+    hashes = [hash_pandas_object(one, index=False) for one in (inputs[list(fitted_on)], fitted_on)]
     if seen := hashes[0].isin(hashes[1]).sum():
         yield f"The model was fitted on the inputs of {seen:,} of these rows, which flatters it."

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from pydantic import ValidationError
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
@@ -102,11 +101,5 @@ class ParetoClustering(ClusterMixin, TableEstimator):
         search = {"population": self.population, "generations": self.generations}
         search |= dict(options.get("pesa2", {}))
         sizes = {"max_clusters": self.max_clusters, "max_rows": self.max_rows}
-        try:
-            given = {**sizes, "features": features, **options, "pesa2": search}
-            return ParetoSearch.model_validate(given)
-        except ValidationError as error:
-            first = error.errors()[0]
-            path = first["loc"] or ("options",)
-            name = "select_features" if path[0] == "features" else path[-1]
-            raise UserError(f"{name}: {first['msg']}.") from None
+        given = {**sizes, "features": features, **options, "pesa2": search}
+        return ParetoSearch.from_arguments(given, "ParetoClustering")

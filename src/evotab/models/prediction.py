@@ -25,10 +25,6 @@ def probability_column(target: str, label: str) -> str:
     return f"{target} (probability of {label})"
 
 
-def own_inputs(model: SavedModel, inputs: pd.DataFrame) -> pd.DataFrame:
-    return inputs[[column.name for column in model.inputs]]
-
-
 def output_names(model: SavedModel) -> list[str]:
     """What the columns of `model.fitted.predict` hold."""
     if classes := model.targets[0].classes:
@@ -39,10 +35,10 @@ def output_names(model: SavedModel) -> list[str]:
 def predictions(model: SavedModel, inputs: pd.DataFrame) -> pd.DataFrame:
     """Values with their intervals, classes with their probabilities, or a labeller's columns."""
     if isinstance(model.fitted, Labeller):
-        return model.fitted.apply(own_inputs(model, inputs)).set_axis(inputs.index)
+        return model.fitted.apply(inputs)
     # An extreme input can overflow. Its row is flagged as out of range.
     with np.errstate(over="ignore", invalid="ignore"):
-        outputs = np.asarray(model.fitted.predict(own_inputs(model, inputs)), dtype=float)
+        outputs = np.asarray(model.fitted.predict(inputs), dtype=float)
     columns = {}
     if classes := model.targets[0].classes:
         chosen = np.array(classes, dtype=object)[model.fitted.choose(outputs)]
@@ -50,7 +46,7 @@ def predictions(model: SavedModel, inputs: pd.DataFrame) -> pd.DataFrame:
         columns[predicted_column(model.targets[0].name)] = chosen
         columns.update(zip(output_names(model), outputs.T, strict=True))
         return pd.DataFrame(columns, inputs.index)
-    interval = model.interval(own_inputs(model, inputs), outputs)
+    interval = model.interval(inputs, outputs)
     for place, target in enumerate(model.targets):
         columns[predicted_column(target.name)] = outputs[:, place]
         for name, end in zip(interval_columns(model, target.name), interval or (), strict=False):

@@ -11,10 +11,13 @@ from pydantic import Field, InstanceOf, PlainSerializer
 from evotab.data.bounds import bounded
 from evotab.data.dataset import Dataset
 from evotab.errors import UserError
+from evotab.evaluation.quadratic import Quadratic
 from evotab.files import write_text
 from evotab.fitted import FittedModel, Labeller
 from evotab.models.columns import Input, Plain, ReadOptions, RealRows, Target
 from evotab.networks.intervals import Intervals
+from evotab.rules.crisp.fitted import ClassRuleSet
+from evotab.rules.fuzzy.fitted import FuzzyRuleSet
 
 FORMAT = 1
 
@@ -22,30 +25,18 @@ FORMAT = 1
 def family_class(family: str) -> type[FittedModel] | None:
     """A file names its family and never a class, so it cannot make evotab run other code.
 
-    Only that family is imported, because some load Numba or SciPy, which is slow.
+    The first two load Numba, which is slow, so they are imported only when needed.
     """
-    match family:
-        case "networks":
-            from evotab.networks.fitted import FittedNetworks
+    if family == "networks":
+        from evotab.networks.fitted import FittedNetworks
 
-            return FittedNetworks
-        case "quadratic":
-            from evotab.evaluation.quadratic import Quadratic
+        return FittedNetworks
+    if family == "clusters":
+        from evotab.clustering.assigner import Assigner
 
-            return Quadratic
-        case "class-rules":
-            from evotab.rules.crisp.fitted import ClassRuleSet
-
-            return ClassRuleSet
-        case "fuzzy-rules":
-            from evotab.rules.fuzzy.fitted import FuzzyRuleSet
-
-            return FuzzyRuleSet
-        case "clusters":
-            from evotab.clustering.assigner import Assigner
-
-            return Assigner
-    return None
+        return Assigner
+    others: list[type[FittedModel]] = [Quadratic, ClassRuleSet, FuzzyRuleSet]
+    return next((one for one in others if one.family == family), None)
 
 
 class SavedModel(Plain):

@@ -13,10 +13,9 @@ from evotab.data.splits import Split
 from evotab.errors import UserError
 from evotab.networks.description import Network
 from evotab.networks.fitted import FittedNetworks, Group
-from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.settings import NetworkMethod
-from evotab.networks.weighting import sample_positions
+from evotab.networks.weighting import at_real_rates, sample_positions
 
 # A sigmoid can reach this range, and it avoids 0, where a ReLU has no gradient.
 BOUNDED_OUTPUT_RANGE = (0.1, 0.9)

@@ -1,12 +1,15 @@
-"""Sample weights: for rare classes, and for outliers."""
+"""Sample weights for rare classes and outliers, and the correction of weighted probabilities."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from evotab.data.dataset import SKEW, Dataset, class_weights
+from evotab.data.dataset import SKEW, Dataset, class_frequencies, class_weights, rate_factors
 from evotab.data.sampling import sample_rows
+from evotab.networks.fitted import FittedNetworks
 from evotab.networks.records import Rows
+
+CALIBRATION_ROWS = 5000
 
 
 def has_dominant_class(labels: np.ndarray) -> bool:
@@ -47,3 +50,16 @@ def sample_positions(
     """The same for rows of a table, in the order drawn, so the first few are a sample too."""
     weights = class_weights(dataset.y[positions]) if dataset.balanced else np.ones(len(positions))
     return positions[sample_rows(weights, most, rng)]
+
+
+def at_real_rates(fitted: FittedNetworks, dataset: Dataset, train: np.ndarray) -> FittedNetworks:
+    """Set the class factors, so that mean probabilities on those rows equal class frequencies."""
+    if not dataset.balanced:
+        return fitted
+    real = class_frequencies(dataset.y[train], len(dataset.classes))
+    rows = sample_positions(dataset, train, CALIBRATION_ROWS, np.random.default_rng(0))
+    labels, balanced = dataset.y[rows], fitted.predict(dataset.inputs.iloc[rows])
+    # The sample favours rare classes, which these weights undo.
+    factors = rate_factors(balanced, labels, class_weights(labels) * real[labels])
+    # A class with no training row stays possible.
+    return replace(fitted, class_factors=np.where(factors == 0, real, factors))

@@ -45,10 +45,8 @@ def preferences(kind: str, spans: np.ndarray, count: int) -> list[Treatment]:
         treatments: list[Treatment] = []
         for index, fraction in enumerate(np.linspace(0, 1, count)):
             order = orders[index % len(orders)]
-            priority = tuple((order + 1).tolist())
-            treatments.append(
-                Lexicographic(priority=priority, tolerance=fraction * spans[order[0]])
-            )
+            priority, tolerance = tuple((order + 1).tolist()), fraction * spans[order[0]]
+            treatments.append(Lexicographic(priority=priority, tolerance=tolerance))
         return treatments
     return [Pareto()]
 

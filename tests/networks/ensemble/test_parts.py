@@ -17,10 +17,9 @@ from evotab.networks.ensemble.blend import blend_classes, blend_numbers
 from evotab.networks.ensemble.folds import LARGE, member_folds
 from evotab.networks.ensemble.screening import screen
 from evotab.networks.fitted import FittedNetworks, Group
-from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.warp import choose_warp
-from evotab.networks.weighting import sample
+from evotab.networks.weighting import at_real_rates, sample
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -17,7 +17,6 @@ from evotab.models.prediction import (
     WARNINGS,
     all_inputs,
     output_names,
-    own_inputs,
     predictions,
     row_warnings,
     side_by_side,
@@ -48,7 +47,7 @@ def suggest(
     def predict(inputs: pd.DataFrame) -> Columns:
         columns = {} if question.within is None else real_rows.nearest(inputs)
         for model in models:
-            outputs = model.fitted.predict(own_inputs(model, inputs)).astype(float)
+            outputs = model.fitted.predict(inputs).astype(float)
             columns.update(zip(output_names(model), outputs.T, strict=True))
         return columns
 

@@ -20,10 +20,9 @@ from evotab.networks.ensemble.surface import suits_a_surface, surface_member
 from evotab.networks.ensemble.task import Member, Task
 from evotab.networks.ensemble.wide import guided_member, unguided_member
 from evotab.networks.fitted import FittedNetworks, Group
-from evotab.networks.rates import at_real_rates
 from evotab.networks.records import Rows
 from evotab.networks.warp import choose_warp
-from evotab.networks.weighting import sample_positions
+from evotab.networks.weighting import at_real_rates, sample_positions
 
 LEAST_WEIGHT = 0.005
 """A member with a smaller blend weight is dropped, which makes prediction faster."""

@@ -70,7 +70,5 @@ class Member:
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """(rows, outputs), from encoded inputs."""
-        parts = [
-            one.outputs(inputs) * np.asarray(one.blend_weights)[:, None] for one in self.groups
-        ]
+        parts = [g.outputs(inputs) * np.asarray(g.blend_weights)[:, None] for g in self.groups]
         return np.concatenate(parts).sum(axis=0)

@@ -168,9 +168,8 @@ def _compiled(network: Network, batch: int | None, span: int, specs: tuple) -> P
 
 
 def _loss(network: Network, weights: Any, table: RowTensors) -> Any:
-    return mean_loss(
-        network, forward(network, weights, table.inputs), table.targets, table.row_weights
-    )
+    passed = forward(network, weights, table.inputs)
+    return mean_loss(network, passed, table.targets, table.row_weights)
 
 
 def _loss_and_gradient(network: Network, weights: Any, table: RowTensors) -> tuple[Any, Any]:

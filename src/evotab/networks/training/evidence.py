@@ -88,15 +88,13 @@ class _Learner:
         self.estimate = _retuned(self.estimate, curvature, loss, len(self.rows))
 
     def step(self, curvature: np.ndarray, descent: np.ndarray) -> None:
-        estimate = self.estimate
-        moved = self.damping.step(
-            estimate.weights, curvature, descent, estimate.penalties, self.loss
-        )
+        now = self.estimate
+        moved = self.damping.step(now.weights, curvature, descent, now.penalties, self.loss)
         if moved is None:
             # At a minimum for now. The next tuning may move it.
-            self.damping.value = 100 * estimate.noise
+            self.damping.value = 100 * now.noise
         else:
-            self.estimate = replace(estimate, weights=moved)
+            self.estimate = replace(now, weights=moved)
 
 
 def train_by_evidence(
@@ -148,11 +146,8 @@ def _retuned(estimate: Estimate, curvature: np.ndarray, loss: float, rows: int) 
 
 def relevance(estimate: Estimate, rows: Rows) -> np.ndarray:
     """(inputs,): the root mean square slope along each input, as far as it bears on the loss."""
-    network, weights, first = (
-        estimate.network,
-        estimate.weights.astype("f4"),
-        estimate.network.layers[0],
-    )
+    network, weights = estimate.network, estimate.weights.astype("f4")
+    first = network.layers[0]
     squares = np.zeros(network.inputs)
     for _, block in linearise(network, weights[None], [rows]):
         slopes = weights[first.matrix].reshape(first.units, -1).T @ block.by_sums[0]

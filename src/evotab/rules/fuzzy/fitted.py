@@ -23,6 +23,11 @@ UNCOVERED = -1
 TIE_BREAK = 1e-6
 
 
+def is_right(strengths: np.ndarray, agrees: np.ndarray) -> np.ndarray:
+    """Whether each row's strongest rule has its class, with no tie. Both are (rules, rows)."""
+    return (strengths * agrees).max(0, initial=0) > (strengths * ~agrees).max(0, initial=0)
+
+
 @dataclass(frozen=True)
 class FuzzyRule:
     conditions: tuple[Condition, ...]
@@ -101,8 +106,8 @@ class FuzzyRuleSet(Labeller):
 
     def strict_accuracy(self, columns: Columns, labels: np.ndarray) -> float:
         """As Ishibuchi and Yamamoto count: a tie between classes, or an uncovered row, is wrong."""
-        strengths, is_own = self.strengths(columns), labels[:, None] == np.arange(len(self.classes))
-        return float(np.mean((strengths * is_own).max(axis=1) > (strengths * ~is_own).max(axis=1)))
+        agrees = np.arange(len(self.classes))[:, None] == labels
+        return float(is_right(self.strengths(columns).T, agrees).mean())
 
     def sentences(self) -> list[str]:
         """One for each rule, and last the one for rows that none covers."""

@@ -126,9 +126,8 @@ def _smooth_or_sharp(
     def mistakes(found: FuzzyFront) -> tuple[np.ndarray, int]:
         """The weight of each misclassified row, and the number of conditions."""
         rule_set = _completed(blank, found.rule_sets[found.recommended], sample, row_weights)
-        return row_weights[
-            rule_set.classify(sample.columns) != sample.labels
-        ], rule_set.n_conditions
+        is_wrong = rule_set.classify(sample.columns) != sample.labels
+        return row_weights[is_wrong], rule_set.n_conditions
 
     smooth = edit_rules(terms, sample.labels, row_weights, room, settings, rng, WIDE_MARGIN)
     wrong, length = mistakes(smooth)
@@ -179,9 +178,8 @@ def _calibrated(rule_set: FuzzyRuleSet, sample: Sample, row_weights: np.ndarray)
     rows = slice(None, None, 1 + len(sample.labels) // CALIBRATION_ROWS)
     strengths, labels = rule_set.strengths(sample.columns)[rows], sample.labels[rows]
     smoothing = 2 / (len(labels) + 2)
-    own = (1 - smoothing) * strengths[np.arange(len(labels)), labels] + smoothing * strengths.mean(
-        axis=1
-    )
+    own = strengths[np.arange(len(labels)), labels]
+    own = (1 - smoothing) * own + smoothing * strengths.mean(axis=1)
     losses = [
         row_weights[rows] @ (np.log(np.exp(sharpness * strengths).sum(axis=1)) - sharpness * own)
         for sharpness in SHARPNESSES

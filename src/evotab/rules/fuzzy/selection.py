@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evotab.rules.fuzzy.candidates import Candidates, prescreen
+from evotab.rules.fuzzy.fitted import is_right
 from evotab.rules.fuzzy.front import FuzzyFront
 from evotab.rules.fuzzy.subsets import (
     UNCOVERED,
@@ -13,7 +14,6 @@ from evotab.rules.fuzzy.subsets import (
     climb,
     learn_weights,
     offspring,
-    rows_right,
     score,
 )
 from evotab.rules.fuzzy.terms import NONE, Terms
@@ -99,7 +99,7 @@ class Selection:
         agrees = self.candidates.labels[rules, None] == self.labels
         for _ in range(settings.learning_passes):
             learn_weights(compatibility, agrees, weights, settings.reward, settings.punishment)
-            right = rows_right(compatibility, agrees, weights, self.pool.row_weights)
+            right = self.pool.row_weights @ is_right(weights[:, None] * compatibility, agrees)
             if right > subsets.objectives[place, 0]:
                 subsets.objectives[place, 0] = right
                 subsets.weights[place, : len(rules)] = weights

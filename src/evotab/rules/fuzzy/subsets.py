@@ -154,20 +154,3 @@ def learn_weights(
     for rule in range(len(weights)):
         # Three decimals print exactly.
         weights[rule] = max(round(1000 * weights[rule]), 1) / 1000
-
-
-@njit(cache=True, nogil=True)
-def rows_right(
-    compatibility: np.ndarray, agrees: np.ndarray, weights: np.ndarray, row_weights: np.ndarray
-) -> int:
-    """The first objective, for weights other than those that the pool's ranks come from."""
-    own, rival = np.zeros(len(row_weights)), np.zeros(len(row_weights))
-    for rule in range(len(weights)):
-        for row in range(len(row_weights)):
-            strength = weights[rule] * compatibility[rule, row]
-            helping = strength if agrees[rule, row] else 0.0
-            own[row], rival[row] = max(own[row], helping), max(rival[row], strength - helping)
-    right = 0
-    for row in range(len(row_weights)):
-        right += row_weights[row] * (own[row] > rival[row])
-    return right

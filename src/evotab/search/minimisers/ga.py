@@ -44,9 +44,8 @@ def _binary_ga(
 
     if start is not None:
         fractions = (start - box.low) / np.where(box.high > box.low, box.high - box.low, 1)
-        start = (np.rint(fractions * top).astype(int)[..., None] & digits > 0).reshape(
-            len(start), -1
-        )
+        levels = np.rint(fractions * top).astype(int)
+        start = (levels[..., None] & digits > 0).reshape(len(start), -1)
     genome = BitGenes(len(box.low) * bits, settings.mutation, settings.mixing or "one-point")
     found = ga(lambda strings: fitness(decode(strings)), genome, settings, rng, start)
     population = decode(found.population)
