@@ -1,26 +1,20 @@
-from evotab.pipeline.workflow import Pipeline
-
-pipeline = Pipeline(workflow)
+include: "workflow/rules/common.smk"
 
 
 rule all:
-    localrule: True
     input:
-        "results/report/record.json",
+        "results/report.html",
 
 
-include: "workflow/rules/stages.smk"
+include: "workflow/rules/prepare.smk"
+include: "workflow/rules/networks.smk"
+include: "workflow/rules/rules.smk"
+include: "workflow/rules/clusters.smk"
+include: "workflow/rules/survey.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/any_stage.smk"
 include: "workflow/rules/targets.smk"
 
 
 onstart:
-    pipeline.start()
-
-
-onsuccess:
-    pipeline.finish()
-
-
-onerror:
-    pipeline.finish()
+    runner.start()

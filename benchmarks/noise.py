@@ -17,14 +17,14 @@ import numpy as np
 import pandas as pd
 from pydantic_core import to_jsonable_python
 
+from evotab.cli.starter import Request, starter_config
 from evotab.config.loading import load_config
 from evotab.evaluation.record import Record
-from evotab.pipeline.stages import STAGES
-from evotab.pipeline.starter import Request, starter_config
 from evotab.reading.settings import Reading
 from evotab.report.blocks import Text
 from evotab.report.results import StudyResults
 from evotab.report.sections import section_blocks
+from evotab.runner.stages import STAGES
 from evotab.stages.job import Job
 
 MOST_FALSE = 0.08

@@ -78,7 +78,7 @@ def _role(process: psutil.Process, root: psutil.Popen) -> str | None:
     words = process.cmdline()
     if "evotab.tracking.follower" in words:
         return "tracking"
-    if "evotab.stages" in words:
+    if "evotab.runner.worker" in words:
         # A worker's errors go to the log in its present stage's folder.
         logs = (Path(file.path) for file in process.open_files() if file.path.endswith(".log"))
         return next((log.parent.name for log in logs), None)

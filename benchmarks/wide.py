@@ -31,7 +31,7 @@ PEER_SCRIPTS = (
 LOAD_EVERYTHING = """
 import importlib, pkgutil, evotab, evotab.stages.__main__
 for module in pkgutil.walk_packages(evotab.__path__, "evotab."):
-    if module.name.split(".")[1] not in ("cli", "pipeline", "tracking"):
+    if module.name.split(".")[1] not in ("cli", "runner", "tracking"):
         importlib.import_module(module.name)
 """
 

@@ -6,3 +6,5 @@ scheduler: greedy
 # The workflow holds a lock of its own, which a killed run does not leave behind.
 nolock: true
 rerun-incomplete: true
+# Without `input`, so that a table which has only moved trains nothing again.
+rerun-triggers: [mtime, params, code, software-env]

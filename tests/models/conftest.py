@@ -11,9 +11,10 @@ from typer.main import get_command
 
 from evotab.cli.main import app
 from evotab.config.loading import load_config
-from evotab.pipeline.folder import settle_folder
-from evotab.stages.__main__ import carry_out
-from evotab.stages.order import Call
+from evotab.runner.folder import write_plan
+from evotab.runner.plan import make_plan
+from evotab.runner.spec import Call
+from evotab.runner.worker import carry_out
 
 TRIALS = """\
 studies:
@@ -69,13 +70,12 @@ def draw_trials(rows, seed):
 
 def run_stages(folder, config, only=None):
     (folder / "config.yaml").write_text(config, "utf-8")
-    plan = settle_folder(load_config([folder / "config.yaml"]), folder)
+    loaded = load_config([folder / "config.yaml"])
+    write_plan(plan := make_plan(loaded, folder), loaded, folder)
     with contextlib.chdir(folder):
-        for job in plan.values():
-            if job.order.stage not in ("figures", "report") and (
-                only is None or job.folder in only
-            ):
-                carry_out(Call(folder=folder / "results" / job.folder, log=folder / "log"))
+        for spec in plan.values():
+            if spec.stage not in ("figures", "report") and (only is None or spec.folder in only):
+                carry_out(Call(spec=spec, log=folder / "log"))
     return folder
 
 

@@ -199,7 +199,7 @@ def test_only_our_own_unedited_output_is_replaced(predict, evotab, copied_run, t
     assert out.read_bytes() == theirs.read_bytes() == edited
 
 
-def test_a_stale_or_altered_model_is_never_used(predict, copied_run, rerun, trials, tmp_path):
+def test_an_altered_or_missing_model_is_refused(predict, copied_run, rerun, trials, tmp_path):
     rows, config = trials(5, seed=3), (copied_run / "config.yaml").read_text("utf-8")
     with pytest.raises(UserError, match="holds no results"):
         predict(rows, run=tmp_path)
@@ -207,7 +207,7 @@ def test_a_stale_or_altered_model_is_never_used(predict, copied_run, rerun, tria
     file.write_bytes(file.read_bytes()[:-100])
     with pytest.raises(UserError, match="has changed since it was saved"):
         predict(rows, run=copied_run)
-    rerun(copied_run, config.replace("steps: 20", "steps: 21"), only=[])
+    (copied_run / "results/numbers/model/record.json").unlink()
     with pytest.raises(UserError, match='"model" of "numbers" has not finished'):
         predict(rows, run=copied_run)
     assert "cluster" in predict(rows, "--model", "clusters", run=copied_run)[0]

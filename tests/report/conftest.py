@@ -4,8 +4,8 @@ from pydantic_core import to_jsonable_python
 
 from evotab.config.study import Study
 from evotab.evaluation.record import Record
-from evotab.pipeline.stages import STAGES
 from evotab.report.results import StudyResults
+from evotab.runner.stages import STAGES
 from evotab.stages.job import Job
 
 

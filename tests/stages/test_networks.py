@@ -14,10 +14,10 @@ from evotab.data.dataset import Dataset
 from evotab.data.splits import open_splits
 from evotab.evaluation.record import Record
 from evotab.models.saved import open_model
-from evotab.pipeline.stages import STAGES
 from evotab.report.blocks import Chart, Table
 from evotab.report.results import StudyResults
 from evotab.report.sections import network_curves, network_examples, networks
+from evotab.runner.stages import STAGES
 from evotab.stages.job import Job
 from evotab.stages.network_runs import mean_curve
 

@@ -14,11 +14,11 @@ from evotab.config.study import Study
 from evotab.data.splits import open_splits
 from evotab.evaluation.record import Record
 from evotab.models.saved import open_model
-from evotab.pipeline.stages import STAGES
 from evotab.report.blocks import Chart, Text
 from evotab.report.results import StudyResults
 from evotab.report.sections import class_rules, fuzzy_rules
 from evotab.rules.crisp.comparison import compare_front, measure_spread
+from evotab.runner.stages import STAGES
 from evotab.stages.job import Job
 
 ROOT = Path(__file__).parents[2]

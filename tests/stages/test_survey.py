@@ -11,10 +11,10 @@ from pydantic_core import to_jsonable_python
 from evotab.config.study import Study
 from evotab.evaluation.record import Record
 from evotab.models.saved import open_model
-from evotab.pipeline.stages import STAGES
 from evotab.report.blocks import Chart, Text
 from evotab.report.results import StudyResults
 from evotab.report.sections.control import polynomial
+from evotab.runner.stages import STAGES
 from evotab.stages.job import Job
 
 SMALL = {"population": 6, "generations": 2}

@@ -210,3 +210,8 @@ def browser():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=installed, args=quiet)
+
+
+@pytest.fixture(scope="session")
+def snakefile():
+    return ROOT / "Snakefile"

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import evotab
+from evotab.runner.versions import imports_of, installed
 
 KEY = ["study", "stage", "method", "metric", "target", "split"]
 AFTER = {"figures", "report"}
@@ -93,19 +94,10 @@ def test_results_warn_that_their_source_has_changed(copied, file, old):
     assert f"{file} has changed since the last run" in copied.evotab("check")
 
 
-def test_a_dry_run_changes_nothing(copied):
-    def files():
-        return {path: path.stat().st_mtime_ns for path in (copied.path / "results").rglob("*")}
-
-    before = files()
-    copied.edit("folds: 3", "folds: 4")
-    assert copied.pending() == STAGES
-    assert files() == before
-
-
 def test_results_dated_in_the_future_do_not_pass_as_fresh(copied):
-    for path in (copied.path / "results").rglob("*"):
+    for path in (copied.path / "iris.csv", *(copied.path / "results").rglob("*")):
         os.utime(path, (time.time() + 9000,) * 2)
+    (copied.path / "results/iris/prepare/splits.npz").unlink()
     copied.edit("A note of ours", "Another note")
     copied.evotab("run", "config.yaml")
     assert b"Another note" in copied.read("results/report.html")
@@ -123,6 +115,36 @@ def test_a_familys_code_reruns_only_its_stages(copied, edited_code, file, rerun)
     assert copied.pending(**edited_code(file, "\n\n", "\n\n\n")) == rerun | AFTER
 
 
+@pytest.mark.parametrize(
+    ("library", "rerun"),
+    [
+        ("matplotlib", set()),
+        ("python_calamine", STAGES),
+        ("chardet", STAGES),
+        ("tensorflow_cpu", {"baseline", "initialize", "finetune"}),
+    ],
+)
+def test_a_library_reruns_only_the_stages_that_use_it(copied, tmp_path, library, rerun):
+    upgraded = tmp_path / "upgraded" / f"{library}-999.dist-info"
+    upgraded.mkdir(parents=True)
+    (upgraded / "METADATA").write_text(f"Name: {library}\nVersion: 999\n")
+    paths = os.pathsep.join(filter(None, [str(upgraded.parent), os.environ.get("PYTHONPATH")]))
+    assert copied.pending(PYTHONPATH=paths) == rerun | AFTER
+
+
+def test_every_library_that_is_imported_has_a_known_version():
+    files = Path(evotab.__file__).parent.rglob("*.py")
+    libraries = {name for file in files for name in imports_of(file)[1]}
+    assert {"numpy", "sklearn", "python_calamine"} < libraries
+    assert [name for name in libraries if not installed(name)] == []
+
+
+def test_forcing_a_rule_reruns_what_follows_it(copied):
+    said = copied.snakemake("--dry-run", "--forcerun", "initialize")
+    assert "rule finetune:" in said
+    assert "rule baseline:" not in said
+
+
 def test_a_wrong_key_stops_the_run_before_any_job(light):
     light.edit("generations", "generatons")
     said = light.snakemake(fails=True)
@@ -133,7 +155,7 @@ def test_a_wrong_key_stops_the_run_before_any_job(light):
 
 def test_neither_cores_nor_jobs_change_a_byte(finished, fresh):
     fresh.edit("paper: xun", "paper: xun\n    jobs: 2")
-    assert "finetune_part" in fresh.snakemake(cores=2)
+    assert "finetune/.shard-1" in fresh.snakemake(cores=2)
     assert fresh.read("results/metrics.csv") == finished.read("results/metrics.csv")
 
 

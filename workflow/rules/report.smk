@@ -1,49 +1,62 @@
-import sys
+rule figures:
+    """Draw a study's figures and write its tables. The record lists them."""
+    input:
+        records=records("figures"),
+    output:
+        record=update("results/{study}/figures/record.json"),
+    log:
+        "results/{study}/figures/stage.log",
+    threads: drawing_processes
+    resources:
+        mem_mb=memory(2000),
+        runtime=20,
+    run:
+        runner.run_in_processes(log[0], threads)
 
-from evotab.pipeline.stages import FIGURES, REPORT
+
+rule figure:
+    """Draw one figure again, in every format."""
+    input:
+        record=ancient("results/{study}/figures/record.json"),
+    output:
+        png=update("results/{study}/figures/{figure,[a-z0-9._-]+}.png"),
+    log:
+        "results/{study}/figures/{figure}.log",
+    resources:
+        mem_mb=memory(2000),
+        runtime=20,
+    run:
+        runner.run(log[0], figure=wildcards.figure)
 
 
 rule report:
-    """Every study on one page, with a copy for sharing, metrics.csv and claims.csv."""
+    """Put every study on one page, and judge the claims."""
     input:
-        pipeline.of_job("report", pipeline.sources),
+        records=records("report"),
     output:
-        "results/report/record.json",
-        "results/report.html",
-        "results/report-without-rows.html",
-        "results/metrics.csv",
-        "results/claims.csv",
+        page=update("results/report.html"),
+        for_sharing=update("results/report-without-rows.html"),
+        metrics=update("results/metrics.csv"),
+        claims=update("results/claims.csv"),
+        record=update("results/report/record.json"),
     log:
         "results/report/stage.log",
-    threads: 1
     resources:
-        mem_mb=REPORT.memory_mb,
-        runtime=REPORT.minutes,
+        mem_mb=2000,
+        runtime=10,
     run:
-        pipeline.run(log[0])
+        runner.run(log[0])
 
 
 # The same for the studies of one paper.
 use rule report as paper_report with:
     output:
-        "results/{study}/report/record.json",
+        page=update("results/{study}/report.html"),
+        for_sharing=update("results/{study}/report-without-rows.html"),
+        metrics=update("results/{study}/metrics.csv"),
+        claims=update("results/{study}/claims.csv"),
+        record=update("results/{study}/report/record.json"),
     log:
         "results/{study}/report/stage.log",
     wildcard_constraints:
         study=r"papers/[^/]+",
-
-
-rule figure:
-    """One figure alone, in every format."""
-    input:
-        pipeline.of_job("figures", pipeline.sources_and_order),
-    output:
-        "results/{study}/figures/{figure,[a-z0-9._-]+}.png",
-    log:
-        "results/{study}/figures/{figure}.log",
-    threads: 1
-    resources:
-        mem_mb=FIGURES.memory_mb,
-        runtime=FIGURES.minutes,
-    shell:
-        "{sys.executable:q} -P -X utf8 -m evotab.stages.figure {output:q} > {log:q} 2>&1"

@@ -1,23 +1,20 @@
-from evotab.pipeline.stages import STAGES
-
-
-# `snakemake xun`: that paper's studies, and a report of them in results/papers/xun/.
-for paper in pipeline.papers:
-
-    rule:
-        name:
-            paper
-        localrule: True
-        input:
-            f"results/papers/{paper}/report/record.json",
-
-
 # `snakemake all_rules`: that stage of every study.
 for stage in (*STAGES, "figures"):
 
     rule:
         name:
             f"all_{stage}"
-        localrule: True
         input:
-            pipeline.records(stage),
+            [f"results/{name}/record.json" for name, spec in runner.plan.items() if spec.stage == stage],
+
+
+# `snakemake xun`: that paper's studies, and a report of them in results/papers/xun/.
+for paper in runner.config.papers:
+    if paper in [one.name for one in workflow.rules]:
+        sys.exit(f"Error: `paper: {paper}` is the name of a rule. Give the paper another.")
+
+    rule:
+        name:
+            paper
+        input:
+            f"results/papers/{paper}/report.html",

@@ -26,8 +26,7 @@ def check(
     import pandas as pd
 
     from evotab.evaluation.check import FAILING, KEY, accept, compare, read_metrics
-    from evotab.pipeline.sources import staleness
-    from evotab.runner.records import planned_jobs
+    from evotab.runner.records import planned_jobs, staleness
     from evotab.writing import write_table
 
     results = folder / "results"

@@ -1,5 +1,6 @@
 """Running the workflow while telling a person how it goes, and how it ended."""
 
+import os
 import signal
 import sys
 import threading
@@ -10,25 +11,41 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from evotab.cli.launch import WORKFLOW_LOG, run_workflow
 from evotab.config.loading import load_config
 from evotab.errors import UserError
 from evotab.evaluation.facts import ReportFacts
 from evotab.evaluation.record import Record
-from evotab.pipeline.folder import RESULTS, failures, settle_folder
-from evotab.pipeline.launch import WORKFLOW_LOG, run_workflow
-from evotab.pipeline.plan import Plan
-from evotab.pipeline.stages import ALL_STAGES
-from evotab.pipeline.workers import stop_at_once
+from evotab.runner.folder import claim_folder, write_plan
+from evotab.runner.plan import Plan, make_plan
 from evotab.runner.records import current_record, current_records
+from evotab.runner.spec import RESULTS
+from evotab.runner.workers import failures
 from evotab.tracking.follower import follower
 
 SECONDS_BETWEEN_LOOKS = 0.25
 KEPT = "The finished stages are kept; the same command goes on from there."
+DOING = {
+    "prepare": "Reading the table",
+    "baseline": "Fitting the baselines",
+    "initialize": "Evolving starting weights",
+    "finetune": "Training from evolved weights",
+    "model": "Fitting the default network",
+    "structure": "Searching structures",
+    "rules": "Mining rules",
+    "clusters": "Finding clusters",
+    "objectives": "Comparing objectives",
+    "control": "Tuning controllers",
+    "figures": "Drawing figures",
+    "report": "Writing the report",
+}
 
 
 def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
-    # Before the progress looks for records, so that it sees none that are on their way out.
-    plan = settle_folder(load_config([config]), workdir)
+    loaded = load_config([config])
+    plan = make_plan(loaded, workdir)
+    claim_folder(workdir)
+    write_plan(plan, loaded, workdir)
     results = workdir / RESULTS
     console = Console(file=sys.stdout, markup=False, highlight=False, emoji=False, soft_wrap=True)
     # MLflow loads while Snakemake does and the table is read, when a core is free.
@@ -42,7 +59,7 @@ def run_with_progress(config: Path, workdir: Path, cores: int) -> None:
         progress.stop()
     follower(workdir).finish()
     if not succeeded:
-        raise UserError(_what_failed(plan, results, progress))
+        raise UserError(_what_failed(results, progress))
     facts = ReportFacts.of(Record.open(results / "report"))
     for study, sentences in facts.summary.items():
         console.print(f"\n{study}", style="bold")
@@ -58,15 +75,13 @@ def _interrupt(progress: "Progress") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     progress.stop()
     progress.console.print(f"Stopped. {KEPT}")
-    stop_at_once(signal.SIGINT)
+    # The workers end with this process.
+    os._exit(128 + signal.SIGINT)
 
 
-def _what_failed(plan: Plan, results: Path, progress: "Progress") -> str:
+def _what_failed(results: Path, progress: "Progress") -> str:
     log = results / WORKFLOW_LOG
-    lines = [
-        f"{progress.title(folder)} failed: {cause}"
-        for folder, cause in failures(plan, results).items()
-    ]
+    lines = [f"{progress.title(folder)} failed: {cause}" for folder, cause in failures.items()]
     if not lines:
         said = log.read_text(encoding="utf-8").splitlines()
         faults = [line.strip() for line in said if "[Errno" in line or "[WinError" in line]
@@ -90,10 +105,10 @@ class Progress(threading.Thread):
         self.total = len(self.waiting)
 
     def title(self, folder: str) -> str:
-        order = self.plan[folder].order
-        several = len({job.order.study for job in self.plan.values()} - {""}) > 1
-        study = f" ({order.study})" if several and order.study else ""
-        return f"{ALL_STAGES[order.stage].doing}{study}"
+        spec = self.plan[folder]
+        several = len({job.study for job in self.plan.values()} - {""}) > 1
+        study = f" ({spec.study})" if several and spec.study else ""
+        return f"{DOING[spec.stage]}{study}"
 
     def run(self) -> None:
         with self.console.status("Starting") as status:
@@ -112,7 +127,7 @@ class Progress(threading.Thread):
             self.waiting.remove(folder)
             count = f"{self.total - len(self.waiting)}/{self.total}"
             self.console.print(f"[{count}] {self.title(folder)}: done at {self._seconds():.0f} s")
-            if self.plan[folder].order.stage == "prepare":
+            if self.plan[folder].stage == "prepare":
                 for note in Record.open(self.results / folder).notes:
                     self.console.print(f"      {note}")
 

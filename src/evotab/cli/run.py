@@ -46,6 +46,9 @@ def run(
     effort: Annotated[Effort | None, option("[default: normal]")] = None,
     seed: Annotated[int | None, option("[default: 0]", "N", min=0)] = None,
     out: Annotated[Path | None, option("[default: evotab-NAME, for NAME.xlsx]", "DIR")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace the folder's models of other targets.")
+    ] = False,
     cores: Annotated[int | None, option("[default: all]", "N", min=1)] = None,
     sheet: Sheet = None,
     header: Header = None,
@@ -56,19 +59,19 @@ def run(
 ) -> None:
     """Model a table: networks beside the usual baselines, rules, clusters and a report."""
     from evotab.cli.progress import run_with_progress
-    from evotab.pipeline.folder import claim_folder
-    from evotab.pipeline.seal import settle_config
+    from evotab.cli.seal import refuse_to_lose_targets, settle_config
+    from evotab.runner.folder import claim_folder
 
     config = file / "config.yaml" if file.is_dir() else file
     if config.suffix.lower() in (".yaml", ".yml"):
         given = {name for name, value in context.params.items() if value not in (None, (), [])}
-        if given - {"file", "out", "cores"}:
+        if given - {"file", "out", "cores", "replace"}:
             raise UserError(f"With a config, give only --out and --cores. Edit {config} instead.")
         if not config.is_file():
             raise UserError(f"There is no file {config}.")
         workdir = (out or config.parent).resolve()
     else:
-        from evotab.pipeline.starter import Request, starter_config
+        from evotab.cli.starter import Request, starter_config
 
         workdir = (out or Path(f"evotab-{file.stem}")).resolve()
         request = Request(
@@ -89,6 +92,8 @@ def run(
         )
         text = starter_config(request, workdir)
         claim_folder(workdir)
+        if not replace:
+            refuse_to_lose_targets(workdir, text)
         config = workdir / "config.yaml"
         if settle_config(config, text) == "edited":
             print(f"Using your edited {config}")

@@ -1,4 +1,4 @@
-"""Finding the saved models of a run. One from an earlier config, or altered since, is not used."""
+"""Finding the saved models of a run. One that was altered since it was saved is not used."""
 
 import sys
 from dataclasses import dataclass
@@ -14,8 +14,7 @@ from evotab.files import checksum
 from evotab.models.saved import SavedModel, open_model
 from evotab.models.settings import DEFAULT_MODEL
 from evotab.names import folded, quoted
-from evotab.pipeline.sources import staleness
-from evotab.runner.records import PLAN, current_records, planned_jobs
+from evotab.runner.records import PLAN, planned_jobs, saved_record, staleness
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,11 @@ class ModelFile:
     """That of its stage."""
     record: Record
     method: Method
+
+    @property
+    def is_current(self) -> bool:
+        """If not, the dataset beside it may be another than it was fitted on."""
+        return planned_jobs(self.folder.parents[1])[self.folder] == self.record.fingerprint
 
     @cached_property
     def model(self) -> SavedModel:
@@ -41,7 +45,8 @@ def find_models(run: Path, name: str | None, study: str | None) -> list[ModelFil
     results = next((path for path in (run / "results", run) if (path / PLAN).is_file()), None)
     if results is None:
         raise UserError(f"{run} holds no results. Give the folder that `evotab run` wrote.")
-    planned, finished = list(planned_jobs(results)), current_records(results)
+    planned = list(planned_jobs(results))
+    finished = {folder: record for folder in planned if (record := saved_record(folder))}
     if study is not None:
         studies = [folder.parent.name for folder in planned if folder.name == "prepare"]
         if study not in studies:
@@ -62,7 +67,13 @@ def find_models(run: Path, name: str | None, study: str | None) -> list[ModelFil
         _require_finished([f for f in unfinished if f.name not in ("figures", "report")])
         raise UserError(_no_such_model(run, name, saved))
     _require_different_targets(chosen)
-    for warning in staleness(results):
+    warnings = staleness(results) + [
+        f'Warning: the last run did not finish "{found.record.stage}" of "{found.record.study}", '
+        "so this model is from the settings or data before it."
+        for found in chosen
+        if not found.is_current
+    ]
+    for warning in warnings:
         print(warning, file=sys.stderr)
     return chosen
 
@@ -71,7 +82,7 @@ def real_rows(chosen: list[ModelFile]) -> pd.DataFrame:
     """The inputs that the models were fitted on, indexed by their rows in the user's file."""
     frames = []
     for found in chosen:
-        if found.model.rows.complete:
+        if found.model.rows.complete or not found.is_current:
             frames.append(found.model.rows.frame(found.model.inputs))
         else:
             # A large table's model holds only a sample, which cannot tell what is untried.
@@ -83,7 +94,8 @@ def real_rows(chosen: list[ModelFile]) -> pd.DataFrame:
 def with_measured_ranges(found: ModelFile) -> SavedModel:
     """Its model. If the file lacks the targets' measured ranges, the run's dataset gives them."""
     model, prepared = found.model, found.folder.with_name("prepare")
-    if all(target.seen or target.classes for target in model.targets) or not prepared.is_dir():
+    has_ranges = all(target.seen or target.classes for target in model.targets)
+    if has_ranges or not (found.is_current and prepared.is_dir()):
         return model
     measured = Dataset.open(prepared).targets
     targets = [
@@ -112,8 +124,8 @@ def _named(saved: list[ModelFile], name: str) -> list[ModelFile]:
 def _require_finished(unfinished: list[Path]) -> None:
     if unfinished:
         raise UserError(
-            f'The stage "{unfinished[0].name}" of "{unfinished[0].parent.name}" has not finished '
-            "since its settings or data last changed. Run the study again."
+            f'The stage "{unfinished[0].name}" of "{unfinished[0].parent.name}" has not finished. '
+            "Run the study again."
         )
 
 

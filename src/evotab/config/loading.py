@@ -42,6 +42,10 @@ class Config:
         tables = {file for study in self.studies.values() for file in data_files(study)}
         return {file: checksum(file) for file in sorted(self.files | tables)}
 
+    @property
+    def papers(self) -> list[str]:
+        return list(dict.fromkeys(study.paper for study in self.studies.values() if study.paper))
+
 
 def data_files(study: Study) -> list[Path]:
     named = (getattr(getattr(study, section), key, None) for section, key in DATA_FILES)
@@ -64,6 +68,18 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = Non
     read = frozenset(path.resolve() for path in (*files, *(place.file for place, _ in entries)))
     studies, places = _studies(entries)
     return Config(studies, styles[-1] if styles else Style(), read, places)
+
+
+def passed_config(passed: Mapping[str, Any], file: Path | None) -> Config:
+    """From another workflow, whose own keys are left alone. file: where it is, if known."""
+    place = Place(file or Path("the passed config"))
+    top = place.validate(ConfigFile, {k: passed[k] for k in ConfigFile.model_fields if k in passed})
+    if not top.studies:
+        raise UserError(f"{place.file} lists no `studies`.")
+    entries = list(_entries(place.file, top, ()))
+    read = frozenset(place.file.resolve() for place, _ in entries if place.file.is_file())
+    studies, places = _studies(entries)
+    return Config(studies, top.style, read, places)
 
 
 def read_config_file(file: Path) -> ConfigFile:

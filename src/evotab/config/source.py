@@ -32,7 +32,8 @@ class Place:
 
     def error(self, problem: str) -> UserError:
         path = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in self.steps)
-        return UserError(f"{self.file}, line {self._line()}, {path[1:] or 'the top'}: {problem}")
+        line = f", line {self._line()}" if self.file.is_file() else ""
+        return UserError(f"{self.file}{line}, {path[1:] or 'the top'}: {problem}")
 
     def validate(self, model: type[Model], given: Any) -> Model:
         """The typed record of what is written here."""

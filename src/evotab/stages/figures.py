@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evotab.config.figures import Style
 from evotab.config.study import Study
+from evotab.errors import UserError
 from evotab.evaluation.facts import FigureFacts, PageItem
 from evotab.evaluation.record import Outcome, record_hash
 from evotab.report.blocks import Chart
@@ -24,13 +25,19 @@ class FigureSettings(Settings):
 
 def steps(job: Job) -> Steps:
     settings = job.parse(FigureSettings)
-    draw_part = partial(draw_figures, settings, job.results, job.output, parts=job.parts)
+    draw_part = partial(draw_figures, settings, job.results, job.output, parts=job.shards)
 
     def gather(items: list[list[PageItem]]) -> Outcome:
         sources = {source: record_hash(job.results / source) for source in settings.sources}
         return Outcome(facts=FigureFacts(items=items[-1], sources=sources))
 
-    return Steps([partial(draw_part, part) for part in range(job.parts)], gather)
+    return Steps([partial(draw_part, part) for part in range(job.shards)], gather)
+
+
+def draw_one(job: Job, name: str) -> None:
+    folder = job.folder_of(job.stage)
+    if not draw_figures(job.parse(FigureSettings), job.results, folder.joinpath, only=name):
+        raise UserError(f'Study "{job.study}" has no figure "{name}".')
 
 
 def draw_figures(

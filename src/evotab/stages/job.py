@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+import pandas as pd
 from pydantic import TypeAdapter
 
 from evotab.evaluation.record import Outcome, Record
 from evotab.seeds import derive_seed
+from evotab.writing import write_table
 
 if TYPE_CHECKING:
     from evotab.data.dataset import Dataset
@@ -49,7 +51,7 @@ class Job:
     save_models: bool = False
     """Whether to refit each method on all rows, and save it for `evotab predict`."""
     threads: int = 1
-    parts: int = 1
+    shards: int = 1
     """How many processes share the tasks."""
     draft: Path | None = None
     """Where to write, if not straight into the stage's folder."""
@@ -61,7 +63,13 @@ class Job:
     def run(self) -> Outcome:
         """Do the whole stage in this process."""
         steps = self.steps()
-        return steps.gather(self.run_tasks(steps.tasks))
+        return self.gather(steps, self.run_tasks(steps.tasks))
+
+    def gather(self, steps: Steps, results: list[Any]) -> Outcome:
+        outcome = steps.gather(results)
+        if self.stage not in ("prepare", "figures", "report"):
+            write_table(_scores(outcome), self.output("scores.csv"))
+        return outcome
 
     def run_tasks(self, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
         if self.threads == 1:
@@ -115,3 +123,13 @@ class Job:
     def whole(self) -> "Split":
         """Every row as a training row, for the model that is saved."""
         return self._all_splits[-1]
+
+
+def _scores(outcome: Outcome) -> pd.DataFrame:
+    rows = [
+        (method.name, score.metric, score.target, score.split, run, value)
+        for method in outcome.methods
+        for score in method.scores
+        for run, value in enumerate(score.values, start=1)
+    ]
+    return pd.DataFrame(rows, columns=["method", "metric", "target", "split", "run", "value"])

@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from evotab.errors import UserError
+from evotab.runner.workers import private_stdin
 from evotab.startup import collect_garbage_rarely
 
 SECONDS_BETWEEN_LOOKS = 0.5
@@ -40,10 +41,10 @@ def follower(workdir: Path) -> Follower:
 
 
 def follow(workdir: Path) -> None:
+    workflow = threading.Thread(target=private_stdin().read, daemon=True)
+    workflow.start()
     from evotab.tracking.track import Tracker
 
-    workflow = threading.Thread(target=sys.stdin.read, daemon=True)
-    workflow.start()
     try:
         tracker = Tracker(workdir)
         while workflow.is_alive():

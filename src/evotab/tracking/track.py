@@ -13,7 +13,7 @@ from evotab.evaluation.facts import FigureFacts, TableFacts
 from evotab.evaluation.record import RECORD, Method, Record
 from evotab.evaluation.record import record_hash as hash_of
 from evotab.runner.records import current_record, planned_jobs
-from evotab.stages.order import LOG
+from evotab.runner.spec import LOG
 from evotab.tracking.entries import metrics, parameters
 from evotab.tracking.store import Store, find_runs
 

@@ -15,9 +15,9 @@ from evotab.data.bounds import Bounds
 from evotab.data.targets import resolve_targets
 from evotab.errors import UserError
 from evotab.networks.ensemble.settings import EFFORTS
-from evotab.pipeline.sources import portable
 from evotab.reading.cells import Cells, read_cells
 from evotab.reading.settings import Reading
+from evotab.runner.plan import portable
 
 # For each effort: up to so many cells, so many repeats of the folds. Larger tables get one.
 REPEATS = {"quick": {}, "normal": {5_000: 3, 50_000: 2}, "thorough": {200_000: 6}}
@@ -131,5 +131,5 @@ def _render(**values: Any) -> str:
     )
     # JSON is YAML, and quotes whatever a column's name may hold.
     environment.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)
-    template = files("evotab.pipeline").joinpath("starter.yaml.j2").read_text("utf-8")
+    template = files("evotab.cli").joinpath("starter.yaml.j2").read_text("utf-8")
     return environment.from_string(template).render(values)

@@ -3,7 +3,7 @@
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
-from evotab.pipeline.folder import RESULTS
+from evotab.runner.spec import RESULTS
 
 PACKAGE = Path(__file__).parents[1]
 WORKFLOW_LOG = "workflow.log"
@@ -31,4 +31,6 @@ def run_workflow(config: Path, workdir: Path, cores: int) -> bool:
         redirect_stderr(log),
     ):
         parser, parsed = parse_args([str(argument) for argument in arguments])
+        # This limit spares a cluster's queue. Here it would only delay the end by a second.
+        parsed.max_jobs_per_timespan = None
         return bool(args_to_api(parsed, parser))

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from evotab.cli.run import Family
+from evotab.cli.seal import settle_config
+from evotab.cli.starter import Request, starter_config
 from evotab.config.checks import check_config
 from evotab.config.loading import load_config
 from evotab.errors import UserError
-from evotab.pipeline.seal import settle_config
-from evotab.pipeline.starter import Request, starter_config
 from evotab.reading.settings import Reading
 
 AWKWARD = ['say "hi": #1', "{{ 7*7 }}", "no", "温度\\℃"]

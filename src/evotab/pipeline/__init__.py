@@ -1,1 +1,0 @@
-"""From studies to Snakemake jobs, and running those."""
