@@ -353,11 +353,12 @@ def test_a_clash_with_a_tie_is_refused_unless_it_is_untied():
 
 
 @pytest.mark.parametrize("goals", [["y"], ["y", "z"]])
-def test_of_equally_good_settings_those_near_real_rows_come_first(goals):
+def test_of_equally_good_settings_new_ones_lie_between_the_real_rows(goals):
     real = box("abc", 0, 1, rows=12)
     flat = {name: lambda rows: np.minimum(rows.a + rows.b, 0.9) for name in "yz"}
     table, _ = ask(real, flat, maximize=goals, count=5)
-    assert (table["y (predicted)"] == 0.9).all() and table[DISTANCE].between(1e-3, 0.1).all()
+    assert (table["y (predicted)"] == 0.9).all() and (table[DISTANCE] > 0.15).all()
+    assert not table.warnings.str.contains("far").any()
     points = table[["a", "b"]].to_numpy()
     assert min(np.abs(p - q).max() for p, q in itertools.combinations(points, 2)) > 0.045
     assert ask(real, flat, maximize=goals)[0][DISTANCE][0] < 0.002

@@ -67,6 +67,8 @@ class Search:
     ) -> None:
         self.problem, self.predict, self.rng, real = problem, predict, rng, real_rows.real
         self.real_rows = real_rows.subsample()
+        # A new experiment belongs between the real rows: beside one, it would only repeat it.
+        self.best_distance = real_rows.usual_distance / 2 if untried else 0.0
         self.genome = genome = problem.genome()
         self.named = {name for goal in problem.goals for name in goal.formula.names}
         self.named |= {name for limit in problem.constraints for name in limit.names}
@@ -241,7 +243,8 @@ class Search:
     def _ranking(self) -> tuple[np.ndarray, np.ndarray]:
         """Every feasible setting in the archive, the best first, and their costs.
 
-        Among equals, as where a prediction is at its bound, those near real rows are first.
+        Among equals, as where a prediction is at its bound, the first are those whose distance
+        from real rows is nearest to `best_distance`.
         """
         genes, costs, violations = self._all("genes"), self._all("costs"), self._all("violations")
         feasible = np.flatnonzero(~violations.any(axis=1) & np.isfinite(costs).all(axis=1))
@@ -252,7 +255,7 @@ class Search:
         firsts = pareto.originals(costs)
         if (equal := np.bincount(firsts)[firsts] > 1).any():
             distances[equal] = self.real_rows.nearest(self.genome.frame(genes[equal]))[DISTANCE]
-        order = np.lexsort((distances, pareto.ranks(costs)))
+        order = np.lexsort((np.abs(distances - self.best_distance), pareto.ranks(costs)))
         return genes[order], costs[order]
 
     def _add_distinct(self, chosen: np.ndarray, ranked: np.ndarray, count: int) -> np.ndarray:
