@@ -59,13 +59,22 @@ def test_a_method_that_beats_every_other_is_the_best(run, tmp_path):
     assert "Quadratic response surface predicts" in said and "clearly the best" in said
 
 
+def rule_headline(own_confidence, p=0.01, matched=4):
+    goal = {"target": ["y"], "class": ["high"], "confidence": 0.9, "coverage": 0.8}
+    rule = {"rule": "If a.", "recommended": True, "n_conditions": 1, "matched": 9, "lift": 3}
+    own = {"held_out_confidence": own_confidence, "held_out_matched": matched}
+    tested = pd.DataFrame(goal | {"rate": 0.3, "p": p})
+    tested.attrs = vars(Evidence([p], 50, 50, False))
+    return class_rules._headline(pd.DataFrame(goal | rule | own), tested)
+
+
 @pytest.mark.parametrize(
     ("own_confidence", "p", "is_named"), [(1, 0.01, True), (0, 0.01, False), (1, 0.2, False)]
 )
 def test_a_rule_needs_the_test_and_its_own_held_out_rows(own_confidence, p, is_named):
-    goal = {"target": ["y"], "class": ["high"], "confidence": 0.9, "coverage": 0.8}
-    rule = {"rule": "If a.", "recommended": True, "n_conditions": 1, "matched": 9, "lift": 3}
-    front = pd.DataFrame(goal | rule | {"held_out_confidence": own_confidence})
-    tested = pd.DataFrame(goal | {"rate": 0.3, "p": p})
-    tested.attrs = vars(Evidence([p], 50, 50, False))
-    assert ("If a." in class_rules._headline(front, tested)) == is_named
+    assert ("If a." in rule_headline(own_confidence, p)) == is_named
+
+
+def test_a_rule_is_printed_with_its_own_score():
+    assert "If a. It is right for 2 of 4 held-out rows" in rule_headline(0.5)
+    assert "If a. It matches none" in rule_headline(float("nan"), matched=0)

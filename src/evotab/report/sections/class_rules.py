@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from evotab.evaluation.evidence import SIGNIFICANCE, Evidence
 from evotab.evaluation.record import Method
+from evotab.names import counted
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import shown_p
 from evotab.report.findings import too_few_rows
@@ -100,10 +101,15 @@ def _headline(front: pd.DataFrame, tested: pd.DataFrame) -> str:
     # Each row that a rule gets right is evidence for it, the more so the greater its lift.
     weight = rules["matched"] * rules["confidence"] * np.log(rules["lift"])
     rule = rules.iloc[weight.argmax()]
+    own = "It matches none of its held-out rows."
+    if matched := int(rule["held_out_matched"]):
+        right = round(matched * rule["held_out_confidence"])
+        own = f"It is right for {right:,} of {counted(matched, 'held-out row')} that it matches."
     return (
-        f"The most informative rule: {rule['rule']} Over all splits, rules found in this way are "
-        f"right for {rule['confidence_pooled']:.0%} of the held-out rows that they match, against "
-        f"{rule['rate']:.0%} by chance ({shown_p(rule['p'])}). They cover "
+        f"The most informative rule: {rule['rule']} {own} The search was also run on each split, "
+        "where it may find other rules for this class. Together, those are right for "
+        f"{rule['confidence_pooled']:.0%} of the held-out rows that they match, against "
+        f"{rule['rate']:.0%} by chance ({shown_p(rule['p'])}), and cover "
         f"{rule['coverage_pooled']:.0%} of the class."
     )
 
