@@ -8,6 +8,7 @@ import pandas as pd
 
 from evotab.data import data_warnings, roles
 from evotab.data.assumptions import identifiers_in, with_bounds, with_groups
+from evotab.data.column_facts import ColumnFacts
 from evotab.data.dataset import Dataset, is_skewed
 from evotab.data.encoding import POOLED, OneHot, as_categories
 from evotab.data.generated import default_targets, generated_cells
@@ -22,20 +23,6 @@ from evotab.reading.labels import in_natural_order
 from evotab.reading.limits import FEWEST_ROWS, MOST_CLASSES, MOST_LABELS
 
 PUT_BACK = "`include` (--include) puts a column back."
-
-
-@dataclass(frozen=True)
-class ColumnFacts:
-    name: str
-    kind: str
-    """number, text or date."""
-    role: str
-    """input, target, group, time or left out."""
-    blanks: int
-    reason: str
-    """Why it was left out."""
-    unit: str
-    """From a row of units, if there is one."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,21 +8,10 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from evotab.data.column_facts import ColumnFacts
 from evotab.evaluation.record import Facts, Stored
 
 TextRole = Literal["body", "answer", "warning", "method"]
-
-
-class ColumnRecord(Stored):
-    """How one column of the table was read and used."""
-
-    name: str
-    kind: str
-    role: str
-    blanks: int
-    reason: str
-    """Why it was left out."""
-    unit: str = ""
 
 
 class TableFacts(Facts):
@@ -40,7 +29,7 @@ class TableFacts(Facts):
     counts: list[int]
     """The rows of each class."""
     balanced: bool
-    columns: list[ColumnRecord]
+    columns: list[ColumnFacts]
     data_warnings: list[str] = Field(validation_alias="doubts", serialization_alias="doubts")
     splits: str
     """How the rows were split, in words."""

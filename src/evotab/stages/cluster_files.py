@@ -1,5 +1,7 @@
 """What the clusters stage writes for one method."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -17,20 +19,18 @@ from evotab.writing import write_table
 MAPPED_ROWS = 4000
 
 
-def write_files(
-    job: Job,
-    method: ClusterMethod,
-    found: ClusterResult,
-    located: np.ndarray,
-    resampled: list[np.ndarray],
-    sample: np.ndarray,
-) -> dict[str, str]:
-    """Write the labels, the tables behind the figures, and the model.
+@dataclass(frozen=True, eq=False)
+class ClusterRun:
+    found: ClusterResult
+    located: np.ndarray
+    """(rows,) for each row, the position of its nearest reference point."""
 
-    located: (rows,) the nearest reference point of each row. sample: row positions in random order.
-    resampled: the labels of those rows from each resample.
-    """
-    dataset = job.dataset
+
+def write_files(
+    job: Job, method: ClusterMethod, run: ClusterRun, resampled: list, sample: np.ndarray
+) -> dict[str, str]:
+    """sample: row positions in random order. resampled: those rows' labels from each resample."""
+    dataset, found, located = job.dataset, run.found, run.located
     offered = [0, *found.alternatives(getattr(method, "alternatives", 0))]
     assigner = found.assigner.keeping(offered)
     labelled = assigner.columns(located)

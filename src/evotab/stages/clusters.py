@@ -1,7 +1,6 @@
 """Cluster the rows by each method. A class target is only a reference to score against."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -29,20 +28,13 @@ from evotab.clustering.single_objective import single_objective_clusters
 from evotab.data.dataset import Dataset
 from evotab.errors import UserError, suggestion
 from evotab.evaluation.record import Method, Outcome, Score
-from evotab.stages.cluster_files import write_files
+from evotab.stages.cluster_files import ClusterRun, write_files
 from evotab.stages.job import Job, Steps
 from evotab.stages.task_groups import grouped_steps
 
 FEWEST_ROWS = 8
 # Stability and the front's reference scores are measured on at most this many rows.
 SAMPLED_ROWS = 12_500
-
-
-@dataclass(frozen=True, eq=False)
-class ClusterRun:
-    found: ClusterResult
-    located: np.ndarray
-    """(rows,) for each row, the position of its nearest reference point."""
 
 
 def steps(job: Job) -> Steps:
@@ -136,7 +128,7 @@ def _record(
     if len(dataset) > SAMPLED_ROWS and resampled:
         notes.append(f"Stability was measured within {SAMPLED_ROWS:,} random rows.")
     scores = [Score(metric=name, split="all", values=each) for name, each in values.items()]
-    files = write_files(job, method, first.found, first.located, resampled, sample)
+    files = write_files(job, method, first, resampled, sample)
     return Method.of(method, scores=scores, files=files, notes=notes)
 
 

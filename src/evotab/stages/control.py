@@ -31,33 +31,24 @@ def steps(job: Job) -> Steps:
         name: [partial(tune, plant, network, settings, job.rng(name, run)) for run in runs]
         for name, network in networks.items()
     }
-    return grouped_steps(tasks, partial(_gather, job, settings, plant, networks))
 
+    def gather(fronts: dict[str, list[Front]]) -> Outcome:
+        if plant.zero and settings.speed == "settling":
+            times = plant.times[1:]
+            least = least_undershoot(plant.zero, times, settings.band)
+            bound = pd.DataFrame({"undershoot": least, "time": times})
+            bound.to_csv(job.output("bound.csv"), index=False)
+        methods = [_record(job, name, networks[name], fronts[name], plant) for name in fronts]
+        facts = ControlFacts(duration=plant.times[-1], pace=plant.pace, input_unit=plant.input_unit)
+        return Outcome(methods=methods, facts=facts)
 
-def _gather(
-    job: Job,
-    settings: Control,
-    plant: SampledPlant,
-    networks: dict[str, Network],
-    fronts: dict[str, list[Front]],
-) -> Outcome:
-    methods = [_record(job, name, networks[name], fronts[name], plant, settings) for name in fronts]
-    facts = ControlFacts(duration=plant.times[-1], pace=plant.pace, input_unit=plant.input_unit)
-    if plant.zero and settings.speed == "settling":
-        times = plant.times[1:]
-        bound = {"undershoot": least_undershoot(plant.zero, times, settings.band), "time": times}
-        pd.DataFrame(bound).to_csv(job.output("bound.csv"), index=False)
-    return Outcome(methods=methods, facts=facts)
+    return grouped_steps(tasks, gather)
 
 
 def _record(
-    job: Job,
-    name: str,
-    network: Network,
-    fronts: list[Front],
-    plant: SampledPlant,
-    settings: Control,
+    job: Job, name: str, network: Network, fronts: list[Front], plant: SampledPlant
 ) -> Method:
+    settings = job.parse(Control)
     volumes: dict[str, list[float]] = {"train": [], "test": []}
     tables = []
     for number, front in enumerate(fronts, start=1):

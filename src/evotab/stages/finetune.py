@@ -13,13 +13,7 @@ from evotab.networks.fitting import Batch
 from evotab.networks.records import Trained
 from evotab.networks.settings import NetworkMethod
 from evotab.stages.job import Job, Steps
-from evotab.stages.network_runs import (
-    NetworkRun,
-    Slot,
-    all_blocks,
-    scored_network,
-    train_block,
-)
+from evotab.stages.network_runs import NetworkRun, Slot, all_blocks, scored_network, train_block
 
 
 def steps(job: Job) -> Steps:

@@ -1,6 +1,5 @@
 """Read the study's table, give its columns their roles, and split its rows."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ from evotab.data import dataset, splits
 from evotab.data.preparation import prepare
 from evotab.data.protocol import make_protocol
 from evotab.data.settings import Preparation
-from evotab.evaluation.facts import ColumnRecord, TableFacts
+from evotab.evaluation.facts import TableFacts
 from evotab.evaluation.record import Outcome
 from evotab.files import checksum
 from evotab.stages.job import Job, Steps
@@ -42,7 +41,7 @@ def _prepare(job: Job) -> Outcome:
         classes=data.classes,
         counts=np.bincount(data.y).tolist() if data.classes else [],
         balanced=data.balanced,
-        columns=[ColumnRecord(**asdict(column)) for column in prepared.columns],
+        columns=prepared.columns,
         data_warnings=prepared.data_warnings,
         splits=protocol.description,
         split_count=len(protocol.splits) - 1,

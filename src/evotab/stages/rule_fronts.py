@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
 
 from evotab.data.dataset import Dataset
 from evotab.data.splits import Split
@@ -47,17 +46,12 @@ def affordable_splits(dataset: Dataset, method: RuleMethod, splits: list[Split])
 
 
 def mine_split(
-    dataset: Dataset,
-    columns: Columns,
-    method: CrispMethod,
-    split: Split,
-    rng: Generator,
-    dates: set[str],
+    job: Job, method: CrispMethod, split: Split, columns: Columns, dates: set[str]
 ) -> MinedSplit:
-    targets = columns_of(dataset.targets)
+    targets = columns_of(job.dataset.targets)
     train = take_rows(columns, split.train), take_rows(targets, split.train)
     test = take_rows(columns, split.test), take_rows(targets, split.test)
-    fronts = mine(*train, method, rng, dates)
+    fronts = mine(*train, method, job.rng(method.name, split.number), dates)
     checks = [_check(front, train, test).assign(row=split.test) for front in fronts]
     return MinedSplit(split, fronts, [front.measure(*test) for front in fronts], checks)
 

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
 
 from evotab.data.averaging import one_of_each
-from evotab.data.dataset import Dataset
 from evotab.data.splits import Split
 from evotab.evaluation.record import Method
 from evotab.evaluation.scoring import Fit, Measures, split_scores
@@ -35,26 +33,15 @@ class FittedSplit:
 
 
 def fit_split(
-    dataset: Dataset,
-    columns: Columns,
-    method: FuzzyMethod,
-    split: Split,
-    rng: Generator,
-    dates: set[str],
+    job: Job, method: FuzzyMethod, split: Split, columns: Columns, dates: set[str]
 ) -> FittedSplit:
+    dataset, rng = job.dataset, job.rng(method.name, split.number)
     distinct = one_of_each(dataset, split.train)
     train = take_rows(columns, split.train), dataset.y[split.train]
     test = take_rows(columns, split.test), dataset.y[split.test]
     blank = FuzzyRuleSet(dataset.targets.columns[0], tuple(dataset.classes), ())
-    found = fit_fuzzy(
-        take_rows(columns, distinct),
-        dataset.y[distinct],
-        blank,
-        method,
-        rng,
-        dataset.balanced,
-        dates,
-    )
+    rows = take_rows(columns, distinct), dataset.y[distinct]
+    found = fit_fuzzy(*rows, blank, method, rng, dataset.balanced, dates)
 
     def accuracy(rule_set: FuzzyRuleSet, columns: Columns, labels: np.ndarray) -> float:
         if not len(labels):
@@ -70,9 +57,8 @@ def fit_split(
     chosen = found.chosen
     rules = chosen.table().join([chosen.measure(*train), held_out(chosen.measure(*test))])
     probabilities = chosen.probabilities(columns).astype(np.float32)
-    return FittedSplit(
-        Fit(split, probabilities, labels=chosen.classify(columns)), found, sizes, rules
-    )
+    fit = Fit(split, probabilities, labels=chosen.classify(columns))
+    return FittedSplit(fit, found, sizes, rules)
 
 
 def fuzzy_method(

@@ -30,42 +30,35 @@ def steps(job: Job) -> Steps:
 
     columns, dates = columns_of(dataset.inputs), TableFacts.of(job.record_of("prepare")).dates
 
-    def work(method: RuleMethod, split: Split) -> Any:
-        rng = job.rng(method.name, split.number)
+    def task(method: RuleMethod, split: Split) -> Any:
         if isinstance(method, CrispSettings):
-            return mine_split(dataset, columns, method, split, rng, dates)
-        return fit_split(dataset, columns, method, split, rng, dates)
+            return mine_split(job, method, split, columns, dates)
+        return fit_split(job, method, split, columns, dates)
 
     saved = [_split_for_saving(job)] if job.save_models else []
     tasks = {
         method.name: [
-            partial(work, method, split)
+            partial(task, method, split)
             for split in affordable_splits(dataset, method, job.splits) + saved
         ]
         for method in methods
     }
-    return grouped_steps(tasks, lambda runs: _outcome(job, methods, runs, saved, notes))
 
+    def gather(runs: dict[str, list[Any]]) -> Outcome:
+        # The rules that are printed are the ones that are saved.
+        shown = {name: results.pop() if saved else results[0] for name, results in runs.items()}
+        enumerated = next((runs[one.name] for one in methods if isinstance(one, AllRules)), [])
+        records = [
+            crisp_method(job, method, runs[method.name], shown[method.name], enumerated)
+            if isinstance(method, CrispSettings)
+            else fuzzy_method(job, method, runs[method.name], shown[method.name])
+            for method in methods
+        ]
+        split = saved[0] if saved else job.splits[0]
+        facts = RuleFacts(training_rows=len(split.train), held_out_rows=len(split.test))
+        return Outcome(methods=records, notes=notes, facts=facts)
 
-def _outcome(
-    job: Job,
-    methods: list[RuleMethod],
-    runs: dict[str, list[Any]],
-    saved: list[Split],
-    notes: list[str],
-) -> Outcome:
-    # The rules that are printed are the ones that are saved.
-    shown = {name: results.pop() if saved else results[0] for name, results in runs.items()}
-    enumerated = next((runs[one.name] for one in methods if isinstance(one, AllRules)), [])
-    records = [
-        crisp_method(job, method, runs[method.name], shown[method.name], enumerated)
-        if isinstance(method, CrispSettings)
-        else fuzzy_method(job, method, runs[method.name], shown[method.name])
-        for method in methods
-    ]
-    split = saved[0] if saved else job.splits[0]
-    facts = RuleFacts(training_rows=len(split.train), held_out_rows=len(split.test))
-    return Outcome(methods=records, notes=notes, facts=facts)
+    return grouped_steps(tasks, gather)
 
 
 def _split_for_saving(job: Job) -> Split:

@@ -23,7 +23,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     yield from (Text(warning, "warning", shows_rows=True) for warning in facts.data_warnings)
     yield from (Text(note, shows_rows=True) for note in results.records["prepare"].notes)
     if not results.study.paper:
-        columns = pd.DataFrame(map(dict, facts.columns)).rename(columns=str.capitalize)
+        columns = pd.DataFrame(facts.columns).rename(columns=str.capitalize)
         columns = columns.loc[:, (columns != "").any()]
         yield Table("columns", "The columns", "How each was read and used.", columns)
     yield Text(described, "method")
