@@ -1,4 +1,4 @@
-"""Typed facts read and write the keys that earlier releases stored."""
+"""Typed facts read and write the keys that an earlier release stored."""
 
 import json
 import tarfile
@@ -9,7 +9,7 @@ import pytest
 from evotab.evaluation import facts
 from evotab.evaluation.record import Record
 
-STORED = Path(__file__).parents[1] / "workflow/stored/run-0.1.0.tar.xz"
+STORED = Path(__file__).parents[1] / "workflow/stored/run-0.2.0.tar.xz"
 TYPES = {
     "classes/prepare": facts.TableFacts,
     "classes/rules": facts.RuleFacts,
