@@ -9,10 +9,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from evotab.errors import UserError
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 WINDOWS = sys.platform == "win32"
@@ -69,15 +70,15 @@ def cannot_write(path: Path | str, error: OSError) -> UserError:
     return UserError(f"Cannot write {path}: {error.strerror}. {fault or advice}")
 
 
-def retrying(action: Callable[[], T]) -> T:
+def retrying(action: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
     """Windows refuses to replace or delete what a reader or a virus scanner has open just then."""
     deadline = time.monotonic() + SECONDS_OF_RETRIES
     while WINDOWS and time.monotonic() < deadline:
         try:
-            return action()
+            return action(*arguments, **options)
         except PermissionError:
             time.sleep(0.05)
-    return action()
+    return action(*arguments, **options)
 
 
 @contextmanager
@@ -88,9 +89,9 @@ def replacing(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            retrying(lambda: draft.replace(path))
+            retrying(draft.replace, path)
         finally:
-            retrying(lambda: draft.unlink(missing_ok=True))
+            retrying(draft.unlink, missing_ok=True)
     except OSError as error:
         raise cannot_write(path, error) from error
 

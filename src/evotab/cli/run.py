@@ -73,7 +73,7 @@ def run(
     else:
         from evotab.cli.starter import Request, starter_config
 
-        workdir = (out or Path(f"evotab-{file.stem}")).resolve()
+        workdir = (out or Path(f"evotab-{file.stem}".rstrip(". "))).resolve()
         request = Request(
             file=file,
             reading=reading(sheet, header, encoding, decimal, blank, sideways),

@@ -11,13 +11,14 @@ from filelock import FileLock, Timeout
 from evotab.config.loading import Config
 from evotab.errors import UserError
 from evotab.evaluation.record import RECORD, Record
-from evotab.files import write_text
+from evotab.files import require_usable_folder, retrying, write_text
 from evotab.runner.plan import Plan, portable
 from evotab.runner.records import PLAN, SOURCES, saved_record
 from evotab.runner.spec import RESULTS
 
 
 def claim_folder(workdir: Path) -> None:
+    require_usable_folder(workdir)
     results = workdir / RESULTS
     found = {path.name for path in results.glob("*")} - {"expected.csv", ".DS_Store", ".lock"}
     if workdir.is_file() or results.is_file() or (found and PLAN not in found):
@@ -40,6 +41,7 @@ def lock_folder(workdir: Path) -> FileLock:
 
 def write_plan(plan: Plan, config: Config, workdir: Path) -> None:
     """Tell the other commands which records count, and which files they come from."""
+    require_usable_folder(workdir, max((name.partition("/")[0] for name in plan), key=len))
     results = workdir / RESULTS
     sources = {portable(file, workdir): digest for file, digest in config.checksums.items()}
     write_text(results / SOURCES, json.dumps(sources))
@@ -56,10 +58,10 @@ def publish(record: Record, draft: Path, folder: Path) -> None:
     # A file that Excel holds must stop this before anything has changed.
     for name in {*old, *record.files}:
         if (folder / name).exists():
-            (folder / name).open("ab").close()
+            retrying((folder / name).open, "ab").close()
     for name in (*(old.keys() - record.files), RECORD):
-        (folder / name).unlink(missing_ok=True)
+        retrying((folder / name).unlink, missing_ok=True)
     for name in record.files:
-        (draft / name).replace(folder / name)
+        retrying((draft / name).replace, folder / name)
     record.save(folder)
     shutil.rmtree(draft.parent, ignore_errors=True)
