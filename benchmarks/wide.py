@@ -29,7 +29,8 @@ PEER_SCRIPTS = (
     ("nsga2.py",),
 )
 LOAD_EVERYTHING = """
-import importlib, pkgutil, evotab, evotab.stages.__main__
+import importlib, os, pkgutil, evotab, evotab.runner.workers
+os.environ.update(evotab.runner.workers.ENVIRONMENT)
 for module in pkgutil.walk_packages(evotab.__path__, "evotab."):
     if module.name.split(".")[1] not in ("cli", "runner", "tracking"):
         importlib.import_module(module.name)

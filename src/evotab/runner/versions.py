@@ -42,9 +42,8 @@ def versions_of(stage: str) -> dict[str, str]:
 
 @cache
 def installed(library: str) -> dict[str, str]:
-    found = {
-        n: next(iter(distributions(name=n)), None) for n in DISTRIBUTIONS.get(library, [library])
-    }
+    names = DISTRIBUTIONS.get(library, [library])
+    found = {name: next(iter(distributions(name=name)), None) for name in names}
     return {name: one.version for name, one in found.items() if one}
 
 
@@ -62,7 +61,5 @@ def imports_of(file: Path) -> tuple[list[Path], set[str]]:
             home = PACKAGE.joinpath(*module.split("."))
             ours += [home.with_suffix(".py"), home / "__init__.py"]
             ours += [home / f"{name}.py" for name in re.findall(r"\w+", names) if name.islower()]
-    return [path for path in ours if path.is_file()], libraries - {
-        "evotab",
-        *sys.stdlib_module_names,
-    }
+    libraries -= {"evotab", *sys.stdlib_module_names}
+    return [path for path in ours if path.is_file()], libraries

@@ -5,21 +5,17 @@ import gc
 import json
 import os
 import pickle
-import subprocess
 import sys
 import threading
 import traceback
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 from queue import SimpleQueue
-from shutil import which
 from typing import Any, BinaryIO
 
 from evotab.errors import UserError
 from evotab.evaluation.record import Record
 from evotab.files import cannot_write, checksum
+from evotab.release import release
 from evotab.runner.folder import publish
 from evotab.runner.spec import RESULTS, Call, shard_files
 from evotab.runner.workers import ANSWER, private_stdin
@@ -56,15 +52,6 @@ def carry_out(call: Call) -> None:
         files={name: checksum(draft / name) for name in sorted(job.written)},
     )
     return publish(record, draft, folder)
-
-
-@cache
-def release() -> dict[str, str]:
-    checkout, found = Path(__file__).parents[3], {"evotab": version("evotab")}
-    if (checkout / ".git").exists() and which("git"):
-        head = subprocess.run(["git", "rev-parse", "HEAD"], cwd=checkout, capture_output=True)
-        found |= {"commit": head.stdout.decode().strip()} if head.returncode == 0 else {}
-    return found
 
 
 def failure_of(call: Call) -> str:

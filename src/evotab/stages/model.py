@@ -37,8 +37,6 @@ MOST_BACKGROUND, LEAST_BACKGROUND = 100, 5
 
 def steps(job: Job) -> Steps:
     settings, dataset = job.parse(ModelSettings), job.dataset
-    if dataset.targets.empty:
-        return Steps.skipped("The default network was skipped, because the study has no target.")
 
     def work(split: Split) -> Any:
         rng = job.rng(DEFAULT_MODEL, split.number)

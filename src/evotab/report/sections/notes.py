@@ -1,5 +1,6 @@
 """The stages' and methods' notes, and the software versions."""
 
+from collections import ChainMap
 from collections.abc import Iterator
 
 from evotab.report.blocks import Block, Text
@@ -13,6 +14,9 @@ def blocks(results: StudyResults) -> Iterator[Block]:
         if stage != "prepare":
             # A stage with no methods was skipped, which belongs at the top of the report.
             yield from (Text(note, "body" if record.methods else "answer") for note in record.notes)
+    lacks_model = results.study.model and "model" not in results.records
+    if lacks_model and "prepare" in results.records and results.dataset.targets.empty:
+        yield Text("The default network was skipped, because the study has no target.", "answer")
     said_by: dict[str, list[str]] = {}
     for method in results.methods():
         for note in method.notes:
@@ -24,7 +28,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
 
 
 def _software(results: StudyResults) -> str:
-    versions = next(iter(results.records.values())).provenance
+    versions = ChainMap(*(record.provenance for record in results.records.values()))
     libraries = ", ".join(
         f"{name} {versions[key]}" for key, name in CITED.items() if key in versions
     )
