@@ -177,12 +177,13 @@ class Search:
 
     def unmet(self) -> list[str]:
         """The limits that no setting met."""
-        least = zip(self.problem.constraints, self._all("violations").min(axis=0), strict=False)
+        violations = self._all(lambda batch: batch.violations)
+        least = zip(self.problem.constraints, violations.min(axis=0), strict=False)
         return list(dict.fromkeys(limit.text for limit, violation in least if violation))
 
     def only_tried(self) -> bool:
         """Whether some setting met the limits, but was ruled out for being in the table."""
-        violations = self._all("violations")
+        violations = self._all(lambda batch: batch.violations)
         return bool((~violations[:, :-1].any(axis=1) & (violations[:, -1] > 0)).any())
 
     def _search_away_from(self, chosen: np.ndarray) -> None:
@@ -221,9 +222,9 @@ class Search:
                 together = self._evaluate_cached(repair(moves))
                 best = together.genes[together.cost.argmin()]
 
-    def _all(self, field: str) -> np.ndarray:
+    def _all(self, field: Callable[[Evaluated], np.ndarray]) -> np.ndarray:
         """One field of `Evaluated`, over the initial sample and the archive."""
-        return np.concatenate([getattr(batch, field) for batch in (self.initial, *self.archive)])
+        return np.concatenate([field(batch) for batch in (self.initial, *self.archive)])
 
     def _evaluate_cached(self, genes: np.ndarray) -> Evaluated:
         """The GA asks for costs and violations in two calls. One prediction serves both."""
@@ -246,7 +247,8 @@ class Search:
         Among equals, as where a prediction is at its bound, the first are those whose distance
         from real rows is nearest to `best_distance`.
         """
-        genes, costs, violations = self._all("genes"), self._all("costs"), self._all("violations")
+        genes, costs = self._all(lambda batch: batch.genes), self._all(lambda batch: batch.costs)
+        violations = self._all(lambda batch: batch.violations)
         feasible = np.flatnonzero(~violations.any(axis=1) & np.isfinite(costs).all(axis=1))
         if not len(feasible):
             return genes[:0], costs[:0]
