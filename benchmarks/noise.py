@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import re
 import sys
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -35,13 +36,16 @@ SHAPES = {
     "grouped": (15, 25, 4, 4),
     "wide": (30, 40, 1, 60),
     "tiny": (12, 24, 1, 3),
+    "counted": (20, 30, 4, 3),
+    "numbered": (20, 30, 4, 3),
+    "designed": (27, 27, 2, 3),
 }
 CLAIMS = {
     "skill": "better than a guess",
     "driver": "depend most on",
     "rule": "most informative rule|A set of fuzzy rules predicts",
     "best": "learly the best|does clearly better|was better than a random start",
-    "wrong driver": r"depend most on .*\bx(?![01]\b)\d",
+    "wrong driver": r"depend most on .*\b(x(?![01]\b)\d|Measurement|RoomTemp|Mix|Age|Trial)",
 }
 
 
@@ -58,12 +62,21 @@ def table(number: int, signal: bool) -> tuple[str, pd.DataFrame]:
         return (shared + own * rng.normal(size=shared.shape)) / np.hypot(1, own)
 
     x = draw(inputs, 0.5 if shape == "grouped" else 0.005)
+    if shape == "designed":
+        x = np.repeat(list(product([-1.2, 0, 1.2], repeat=inputs)), copies, axis=0)
     y = draw(1, 0.2)[:, 0]
     if signal:
         y = 0.8 * x[:, 0] + 0.4 * x[:, 1] + 0.2**0.5 * y
     frame = pd.DataFrame(x.round(3)).add_prefix("x")
     if shape == "grouped":
         frame.insert(0, "Specimen ID", [f"S{unit}" for unit in np.arange(units).repeat(copies)])
+    turn = np.tile(np.arange(copies), units)
+    if shape == "counted":
+        frame = frame.assign(Measurement=turn + 1, RoomTemp=rng.normal(21, 1, len(x)).round(1))
+    if shape == "numbered":
+        frame = frame.assign(Mix=np.arange(units).repeat(copies) + 1, Age=7 * 2**turn)
+    if shape == "designed":
+        frame = frame.assign(Trial=turn + 1)
     if number // len(SHAPES) % 2:
         cuts = [[0.5], [0.7], [0.33, 0.67]][rng.integers(3)]
         return shape, frame.assign(y=[f"c{code}" for code in np.digitize(y, np.quantile(y, cuts))])

@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from evotab.data.averaging import replicate_means
 from evotab.data.dataset import Dataset
-from evotab.data.groups import find_groups
+from evotab.data.groups import find_groups, groups_for_fit
 from evotab.data.preparation import prepare
 from evotab.data.protocol import make_protocol
 from evotab.data.settings import Splitting, TableSettings
@@ -88,6 +88,8 @@ def test_replicates_are_found_in_an_untidy_table(change):
         np.exp(3 * specimens(300, 1, 2)[0]),
         specimens(500, 1, 3)[0].cumsum(),
         specimens(4, 100, 3, 0.05)[0],
+        specimens(10, 30, 8, 0.2)[0],
+        grid(*[range(5)] * 3) + 0.03 * specimens(125, 1, 3)[0],
         grid(np.linspace(0, 1, 200), [1, 2, 3]),
         grid(*[np.linspace(0, 1, 40)] * 2),
         grid(10.0 ** np.arange(8), [1, 2, 3]),
@@ -100,7 +102,7 @@ def test_dense_and_gridded_rows_are_independent(inputs):
 
 def test_classes_that_are_one_group_each_are_still_split():
     inputs, own = specimens(10, 12)
-    assert units(inputs, labels=own).max() + 1 == len(own)
+    assert units(inputs, y=own).max() + 1 == len(own)
 
 
 @pytest.mark.parametrize("dropped", [[], ["Sample ID"]])
@@ -163,6 +165,124 @@ def test_a_factorial_in_triplicate_holds_out_whole_settings(run):
 def test_a_few_replicated_specimens_do_not_make_a_design(run):
     own = np.r_[np.arange(30), np.repeat(np.arange(6), 3)]
     assert stay_together(own, run(specimens(30, 1)[0].iloc[own])[1])
+
+
+def measured_again(extra, count=30, scatter=0.0, seed=0):
+    inputs, own = specimens(count, 4, 3, scatter, seed)
+    rng, turn = np.random.default_rng(seed + 100), inputs.groupby(own).cumcount().to_numpy()
+    columns = {
+        "Rep #": turn + 1.0,
+        "Measurement": turn + 1.0,
+        "Position": pd.Categorical(np.array(list("abcd"))[turn]),
+        "Operator": pd.Categorical(rng.choice(["Ann", "Bo", "Cy"], len(own))),
+        "RoomTemp": rng.normal(21, 1, len(own)).round(1),
+        "Humidity": rng.normal(50, 5, len(own)),
+        "Age": 7.0 * 2**turn,
+    }
+    return inputs.round(3).assign(**{name: columns[name] for name in extra.split(", ")}), own
+
+
+@pytest.mark.parametrize("scatter", [0, 0.02])
+@pytest.mark.parametrize(
+    "extra", ["Rep #", "Measurement", "Position", "Operator, Age", "RoomTemp", "RoomTemp, Humidity"]
+)
+def test_specimens_are_found_whatever_other_columns_do(extra, scatter):
+    inputs, own = measured_again(extra, scatter=scatter)
+    assert adjusted_rand_score(own, units(inputs)) > 0.9
+
+
+def test_the_ages_of_a_specimen_are_not_averaged():
+    inputs, own = measured_again("Age")
+    assert adjusted_rand_score(own, units(inputs)) == 1
+    assert len(means_of(inputs, np.arange(120.0))) == 120
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("inputs", "scatter"), [(3, 0.08), (3, 0.1), (5, 0.15), (8, 0.15)])
+def test_replicates_with_modest_scatter_stay_together(inputs, scatter, seed):
+    table, own = specimens(40, 4, inputs, scatter, seed)
+    found = pd.Series(units(table))
+    assert (found.groupby(own).nunique() == 1).mean() >= 0.9
+    assert found.nunique() >= 20
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("concrete", 851), ("fish-toxicity", 775), ("wisconsin", 449), ("auto-mpg", 392)],
+)
+def test_public_tables_group_only_their_replicates(name, count):
+    inputs = pd.read_csv(RESOURCES / f"{name}.csv").iloc[:, :-1].astype(float)
+    assert groups_for_fit(inputs, None, None)[0].units.max() + 1 == count
+
+
+@pytest.mark.parametrize(
+    ("name", "is_input"), [("Mix No.", False), ("Run", False), ("Heat", True), ("pid", True)]
+)
+def test_numbers_that_fix_the_inputs_are_an_identifier(run, name, is_input):
+    own = np.repeat(np.arange(30), 4)
+    # With so few levels, only the numbering shows the mixes.
+    mixes = pd.DataFrame(np.random.default_rng(0).integers(5, size=(30, 3))[own]).add_prefix("x")
+    prepared, protocol = run(mixes.assign(Age=[7, 28, 56, 90] * 30, **{name: own + 1}))
+    assert stay_together(own, protocol)
+    assert (name in prepared.dataset.inputs) == is_input
+
+
+def test_a_temperature_that_fixes_other_inputs_is_no_identifier(run):
+    table = grid(range(20, 50), [5, 10, 20]).assign(a=lambda t: 1 / t.x0, b=lambda t: t.x0**2)
+    dataset = run(table)[0].dataset
+    assert (dataset.inputs.shape[1], dataset.units.max()) == (4, 89)
+
+
+def test_materials_called_samples_are_a_factor(run):
+    table = pd.DataFrame(product(["PLA", "ABS", "PETG", "Nylon", "PC"], range(200, 260, 10)))
+    prepared, _ = run(table.set_axis(["Sample", "Temp"], axis=1))
+    assert list(prepared.dataset.inputs) == ["Sample", "Temp"]
+    assert prepared.dataset.units.max() == 29
+    assert not any("Sample" in note for note in prepared.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("Pipe ID", [15, 20, 25, 32, 40, 50, 65, 80, 100, 125, 150, 200]), ("Core", range(1, 17))],
+)
+def test_a_name_alone_leaves_no_column_out(run, name, values):
+    prepared, _ = run(specimens(48, 1)[0].assign(**{name: np.resize(values, 48)}))
+    assert name in prepared.dataset.inputs
+
+
+def test_an_included_identifier_still_groups(run):
+    own = np.repeat(np.arange(30), 4)
+    prepared, protocol = run(specimens(120, 1)[0].assign(Specimen_ID=own), include="Specimen_ID")
+    assert "Specimen_ID" in prepared.dataset.inputs
+    assert stay_together(own, protocol)
+
+
+@pytest.mark.parametrize(
+    ("name", "effects", "left_out"),
+    [("Trial", (0, 0), 3), ("Shot", (1, 0), 3), ("Passes", (1, 1), 1), ("Passes", (0, 0), 1)],
+)
+def test_a_counter_in_a_factorial_is_told_from_a_factor(run, name, effects, left_out):
+    table = grid([-1, 1], [-1, 1], [-1, 1], [1, 2, 3])
+    y = table[["x0", "x3"]] @ effects + np.random.default_rng(0).normal(0, 0.2, 24)
+    prepared, protocol = run(table.rename(columns={"x3": name}).assign(Y=y))
+    assert {len(split.test) for split in protocol.splits[:-1]} == {left_out}
+    assert len(set(prepared.dataset.groups.replicates)) == 24
+
+
+def test_counted_centre_runs_are_still_left_out_one_at_a_time(run):
+    factors = pd.read_csv(CASES / "central-composite.csv").iloc[:, 1:4]
+    table = factors.assign(Trial=factors.groupby(list(factors)).cumcount() + 1)
+    assert [len(split.test) for split in run(table)[1].splits[:-1]] == [1] * 20
+
+
+def test_an_order_that_is_not_time_gets_no_warning(run):
+    design = grid(*[[-1, 0, 1]] * 3).iloc[np.r_[9:27, :9]]
+    inputs, own = specimens(30, 6, scatter=0)
+    by_specimen = inputs.assign(Y=np.random.default_rng(0).normal(size=30)[own]).iloc[own.argsort()]
+    by_dose = specimens(120, 1)[0].assign(Dose=np.arange(120) // 10, Y=lambda t: t.Dose + 2 * t.x0)
+    for table in (design.assign(Y=design.x0**2 + design.x1 / 3), by_specimen, by_dose):
+        assert not any("follows" in warning for warning in run(table)[0].data_warnings)
+    assert "follows" in run(by_dose.rename(columns={"Dose": "Year"}))[0].data_warnings[0]
 
 
 def means_of(inputs, y):

@@ -25,7 +25,7 @@ def line(rows, seed=0):
     return pd.DataFrame({"a": a, "b": b, "y": a + noise / 2}).round(3)
 
 
-@pytest.mark.parametrize("number", [0, 1, 7, 8, 4])
+@pytest.mark.parametrize("number", [0, 1, 10, 11, 4, 5, 6])
 def test_nothing_is_claimed_of_noise(number):
     found = NOISE["claims"](number, signal=False)
     assert not any(found[claim] for claim in NOISE["CLAIMS"]), found["headline"]

@@ -9,20 +9,18 @@ import pandas as pd
 from evotab.data.bounds import bounds_fault, in_words
 from evotab.data.dataset import Dataset
 from evotab.data.groups import Groups, find_groups
-from evotab.data.identifiers import recurring_identifiers
+from evotab.data.identifiers import Identifier, recurring_identifiers
 from evotab.data.settings import Splitting, TableSettings
 from evotab.errors import UserError
 from evotab.reading.cells import Cells
 
 
 def identifiers_in(
-    cells: Cells, kept: np.ndarray, table: TableSettings, splitting: Splitting, targets: list[str]
-) -> dict[str, np.ndarray]:
-    """The recurring identifiers among the columns to which the user has given no other use."""
-    if not splitting.equal_rows_together:
-        return {}
+    cells: Cells, kept: np.ndarray, splitting: Splitting, targets: list[str]
+) -> dict[str, Identifier]:
+    """The recurring identifiers, whether or not the user includes or ignores them as inputs."""
     keys = [name for name in (splitting.group, splitting.time) if isinstance(name, str)]
-    used = {*targets, *map(cells.find, (*table.include, *keys))}
+    used = {*targets, *map(cells.find, keys)}
     columns = [cells.column(name) for name in cells.names if name not in used]
     values = {one.name: one.values for one in columns if one.kind != "date"}
     return recurring_identifiers(pd.DataFrame(values)[kept]) if values else {}
@@ -33,13 +31,13 @@ def with_groups(
     rows: int,
     splitting: Splitting,
     key: np.ndarray | None,
-    identifiers: Mapping[str, np.ndarray],
+    identifiers: Mapping[str, Identifier],
 ) -> tuple[Dataset, list[str]]:
     """The first `rows` are the table's own. A test table's rows do not affect their groups."""
     given = key[:rows] if splitting.group and key is not None else None
-    labels = dataset.y[:rows] if dataset.classes else None
+    y = None if dataset.targets.empty else dataset.y[:rows]
     if splitting.equal_rows_together:
-        groups, notes = find_groups(dataset.inputs[:rows], labels, given, identifiers)
+        groups, notes = find_groups(dataset.inputs[:rows], y, given, identifiers)
     else:
         groups, notes = Groups(np.arange(rows) if given is None else given, np.arange(rows)), []
     if rows < len(dataset):

@@ -1,12 +1,14 @@
 """What a user should know about a table before trusting its scores."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from evotab.data.dataset import Dataset, contingency_table
-from evotab.names import listed, quoted
+from evotab.names import listed, quoted, words
+from evotab.reading.limits import FEWEST_ROWS
 
 LEAK_CORRELATION = 0.99
 # An input is nearly the target itself if it differs by less than this fraction of the target's SD.
@@ -16,6 +18,7 @@ LEAK_AGREEMENT = 0.98
 EXTREME = 3
 # A correlation of this many standard errors arises by chance in one table of a thousand.
 CRITICAL_Z = 3.3
+_TIME = re.compile(r"\b(time|date|year|quarter|month|week|day|hour)\b|^t$|时间|日期|年|月")
 
 
 def likely_leaks(dataset: Dataset) -> list[str]:
@@ -93,6 +96,8 @@ def copied_rows(training: pd.DataFrame, test: pd.DataFrame) -> int:
 
 def follows_order(dataset: Dataset, dates: Mapping[str, np.ndarray]) -> list[str]:
     """dates: (rows,) for each column of dates. They are tried before the order of the rows."""
+    if dataset.groups and dataset.groups.designed:
+        return []
     orders = {
         (f'the dates in "{name}"', f'`time: "{name}"` (--time "{name}")'): np.argsort(
             days, kind="stable"
@@ -100,19 +105,31 @@ def follows_order(dataset: Dataset, dates: Mapping[str, np.ndarray]) -> list[str
         for name, days in dates.items()
         if not np.isnan(days).any()
     }
-    orders["the order of the rows", "`time: true` (--time rows)"] = np.arange(len(dataset))
+    sorted_by = [str(name) for name, x in dataset.inputs.items() if _is_sorted(x)]
+    # Rows sorted by an input follow that input, which says nothing about time unless it is time.
+    if not sorted_by or any(_TIME.search(words(name)) for name in sorted_by):
+        orders["the order of the rows", "`time: true` (--time rows)"] = np.arange(len(dataset))
     warnings = []
     for place, target in enumerate(dataset.targets):
         y = dataset.y if dataset.classes else dataset.y[:, place]
         follows = _classes_follow if dataset.classes else _numbers_follow
         for (what, setting), order in orders.items():
-            if follows(y[order]):
+            # Replicates in a row agree without any trend, so they count once.
+            firsts = order[np.diff(dataset.units[order], prepend=-1) != 0]
+            if len(firsts) >= FEWEST_ROWS and follows(y[firsts]):
                 warnings.append(
                     f'"{target}" follows {what}. If that is an order in time, random splits '
                     f"flatter the scores and a time split is the honest one: set {setting}."
                 )
                 break
     return warnings
+
+
+def _is_sorted(column: pd.Series) -> bool:
+    """Numbers that only rise or only fall, or labels that each come in one block."""
+    if column.dtype.kind != "f":
+        column = pd.Series(pd.factorize(column)[0])
+    return bool(column.is_monotonic_increasing or column.is_monotonic_decreasing)
 
 
 def _numbers_follow(y: np.ndarray) -> bool:

@@ -7,14 +7,21 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from evotab.data.identifiers import CONSTANT_WITHIN, recurring_identifiers, variance_within
-from evotab.data.replicates import components, replicate_sets, without_counters
+from evotab.data.identifiers import (
+    CONSTANT_WITHIN,
+    Identifier,
+    recurring_identifiers,
+    variance_within,
+)
+from evotab.data.replicates import connected, replicate_sets, without_counters
+from evotab.data.specimens import counted_settings, measured_specimens
 from evotab.errors import UserError
 
 # With fewer units, holding some out would test only on settings far from all that were seen.
 FEWEST_UNITS = 5
 MOST_RUNS, MOST_FACTORS, MOST_LEVELS = 100, 20, 7
 """Of a designed experiment. The levels are those of its typical factor."""
+TOGETHER = "Each group stays on one side of every split."
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,64 +52,100 @@ class Groups:
 
 def find_groups(
     inputs: pd.DataFrame,
-    labels: np.ndarray | None = None,
+    y: np.ndarray | None = None,
     given: np.ndarray | None = None,
-    identifiers: Mapping[str, np.ndarray] | None = None,
+    identifiers: Mapping[str, Identifier] | None = None,
 ) -> tuple[Groups, list[str]]:
     """The groups, and what to tell the user.
 
-    labels: (rows,) class numbers, if any. given: (rows,) the user's own groups, from 0.
+    y: (rows,) class numbers, or (rows, targets). given: (rows,) the user's own groups, from 0.
     """
+    labels, amounts = (y, None) if y is not None and y.ndim == 1 else (None, y)
     rows, notes = np.arange(len(inputs)), []
     units = rows if given is None else given
-    for name, specimens in (identifiers or {}).items():
-        if (joined := _joined(units, specimens, labels)) is not None:
+    for name, identifier in (identifiers or {}).items():
+        if (joined := _joined(units, identifier.specimens, labels)) is not None:
             units = joined
-            notes.append(
-                f'"{name}" names {specimens.max() + 1:,} specimens or groups in {len(rows):,} '
-                "rows. The rows of each stay on one side of every split."
-            )
+            notes.append(_identifier_note(name, identifier, name in inputs))
     inputs, specimens = without_counters(inputs), units
     sets, named = replicate_sets(inputs), units.max() < rows[-1]
-    sizes = np.bincount(sets)
     designed = labels is None and not named and _is_designed(inputs, sets)
+    if not named and (found := _unnamed_specimens(inputs, amounts, designed)):
+        hidden, sign = found
+        joined = _joined(sets, hidden, labels)
+        if joined is not None and joined.max() < sets.max():
+            if _are_constant_within(inputs, joined):
+                sets = joined
+            else:
+                note = f"{sign}: {len(rows):,} rows in {joined.max() + 1:,} groups. {TOGETHER}"
+                return Groups(joined, sets, designed), [note]
+    sizes = np.bincount(sets)
     if designed and np.median(sizes) == 1:
         if sizes.max() > 1:
             notes.append("This is a designed experiment, whose repeated runs are independent.")
         return Groups(rows, rows, designed), notes
     if named and _are_constant_within(inputs, specimens):
-        sets = _connected(sets, specimens)
+        sets = connected(sets, specimens)
     repeated = len(rows) - len(sizes)
     if repeated and (joined := _joined(units, sets, labels)) is not None:
         units = joined
         notes.append(
             f"Replicates, with equal or nearly equal inputs: {sizes[sizes > 1].sum():,} rows in "
-            f"{np.sum(sizes > 1):,} groups. Each group stays on one side of every split."
+            f"{np.sum(sizes > 1):,} groups. {TOGETHER}"
         )
     elif repeated:
         designed = False
-        notes.append(
-            "The same inputs recur so widely that equal rows cannot stay on one side of a split. "
-            "The test scores hold for inputs that training has seen."
+        why = (
+            "Different groups were measured at the same inputs."
+            if named
+            else "Inputs recur so widely that equal rows cannot stay on one side of a split."
         )
+        notes.append(f"{why} The test scores hold for inputs that training has seen.")
     # Two specimens at one setting are two observations.
     replicates = pd.factorize(sets * len(rows) + (specimens if named else units))[0]
     return Groups(units, replicates, designed), notes
 
 
 def groups_for_fit(
-    inputs: pd.DataFrame, labels: np.ndarray | None, groups: Any
+    inputs: pd.DataFrame, y: np.ndarray | None, groups: Any
 ) -> tuple[Groups, list[str]]:
     """The same for an estimator. groups: what its `fit` was given."""
     if groups is None:
-        return find_groups(inputs, labels, None, recurring_identifiers(inputs))
+        return find_groups(inputs, y, None, recurring_identifiers(inputs))
     groups = np.asarray(groups, dtype=object)
     if groups.shape not in ((len(inputs),), (len(inputs), 1)):
         raise UserError(f"`groups` needs one label for each of the {len(inputs):,} rows of X.")
     given = pd.factorize(groups.ravel())[0]
     if given.min() < 0:
         raise UserError(f"`groups` is blank at position {given.argmin()}. Give every row a group.")
-    return find_groups(inputs, labels, given)
+    return find_groups(inputs, y, given)
+
+
+def _identifier_note(name: str, identifier: Identifier, is_input: bool) -> str:
+    specimens = identifier.specimens
+    note = (
+        f'"{name}" {"names" if identifier.certain else "may name"} {specimens.max() + 1:,} '
+        f"specimens or groups in {len(specimens):,} rows. {TOGETHER}"
+    )
+    if is_input:
+        note += (
+            " It is also an input. If it is only a label, leave it out. If it is only a factor, "
+            "`equal_rows_together: false` ends the grouping."
+        )
+    return note
+
+
+def _unnamed_specimens(
+    inputs: pd.DataFrame, y: np.ndarray | None, designed: bool
+) -> tuple[np.ndarray, str] | None:
+    """(rows,) each row's specimen, and what shows it."""
+    if counted := counted_settings(inputs, y):
+        name, settings = counted
+        only_centre = designed and np.median(np.bincount(settings)) == 1
+        return None if only_centre else (settings, f'"{name}" seems to count repeats of a setting')
+    if designed or (specimens := measured_specimens(inputs)) is None:
+        return None
+    return specimens, "Rows agree in some inputs far beyond chance, as those of one specimen do"
 
 
 def _is_designed(inputs: pd.DataFrame, sets: np.ndarray) -> bool:
@@ -126,15 +169,10 @@ def _are_constant_within(inputs: pd.DataFrame, specimens: np.ndarray) -> bool:
 
 def _joined(units: np.ndarray, sets: np.ndarray, labels: np.ndarray | None) -> np.ndarray | None:
     """Units that keep the sets together too, or None if those could not be split soundly."""
-    joined = _connected(units, sets)
+    joined = connected(units, sets)
     sizes = np.bincount(joined)
     # A class that is one unit could not be both learnt and tested.
     fewest = max(FEWEST_UNITS, 0 if labels is None else 2 * len(np.unique(labels)))
     # Two crossed groupings, such as subjects and settings, can connect most rows into one unit.
     chained = sizes.max() > max(len(units) / 2, np.bincount(units).max(), np.bincount(sets).max())
     return None if chained or len(sizes) < min(fewest, units.max() + 1) else joined
-
-
-def _connected(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(rows,) numbers from 0, equal for rows that either grouping connects."""
-    return pd.factorize(components(first, len(first) + second, 2 * len(first))[first])[0]

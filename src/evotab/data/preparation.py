@@ -58,8 +58,9 @@ def prepare(table: TableSettings, splitting: Splitting) -> Prepared:
             f"Scores on fewer than {FEWEST_ROWS} would mean nothing."
         )
     columns = {name: targets.get(name) or cells.column(name) for name in cells.names}
-    identifiers = identifiers_in(cells, kept, table, splitting, list(targets))
-    facts = _assign_roles(cells, columns, targets, kept, table, splitting, list(identifiers))
+    identifiers = identifiers_in(cells, kept, splitting, list(targets))
+    labels = [name for name, one in identifiers.items() if one.certain]
+    facts = _assign_roles(cells, columns, targets, kept, table, splitting, labels)
     inputs = {fact.name: columns[fact.name] for fact in facts if fact.role == "input"}
     frame = frame_of(inputs | targets)
     frame, rows = frame if kept.all() else frame[kept], cells.rows[kept]
@@ -73,14 +74,11 @@ def prepare(table: TableSettings, splitting: Splitting) -> Prepared:
             *(c.note for c in used if c.note),
             *_input_notes(dataset, facts),
         ]
-        dates = {n: columns[n].array[kept] for n in _named(facts, roles.DATES)}
         warnings = [
             *data_warnings.likely_leaks(dataset),
             *warnings,
             *data_warnings.extreme_rows(dataset),
         ]
-        if not (splitting.time or splitting.group or splitting.separate_test):
-            warnings += data_warnings.follows_order(dataset, dates)
     else:
         notes = []
     key = _key(cells, kept, splitting)
@@ -92,6 +90,9 @@ def prepare(table: TableSettings, splitting: Splitting) -> Prepared:
         dataset = replace(both, balanced=dataset.balanced)
         key = None if key is None else np.append(key, key.max() + 1 + np.arange(len(test)))
     dataset, grouped = with_groups(dataset, len(rows), splitting, key, identifiers)
+    if table.file and not (splitting.time or splitting.group or splitting.separate_test):
+        dates = {n: columns[n].array[kept] for n in _named(facts, roles.DATES)}
+        warnings += data_warnings.follows_order(dataset, dates)
     dataset, bounded = with_bounds(dataset, cells, table)
     notes += [*bounded, *grouped]
     if dataset.balanced:
@@ -159,7 +160,8 @@ def _assign_roles(
         elif name in key_roles:
             role = key_roles[name]
         elif name in identifiers:
-            role, reason = "group", roles.IDENTIFIER
+            role = "group" if splitting.equal_rows_together else "left out"
+            reason = roles.IDENTIFIER
         else:
             reason = "as asked" if name in ignored else _reason(column, kept, targets)
             role = "left out" if reason else "input"

@@ -16,7 +16,7 @@ CHANCE = 1e-3
 FEWEST_SETS = 6
 SAMPLE_ROWS, MOST_ROWS_TO_IMPUTE = 2_000, 5_000
 MOST_AXES, MOST_DISTANCES, MOST_LINKS = 16, 10_000_000, 16
-_COUNTER = re.compile(r"(rep|repl|replicate|replication|repeat|repetition|重复|平行)( no| number)?")
+_COUNTER = re.compile(r"(rep(l|licate|lication|eat|etition)?|重复|平行)( (no|nr|number|id|#))?")
 
 
 def equal_rows(inputs: pd.DataFrame) -> np.ndarray:
@@ -47,7 +47,7 @@ def replicate_sets(inputs: pd.DataFrame) -> np.ndarray:
     measured = numbers.loc[:, are_measured(numbers.iloc[sample])]
     if measured.empty:
         return duplicates
-    values, cells = _scaled(measured, sample), equal_rows(distinct.drop(columns=measured.columns))
+    values, cells = scaled(measured, sample), equal_rows(distinct.drop(columns=measured.columns))
     radius = _replicate_radius(_points(values, cells))
     if radius is None:
         return duplicates
@@ -56,7 +56,7 @@ def replicate_sets(inputs: pd.DataFrame) -> np.ndarray:
 
         # A blank must not separate a row from its replicates.
         values = KNNImputer(n_neighbors=1).fit_transform(values)
-    return _linked(_points(values, cells), radius)[duplicates]
+    return linked(_points(values, cells), radius)[duplicates]
 
 
 def are_measured(numbers: pd.DataFrame) -> np.ndarray:
@@ -66,7 +66,12 @@ def are_measured(numbers: pd.DataFrame) -> np.ndarray:
     return (np.diff(ordered, axis=0) > 0).sum(axis=0) + 1 > len(numbers) ** 0.5
 
 
-def components(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
+def connected(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(rows,) numbers from 0, equal for rows that either grouping connects."""
+    return pd.factorize(_components(first, len(first) + second, 2 * len(first))[first])[0]
+
+
+def _components(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
     """(size,) a number that points share if the links from `first` to `second` connect them."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -75,7 +80,7 @@ def components(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
     return connected_components(links, directed=False)[1]
 
 
-def _scaled(measured: pd.DataFrame, sample: np.ndarray) -> np.ndarray:
+def scaled(measured: pd.DataFrame, sample: np.ndarray) -> np.ndarray:
     """In standard deviations that neither an outlier nor a long tail inflates."""
     values = measured.to_numpy(dtype=float, copy=True)
     quantiles = np.nanquantile if np.isnan(values).any() else np.quantile
@@ -124,9 +129,10 @@ def _replicate_radius(points: np.ndarray) -> float | None:
     return float(radii[gaps[np.argmax((2 * near - wider)[gaps])] + 1])
 
 
-def _linked(points: np.ndarray, radius: float) -> np.ndarray:
+def linked(points: np.ndarray, radius: float) -> np.ndarray:
+    """(rows,) a number that points share if steps within the radius connect them."""
     from scipy.spatial import KDTree
 
     distances, others = KDTree(points).query(points, MOST_LINKS, distance_upper_bound=radius)
     near = np.isfinite(distances)
-    return components(np.nonzero(near)[0], others[near], len(points))
+    return _components(np.nonzero(near)[0], others[near], len(points))

@@ -58,8 +58,13 @@ def reason_to_leave_out(column: Column) -> str | None:
     if _REMARKS.fullmatch(name) and (column.kind == "text" or column.problem):
         return FREE_TEXT
     if column.kind == "text":
-        return _text_reason(column, name, count, len(values))
+        return _text_reason(column, count, len(values))
     return _number_reason(column, values, name, count) if count > 1 else None
+
+
+def is_run_name(name: str) -> bool:
+    """Whether it reads like "Trial" or "Mix No.". The values must bear that out."""
+    return bool(_RUN.fullmatch(words(name)) or _PERHAPS_RUN.search(words(name)))
 
 
 def is_constant(cells: np.ndarray | pd.Categorical | pd.Series) -> bool:
@@ -85,9 +90,7 @@ def counts_rows(values: np.ndarray) -> bool:
     return bool(spans and not (values % 1).any() and len(pd.unique(values)) == len(values))
 
 
-def _text_reason(column: Column, name: str, count: int, filled: int) -> str | None:
-    if _IDENTIFIER.search(name) and count > 10:
-        return IDENTIFIER
+def _text_reason(column: Column, count: int, filled: int) -> str | None:
     hardly_recur = count == filled or count > max(10, filled / 2) or count > MOST_LABELS
     sentences = count > 20 and np.mean([len(text) for text in column.values.cat.categories]) > 40
     return FREE_TEXT if hardly_recur or sentences else None
@@ -98,15 +101,15 @@ def _number_reason(column: Column, values: np.ndarray, name: str, count: int) ->
         return DATES
     if (np.floor(values) < values).any() or _UNIT_IN_NAME.search(column.name):
         return None
-    if _IDENTIFIER.search(name) and (count == len(values) or count > 10):
+    if _IDENTIFIER.search(name) and count > 0.9 * len(values):
         return IDENTIFIER
     # A name alone is weak evidence, and so is a temperature that rises a degree at a time.
-    if named := _RUN.fullmatch(name):
+    if _RUN.fullmatch(name):
         in_order = np.mean(np.diff(values) == 1) >= 0.8
         if in_order or (count > 0.9 * len(values) and not _ALSO_AMOUNT.fullmatch(name)):
             return RUN_NUMBER
     if not counts_rows(values):
         return None
-    if named or _PERHAPS_RUN.search(name):
+    if is_run_name(name):
         return RUN_NUMBER
     return COUNTS_UP if name == "x1" else None

@@ -80,8 +80,7 @@ class _NetworkEstimator(TableEstimator):
         self.notes_: list[str] = []
         if method and not (method.validates or splits or groups is not None):
             return dataset
-        labels = dataset.y if dataset.classes else None
-        found, self.notes_ = groups_for_fit(dataset.inputs, labels, groups)
+        found, self.notes_ = groups_for_fit(dataset.inputs, dataset.y, groups)
         self.groups_ = found.units
         return replace(dataset, groups=found)
 
