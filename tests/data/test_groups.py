@@ -191,6 +191,12 @@ def test_specimens_are_found_whatever_other_columns_do(extra, scatter):
     assert adjusted_rand_score(own, units(inputs)) > 0.9
 
 
+def test_blanks_do_not_hide_specimens():
+    inputs, own = measured_again("RoomTemp")
+    blank = np.random.default_rng(0).random(inputs.shape) < 0.04
+    assert adjusted_rand_score(own, units(inputs.mask(blank))) > 0.9
+
+
 def test_the_ages_of_a_specimen_are_not_averaged():
     inputs, own = measured_again("Age")
     assert adjusted_rand_score(own, units(inputs)) == 1

@@ -51,12 +51,16 @@ def replicate_sets(inputs: pd.DataFrame) -> np.ndarray:
     radius = _replicate_radius(_points(values, cells))
     if radius is None:
         return duplicates
+    return linked(_points(filled(values), cells), radius)[duplicates]
+
+
+def filled(values: np.ndarray) -> np.ndarray:
+    """Blanks take the nearest row's values, so as not to separate a row from its replicates."""
     if np.isnan(values).any() and len(values) <= MOST_ROWS_TO_IMPUTE:
         from sklearn.impute import KNNImputer
 
-        # A blank must not separate a row from its replicates.
-        values = KNNImputer(n_neighbors=1).fit_transform(values)
-    return linked(_points(values, cells), radius)[duplicates]
+        return KNNImputer(n_neighbors=1).fit_transform(values)
+    return np.nan_to_num(values)
 
 
 def are_measured(numbers: pd.DataFrame) -> np.ndarray:

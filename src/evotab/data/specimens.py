@@ -3,7 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from evotab.data.replicates import FEWEST_SETS, are_measured, connected, equal_rows, linked, scaled
+from evotab.data.replicates import (
+    FEWEST_SETS,
+    are_measured,
+    connected,
+    equal_rows,
+    filled,
+    linked,
+    scaled,
+)
 from evotab.data.roles import is_run_name
 
 NEARLY_ALL = 0.9
@@ -29,16 +37,19 @@ def measured_specimens(inputs: pd.DataFrame) -> np.ndarray | None:
     if len(columns) < 2 or len(numbers) < 2 * FEWEST_SETS:
         return None
     measured = numbers.iloc[:, rng.permutation(columns)[:MOST_COLUMNS]]
-    values, probes = _unrounded(measured, rng), rng.permutation(len(measured))[:PROBES]
-    steady = _steady_columns(values, probes)
+    values, order = _unrounded(measured, rng), rng.permutation(len(measured))
+    blanks = np.isnan(values).sum(axis=1)
+    probes = order[blanks[order] <= np.median(blanks)][:PROBES]
+    steady = _steady_columns(np.nan_to_num(values), probes)
     measured, points = measured.iloc[:, steady], values[:, steady] / len(steady) ** 0.5
-    near, shuffled = (_nearest(one, probes) for one in (points, rng.permuted(points, axis=0)))
+    known = np.nan_to_num(points)
+    near, shuffled = (_nearest(one, probes) for one in (known, rng.permuted(known, axis=0)))
     # A grid stays a grid when its columns are shuffled.
     if np.quantile(near, NEARLY_ALL) > FARTHEST or CLOSER * np.median(near) >= np.median(shuffled):
         return None
     if measured.corr("spearman").abs().min(axis=None) > SAME_RANKING:
         return None
-    if (sets := _separate_sets(points, near)) is None:
+    if (sets := _separate_sets(filled(points), near)) is None:
         return None
     return connected(sets, equal_rows(measured))[duplicates]
 
@@ -99,7 +110,7 @@ def _unrounded(measured: pd.DataFrame, rng: np.random.Generator) -> np.ndarray:
     """Scaled, and spread over the step of their rounding, so that ties by chance come apart."""
     steps = measured.apply(lambda column: np.diff(np.unique(column.dropna())).min()).to_numpy()
     values = scaled(measured + steps * rng.random(measured.shape), np.arange(len(measured)))
-    return np.nan_to_num(values).clip(-1e9, 1e9)
+    return values.clip(-1e9, 1e9)
 
 
 def _steady_columns(values: np.ndarray, probes: np.ndarray) -> np.ndarray:
