@@ -48,3 +48,5 @@ def test_evotab_run_works_once_installed(source, light):
     assert "Report:" in said
     assert b"sepal_width" in light.read("evotab-iris/results/report.html")
     assert str(installed).encode() in light.read("evotab-iris/results/workflow.log")
+    wheel = next(light.path.glob("evotab-iris/mlruns/models/*/artifacts/*.whl"))
+    assert wheel.stat().st_size < 200_000
