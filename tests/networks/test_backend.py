@@ -8,8 +8,9 @@ import numpy as np
 
 from evotab import NetworkRegressor
 from evotab.networks.settings import Training
+from evotab.networks.training import descent
 from evotab.networks.training.backend import Program
-from evotab.networks.training.descent import LOOPS_KEPT
+from evotab.networks.training.descent import SHAPES_KEPT
 
 # On a table of this size, TensorFlow's sums differ between one thread and several.
 SCRIPT = """
@@ -46,4 +47,13 @@ def test_new_shapes_of_table_leave_no_more_graphs_behind():
         gc.collect()
         return sum(type(thing) is Program for thing in gc.get_objects())
 
-    assert graphs_after(range(1, LOOPS_KEPT + 1)) == graphs_after([20, 21])
+    assert graphs_after(range(1, SHAPES_KEPT + 1)) == graphs_after([20, 21])
+
+
+def test_many_networks_on_one_table_are_each_compiled_once(monkeypatch):
+    compiled = []
+    monkeypatch.setattr(descent, "Program", lambda *given: compiled.append(1) or Program(*given))
+    X = np.random.default_rng(0).normal(size=(20, 13))
+    for hidden in [*range(1, 7)] * 2:
+        NetworkRegressor(hidden=hidden, train=Training(epochs=1)).fit(X, X[:, 0])
+    assert len(compiled) == 6

@@ -1,7 +1,7 @@
 """First-order training of many networks at once, in one compiled loop."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -17,8 +17,8 @@ from evotab.networks.training.optimisers import Moments, Options, options_of, up
 EPOCHS_A_CALL = 256
 SHUFFLED_A_CALL = 2_000_000
 """The most row numbers that are drawn ahead."""
-LOOPS_KEPT = 4
-"""Each shape of table or network has its own compiled loop, of several megabytes."""
+SHAPES_KEPT, LOOPS_A_SHAPE = 4, 128
+"""A compiled loop takes several megabytes. A search over structures needs many for one table."""
 WORST_RISE = 1.04
 """An epoch that multiplies the loss by more than this is undone, as in MATLAB's traingda."""
 
@@ -84,7 +84,8 @@ def descend(
         orders = _shuffle(rngs, sizes, (span, count, length), needed) if batch else None
         if not curves:
             with _tracing:
-                loop = _compiled(network, batch, span, _specs(state, *fixed, orders))
+                compiled = _loops_for(fixed[0].inputs.shape[1:])
+                loop = compiled(network, batch, span, _specs(state, *fixed, orders))
         state, curve = loop(state, *fixed, orders)
         curves.append(curve)
     epochs = state.epochs.astype(np.int64)
@@ -132,8 +133,13 @@ def _specs(*arrays: Any) -> tuple:
     )
 
 
-@lru_cache(maxsize=LOOPS_KEPT)
-def _compiled(network: Network, batch: int | None, span: int, specs: tuple) -> Program:
+@lru_cache(maxsize=SHAPES_KEPT)
+def _loops_for(table_shape: tuple[int, ...]) -> Callable[..., Program]:
+    """A cache for each shape of table, so that the loops of earlier tables are freed."""
+    return lru_cache(maxsize=LOOPS_A_SHAPE)(_compile)
+
+
+def _compile(network: Network, batch: int | None, span: int, specs: tuple) -> Program:
     def epochs(state, table, validation, masks, options, orders):  # type: ignore[no-untyped-def]
         step = partial(_step, network, masks, options)
 
