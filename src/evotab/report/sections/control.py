@@ -91,7 +91,7 @@ def _fronts(results: StudyResults, methods: list[Method], settings: Control) -> 
         axes.set_xlabel(f"{settings.speed.capitalize()} time (s)")
         axes.legend(markerscale=(30 / area) ** 0.5, loc="upper right")
 
-    caption = "The front of every run, thin_rows to 100 controllers at most. Lower left is better."
+    caption = "The front of every run, thinned to 100 controllers at most. Lower left is better."
     if bounded:
         caption += " The plant's zero in the right half-plane rules out the grey region."
     return Chart("controller-fronts", "Undershoot against speed", caption, data, draw)

@@ -29,7 +29,7 @@ def blocks(results: StudyResults) -> Iterator[Block]:
     yield Text(
         f"Each treatment ranked the population ({settings.population}) of the same NSGA-II, made "
         f"{evaluations:,} evaluations of each problem, and returned at most {settings.solutions} "
-        "solutions. The Pareto treatment made one search, whose front was thin_rows to that "
+        "solutions. The Pareto treatment made one search, whose front was thinned to that "
         "number. The others made one search per solution, with weights or tolerances spread "
         f"evenly over the true front's extent. The comparison was repeated {settings.runs} times.",
         "method",
