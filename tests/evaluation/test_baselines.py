@@ -13,7 +13,8 @@ from evotab.data.dataset import Dataset
 from evotab.data.splits import Split
 from evotab.evaluation import baselines
 from evotab.evaluation.baselines import fit_baseline
-from evotab.evaluation.budget import Size, baseline_notes, why_skipped
+from evotab.evaluation.budget import Size, baseline_notes
+from evotab.evaluation.quadratic import why_skipped
 from evotab.evaluation.settings import LABELS
 from evotab.evaluation.significance import surfaces
 
@@ -165,6 +166,6 @@ def test_the_equation_holds_for_a_mixture_with_a_category():
 
 
 def test_the_quadratic_says_why_it_is_skipped():
-    assert why_skipped("quadratic", numbers()) is None
-    assert "6 terms need more than the table's 6 rows" in why_skipped("quadratic", numbers(6))
-    assert "classes" in why_skipped("quadratic", classes(["a", "b"] * 20))
+    assert why_skipped(numbers()) is None
+    assert "6 terms need more than the table's 6 rows" in why_skipped(numbers(6))
+    assert "classes" in why_skipped(classes(["a", "b"] * 20))

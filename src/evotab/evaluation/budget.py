@@ -1,4 +1,4 @@
-"""Which baselines apply to a table, and the limits on their cost for a large one."""
+"""The limits on the baselines' cost for a large table."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -66,11 +66,6 @@ class Size:
             return USUAL_LEAVES
         filled = min(self.rows, self.most_rows) // (self.classes * USUAL_ROWS_A_LEAF)
         return int(np.clip(filled, FEWEST_LEAVES, USUAL_LEAVES))
-
-
-def why_skipped(name: Baseline, dataset: Dataset) -> str | None:
-    """The reason why this baseline does not apply to the table, if it doesn't."""
-    return quadratic.why_skipped(dataset) if name == "quadratic" else None
 
 
 def baseline_notes(name: Baseline, dataset: Dataset, splits: list[Split]) -> list[str]:

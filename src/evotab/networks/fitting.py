@@ -92,7 +92,8 @@ def train(
     if trainings[0].optimiser == MARQUARDT:
         from evotab.networks.training.marquardt import levenberg_marquardt
 
-        trained = levenberg_marquardt(network, weights, tables, held, masks, trainings[0])
+        each = zip(weights, tables, held or [None] * count, masks, strict=True)
+        batches = [levenberg_marquardt(network, *one, trainings[0]) for one in each]
     else:
         from evotab.networks.training.descent import descend
 
@@ -103,7 +104,7 @@ def train(
             )
             for p in (slice(first, first + step) for first in range(0, count, step))
         ]
-        trained = Trained.join(batches)
+    trained = Trained.join(batches)
     limits = DIVERGED * np.maximum(trained.losses[:, 0], SMALL_LOSS)
     sound = trained.losses[np.arange(count), trained.epochs] <= limits
     return replace(trained, weights=np.where(sound[:, None], trained.weights, np.float32(np.nan)))

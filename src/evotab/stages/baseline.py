@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from evotab.data.splits import Split
-from evotab.evaluation.budget import baseline_notes, why_skipped
-from evotab.evaluation.quadratic import Quadratic
+from evotab.evaluation.budget import baseline_notes
+from evotab.evaluation.quadratic import Quadratic, why_skipped
 from evotab.evaluation.record import Method, Outcome
 from evotab.evaluation.scoring import Fit
 from evotab.evaluation.settings import LABELS, Baseline
@@ -46,8 +46,8 @@ class Baselines(Settings):
 
 def steps(job: Job) -> Steps:
     settings = job.parse(Baselines)
-    skipped = {name: why_skipped(name, job.dataset) for name in settings.baselines}
-    applicable = [name for name, reason in skipped.items() if reason is None]
+    reason = why_skipped(job.dataset) if "quadratic" in settings.baselines else None
+    applicable = [name for name in settings.baselines if name != "quadratic" or not reason]
     tasks: Tasks = {}
     for method in settings.networks:
         tasks |= _network_tasks(job, method)
@@ -60,7 +60,7 @@ def steps(job: Job) -> Steps:
         for method in settings.networks:
             files = _save_sizes(job, method, results) | _save_path(job, method, results)
             methods.append(scored_network(job, method, results[method.name], files))
-        return Outcome(methods=methods, notes=[reason for reason in skipped.values() if reason])
+        return Outcome(methods=methods, notes=[reason] if reason else [])
 
     return grouped_steps(tasks, gather)
 

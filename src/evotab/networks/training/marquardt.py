@@ -1,6 +1,6 @@
 """Levenberg-Marquardt (Hagan & Menhaj 1994), with the defaults of MATLAB's trainlm."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,30 +54,13 @@ def summed_loss(network: Network, rows: Rows) -> Callable[[np.ndarray], float]:
 
 def levenberg_marquardt(
     network: Network,
-    weights: np.ndarray,
-    rows: Sequence[Rows],
-    validation: Sequence[Rows] | None,
-    masks: np.ndarray,
-    settings: Training,
-) -> Trained:
-    """weights, masks: (networks, size); rows and validation: one a network.
-
-    With validation rows, each network ends with the weights that did best on them.
-    """
-    checks = [None] * len(rows) if validation is None else validation
-    return Trained.join(
-        [_train(network, *one, settings) for one in zip(weights, rows, checks, masks, strict=True)]
-    )
-
-
-def _train(
-    network: Network,
     start: np.ndarray,
     rows: Rows,
     validation: Rows | None,
     mask: np.ndarray,
     settings: Training,
 ) -> Trained:
+    """start, mask: (size,). With validation rows, it keeps the weights that did best on them."""
     total = summed_loss(network, rows)
     check = kernel.fitness(network, validation) if validation else lambda _: np.array([np.nan])
 
