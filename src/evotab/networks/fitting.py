@@ -92,7 +92,8 @@ def train(
     if trainings[0].optimiser == MARQUARDT:
         from evotab.networks.training.marquardt import levenberg_marquardt
 
-        each = zip(weights, tables, held or [None] * count, masks, strict=True)
+        checks = [None] * count if held is None else held
+        each = zip(weights, tables, checks, masks, strict=True)
         batches = [levenberg_marquardt(network, *one, trainings[0]) for one in each]
     else:
         from evotab.networks.training.descent import descend
