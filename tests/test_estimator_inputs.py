@@ -112,9 +112,8 @@ def test_all_take_options_and_name_a_mistake_in_them(estimator):
         fit(estimator, table(FLAGS), options=3)
 
 
-@pytest.mark.parametrize("name", ["options", "recipe"])
-def test_options_ask_for_one_network_under_either_name(name):
-    model = fit(NetworkRegressor, table(FLAGS), hidden=None, **{name: {"activation": "elu"}})
+def test_options_ask_for_one_network():
+    model = fit(NetworkRegressor, table(FLAGS), hidden=None, options={"activation": "elu"})
     assert [group.network.activations for group in model.networks_.groups] == [("elu", "linear")]
 
 

@@ -37,8 +37,6 @@ class _NetworkEstimator(TableEstimator):
     population: int | None = None
     generations: int | None = None
     train: str | Training | None = "auto"
-    recipe: dict[str, Any] | None = None
-    """Another name for `options`."""
     effort: str | EnsembleSettings = "normal"
 
     def _method(self) -> NetworkMethod | None:
@@ -57,9 +55,9 @@ class _NetworkEstimator(TableEstimator):
             given["train"] = (
                 {"optimiser": self.train} if isinstance(self.train, str) else self.train
             )
-        if not given and self.options is None and self.recipe is None:
+        if not given and self.options is None:
             return None
-        given = {"name": "network", **(self.recipe or {}), **given, **self._options()}
+        given = {"name": "network", **given, **self._options()}
         return NetworkMethod.from_arguments(given)
 
     def _ensemble(self) -> EnsembleSettings:
