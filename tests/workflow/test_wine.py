@@ -67,17 +67,19 @@ def folder(tmp_path):
 def test_a_killed_run_resumes_and_its_model_predicts(folder):
     results = folder / OUT / "results"
     run = start(folder, MAIN, *RUN)
-    while len(records := list(results.glob("*/*/record.json"))) < 2:
+    while len(list(results.glob("*/*/record.json"))) < 2:
         assert run.poll() is None, run.communicate()[0]
         time.sleep(0.2)
     stop_wine()
     run.communicate()
     assert not (results / "report.html").exists()
-    kept = {record: record.stat().st_mtime_ns for record in records}
+    # The second job may be redone, if the kill came before Snakemake noted its end.
+    prepared = results / "table/prepare/record.json"
+    kept = prepared.stat().st_mtime_ns
 
     said = python(folder, MAIN, *RUN)
     assert "Report:" in said and "Warning" not in said, said
-    assert {record: record.stat().st_mtime_ns for record in records} == kept
+    assert prepared.stat().st_mtime_ns == kept
     assert TARGET in (results / "report.html").read_text("utf-8")
     assert json.loads((results / "table/model/record.json").read_bytes())["methods"]
     assert list((folder / OUT).glob("mlruns/models/*/artifacts/*.whl"))

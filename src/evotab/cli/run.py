@@ -9,6 +9,7 @@ import typer
 
 from evotab.cli.options import Blank, Decimal, Encoding, Header, Sheet, Sideways, option, reading
 from evotab.errors import UserError
+from evotab.files import require_usable_folder
 
 
 class Family(StrEnum):
@@ -62,6 +63,9 @@ def run(
     from evotab.cli.seal import refuse_to_lose_targets, settle_config
     from evotab.runner.folder import claim_folder
 
+    if out:
+        # Before it is resolved, which turns a reserved name into a device.
+        require_usable_folder(out)
     config = file / "config.yaml" if file.is_dir() else file
     if config.suffix.lower() in (".yaml", ".yml"):
         given = {name for name, value in context.params.items() if value not in (None, (), [])}
