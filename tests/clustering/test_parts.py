@@ -17,11 +17,12 @@ from evotab.clustering.algorithms.adjacency import TREE, AdjacencyGenome, connec
 from evotab.clustering.algorithms.kmeans import lloyd
 from evotab.clustering.algorithms.mixtures import Mixtures, invert
 from evotab.clustering.algorithms.neighbours import Graph, nearest
-from evotab.clustering.algorithms.partitions import adjusted_rand, cluster_means, recovery, renumber
+from evotab.clustering.algorithms.partitions import adjusted_rand, cluster_means, renumber
 from evotab.clustering.algorithms.union_find import components
 from evotab.clustering.pareto.boundaries import boundaries
 from evotab.clustering.pareto.candidates import find_candidates
 from evotab.clustering.pareto.merging import score_and_merge
+from evotab.clustering.pareto.stability import recovery
 from evotab.clustering.pareto.validity import validity_of
 from evotab.clustering.scorers import stored_scorer
 from evotab.search.settings import PESA2

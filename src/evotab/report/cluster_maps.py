@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 
 from evotab.evaluation.record import Method
 from evotab.reading.dates import iso_dates
-from evotab.report.plots import axis_name, grid_shape, panels
+from evotab.report.panels import grid_shape, panels
+from evotab.report.plots import axis_name
 from evotab.report.results import StudyResults
 from evotab.report.style import COLOURS, MARKERS
 

@@ -1,11 +1,8 @@
-"""Sentences and table columns that several sections use."""
-
-import pandas as pd
+"""Sentences that several sections use."""
 
 from evotab.data.dataset import Dataset
 from evotab.data.encoding import POOLED, Encoder
 from evotab.evaluation.evidence import Evidence
-from evotab.evaluation.facts import RuleFacts
 from evotab.names import counted, joined
 from evotab.report.downloads import in_full
 from evotab.report.results import StudyResults
@@ -45,22 +42,3 @@ def encoding_note(encoder: Encoder, results: StudyResults) -> str:
     for name in blanks.index[blanks]:
         said += f" A blank {name} counts as {imputed[name]}."
     return said
-
-
-def rule_figures(rules: pd.DataFrame) -> pd.DataFrame:
-    """Each rule, with its scores on the training rows and on the held-out rows."""
-    columns = {"Rule": rules["rule"]}
-    for measure in ("confidence", "coverage", "lift"):
-        columns[measure.capitalize()] = rules[measure]
-        columns[f"Held-out {measure}"] = rules[f"held_out_{measure}"]
-    return pd.DataFrame(columns)
-
-
-def rule_rows_note(results: StudyResults) -> str:
-    """A sentence that says which rows the printed rules come from."""
-    facts = RuleFacts.of(results.records["rules"])
-    which = "The saved rules" if results.study.save_models else "The first split's rules"
-    return (
-        f"{which} were found on {facts.training_rows:,} rows, "
-        f"with {facts.held_out_rows:,} held out."
-    )

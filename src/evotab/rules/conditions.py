@@ -1,4 +1,4 @@
-"""The conditions of rules, and their measures. A condition's text is exactly what it computes."""
+"""The conditions of rules. The text of each states exactly what it computes."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -170,33 +170,3 @@ def _numbers(columns: Columns, name: str) -> np.ndarray:
     if column.isna().all():
         return np.full(len(column), np.nan)
     raise UserError(f'Column "{name}" holds text, but the rules were learnt from numbers in it.')
-
-
-def measure_rules(
-    rules: Iterable[tuple[Sequence[Condition], np.ndarray]], columns: Columns
-) -> pd.DataFrame:
-    """The measures of each rule, given as its conditions and the (rows,) mask of its class.
-
-    A row counts by its membership in the conditions. A ratio of 0 / 0 is NaN.
-    """
-    counts = []
-    for conditions, wanted in rules:
-        match = compatibility(conditions, columns)
-        total = np.count_nonzero if match.dtype == bool else np.sum
-        counts.append((total(match), total(match * wanted), np.count_nonzero(wanted), len(wanted)))
-    matched, hits, in_class, rows = np.array(counts, dtype=float).reshape(-1, 4).T
-    with np.errstate(invalid="ignore", divide="ignore"):
-        confidence = hits / matched
-        return pd.DataFrame(
-            {
-                "confidence": confidence,
-                "coverage": hits / in_class,
-                "lift": confidence * rows / in_class,
-                "matched": matched,
-            }
-        )
-
-
-def held_out(figures: pd.DataFrame) -> pd.DataFrame:
-    """Prefix the columns, so that they can be joined to those of the training rows."""
-    return figures.add_prefix("held_out_")

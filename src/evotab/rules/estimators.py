@@ -19,11 +19,12 @@ from evotab.data.frames import TableEstimator, as_frame
 from evotab.data.groups import groups_for_fit
 from evotab.errors import UserError, suggestion
 from evotab.reading.labels import spelled
-from evotab.rules.conditions import Columns, columns_of, held_out, take_rows
+from evotab.rules.conditions import Columns, columns_of, take_rows
 from evotab.rules.crisp.fitted import ClassRuleSet
 from evotab.rules.crisp.mining import front_hypervolume, mine, recommended_set
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
 from evotab.rules.fuzzy.fitting import fit_fuzzy
+from evotab.rules.measures import held_out
 from evotab.rules.settings import ClassRules, CrispMethod, FuzzyMethod, FuzzyRules
 
 _CRISP, _FUZZY = ClassRules(name="defaults"), FuzzyRules(name="defaults")

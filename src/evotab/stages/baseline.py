@@ -19,7 +19,7 @@ from evotab.networks.problem import TrainingProblem
 from evotab.networks.records import Trained
 from evotab.networks.settings import NetworkMethod
 from evotab.settings import Settings
-from evotab.stages.job import Job, Steps, grouped_steps
+from evotab.stages.job import Job, Steps
 from evotab.stages.method_files import csv_file, with_predictions
 from evotab.stages.network_runs import (
     NetworkRun,
@@ -32,6 +32,7 @@ from evotab.stages.network_runs import (
     with_test_rows,
 )
 from evotab.stages.saving import saved_files
+from evotab.stages.task_groups import grouped_steps
 
 RUNS_PER_SIZE = 10
 

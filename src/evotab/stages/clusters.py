@@ -1,7 +1,6 @@
 """Cluster the rows by each method. A class target is only a reference to score against."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from evotab.clustering.algorithms.partitions import adjusted_rand, recovery
+from evotab.clustering.algorithms.partitions import adjusted_rand
 from evotab.clustering.feature_selection import filter_features, select_features
 from evotab.clustering.mock import mock_clusters
-from evotab.clustering.pareto.fit import pareto_clusters, resampled_labels
-from evotab.clustering.profiles import map_of, profile, treatment
+from evotab.clustering.pareto.fit import pareto_clusters
+from evotab.clustering.pareto.stability import resampled_labels
+from evotab.clustering.profiles import treatment
 from evotab.clustering.result import ClusterResult
 from evotab.clustering.sample import draw_rows
 from evotab.clustering.settings import (
@@ -27,25 +27,14 @@ from evotab.clustering.settings import (
 from evotab.clustering.single_objective import single_objective_clusters
 from evotab.data.dataset import Dataset
 from evotab.errors import UserError, suggestion
-from evotab.evaluation.facts import TableFacts
 from evotab.evaluation.record import Method, Outcome, Score
-from evotab.rules.describe import describe_rows
-from evotab.stages.job import Job, Steps, grouped_steps
-from evotab.stages.method_files import parquet_file
-from evotab.stages.saving import saved_files
-from evotab.writing import write_table
+from evotab.stages.cluster_files import ClusterRun, write_files
+from evotab.stages.job import Job, Steps
+from evotab.stages.task_groups import grouped_steps
 
 FEWEST_ROWS = 8
 # Stability and the front's reference scores are measured on at most this many rows.
 SAMPLED_ROWS = 12_500
-MAPPED_ROWS = 4000
-
-
-@dataclass(frozen=True, eq=False)
-class ClusterRun:
-    found: ClusterResult
-    located: np.ndarray
-    """(rows,) for each row, the position of its nearest reference point."""
 
 
 def steps(job: Job) -> Steps:
@@ -139,7 +128,7 @@ def _record(
     if len(dataset) > SAMPLED_ROWS and resampled:
         notes.append(f"Stability was measured within {SAMPLED_ROWS:,} random rows.")
     scores = [Score(metric=name, split="all", values=each) for name, each in values.items()]
-    files = _write_files(job, method, first, resampled, sample)
+    files = write_files(job, method, first, resampled, sample)
     return Method.of(method, scores=scores, files=files, notes=notes)
 
 
@@ -161,61 +150,3 @@ def _measure(
             measured["feature_precision"] = hits / len(selection.columns)
             measured["feature_f1"] = 2 * hits / (len(relevant) + len(selection.columns))
     return measured
-
-
-def _write_files(
-    job: Job, method: ClusterMethod, run: ClusterRun, resampled: list, sample: np.ndarray
-) -> dict[str, str]:
-    """sample: row positions in random order. resampled: those rows' labels from each resample."""
-    dataset, found, located = job.dataset, run.found, run.located
-    offered = [0, *found.alternatives(getattr(method, "alternatives", 0))]
-    assigner = found.assigner.keeping(offered)
-    labelled = assigner.columns(located)
-    labels = assigner.partitions[0, located].astype(np.int64)
-    path = job.output(f"{method.name}.labels.csv")
-    write_table(pd.concat([pd.Series(dataset.rows, name="row"), labelled], axis=1), path)
-
-    mapped = sample[:MAPPED_ROWS]
-    places, axes = map_of(dataset.inputs.iloc[mapped], assigner.space)
-    chart = labelled.iloc[mapped].assign(**dict(zip("xy", places.T, strict=False)))
-    if dataset.classes:
-        chart["reference"] = dataset.y[mapped] + 1
-    chart.attrs["axes"] = axes
-    tables = {
-        "map": chart,
-        "front": found.front.assign(offered=pd.Series(labelled.columns, offered)),
-        "controls": found.controls,
-    }
-    if selection := found.selection:
-        tables["subsets"] = selection.front
-        names = dataset.inputs.columns
-        usage = pd.DataFrame({"selected": names.isin(selection.columns)}, names)
-        tables["columns"] = usage.assign(share=selection.frequencies).reset_index(names="column")
-    if isinstance(method, ParetoMethod):
-        tables["profile"] = profile(dataset.inputs, labels)
-        tables["summary"] = _summary(job, method.name, labels, resampled, sample)
-    files = {"labels": path.name}
-    for role, table in tables.items():
-        if table is not None:
-            files |= parquet_file(job, method.name, role, table)
-    return files | (saved_files(job, method.name, assigner) if job.save_models else {})
-
-
-def _summary(
-    job: Job, name: str, labels: np.ndarray, resampled: list[np.ndarray], sample: np.ndarray
-) -> pd.DataFrame:
-    """One row per cluster: its size, its stability, and a rule that describes it."""
-    sizes = np.bincount(labels)
-    summary = pd.DataFrame({"cluster": np.arange(1, len(sizes) + 1), "rows": sizes})
-    frame, sampled = job.dataset.inputs.iloc[sample].reset_index(drop=True), labels[sample]
-    if resampled:
-        overlaps = np.mean([recovery(sampled, again) for again in resampled], axis=0)
-        summary["stability"] = pd.Series(overlaps)
-    if len(present := np.unique(sampled)) > 1:
-        dates = TableFacts.of(job.record_of("prepare")).dates
-        rules = [
-            describe_rows(frame, sampled == one, job.rng(name, "rule", one), dates)
-            for one in present
-        ]
-        summary = summary.join(pd.DataFrame(rules, present).rename(columns={"sentence": "rule"}))
-    return summary[summary["rows"] > 0]

@@ -15,8 +15,9 @@ from evotab.evaluation.record import Method, Outcome, Score
 from evotab.networks.description import Network
 from evotab.search.pareto import knee, thin
 from evotab.search.results import Front
-from evotab.stages.job import Job, Steps, grouped_steps
+from evotab.stages.job import Job, Steps
 from evotab.stages.method_files import csv_file
+from evotab.stages.task_groups import grouped_steps
 
 LABELS = {"neural": "Neural controller", "pid": "PID controller"}
 CONTROLLERS_KEPT = 100

@@ -8,7 +8,7 @@ from evotab.evaluation.record import Method, Outcome
 from evotab.networks.fitting import start
 from evotab.networks.problem import TrainingProblem
 from evotab.networks.settings import NetworkMethod
-from evotab.stages.job import Job, Steps, grouped_steps
+from evotab.stages.job import Job, Steps
 from evotab.stages.network_runs import (
     NetworkRun,
     Slot,
@@ -17,6 +17,7 @@ from evotab.stages.network_runs import (
     scored_network,
     slots,
 )
+from evotab.stages.task_groups import grouped_steps
 
 
 def steps(job: Job) -> Steps:

@@ -1,13 +1,10 @@
 """One stage of one study, as the stage's code sees it."""
 
-import hashlib
-import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
-from itertools import chain, islice
 from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,6 +14,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from evotab.evaluation.record import Outcome, Record
+from evotab.seeds import derive_seed
 from evotab.writing import write_table
 
 if TYPE_CHECKING:
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
     from evotab.data.splits import Split
 
 Result = TypeVar("Result")
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -39,19 +36,6 @@ class Steps:
     @classmethod
     def skipped(cls, reason: str) -> "Steps":
         return cls([], lambda _: Outcome(notes=[reason]))
-
-
-def grouped_steps(
-    tasks: Mapping[Key, Sequence[Callable[[], Any]]],
-    gather: Callable[[dict[Key, list[Any]]], Outcome],
-) -> Steps:
-    """`gather` gets the results under the same keys as their tasks."""
-
-    def regroup(results: list[Any]) -> Outcome:
-        remaining = iter(results)
-        return gather({key: list(islice(remaining, len(group))) for key, group in tasks.items()})
-
-    return Steps(list(chain(*tasks.values())), regroup)
 
 
 @dataclass
@@ -110,10 +94,7 @@ class Job:
 
     def rng(self, *labels: str | int) -> np.random.Generator:
         """The generator for the work that the labels name, such as a method and a split."""
-        # The seed derives from what is being fitted, never from the order of jobs.
-        key = json.dumps([str(part) for part in (self.seed, *labels)])
-        seed = int.from_bytes(hashlib.sha256(key.encode()).digest()[:4], "big")
-        return np.random.default_rng(seed)
+        return np.random.default_rng(derive_seed(self.seed, *labels))
 
     def output(self, name: str) -> Path:
         """The path at which to write one of the stage's files."""

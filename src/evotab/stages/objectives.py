@@ -11,8 +11,9 @@ from evotab.evaluation.record import Method, Outcome, Score
 from evotab.search.comparison import offer, quality
 from evotab.search.problems import PROBLEMS
 from evotab.search.settings import Comparison
-from evotab.stages.job import Job, Steps, grouped_steps
+from evotab.stages.job import Job, Steps
 from evotab.stages.method_files import csv_file
+from evotab.stages.task_groups import grouped_steps
 
 LABELS = {"pareto": "Pareto", "scalarised": "Weighted sums", "lexicographic": "Lexicographic"}
 

@@ -12,10 +12,11 @@ from evotab.data.splits import Split
 from evotab.evaluation.evidence import Contrast, permutation_test
 from evotab.evaluation.record import Method
 from evotab.evaluation.scoring import Measures, split_scores
-from evotab.rules.conditions import Columns, columns_of, compatibility, held_out, take_rows
+from evotab.rules.conditions import Columns, columns_of, compatibility, take_rows
 from evotab.rules.crisp.comparison import compare_front, measure_spread
 from evotab.rules.crisp.goals import Goal
 from evotab.rules.crisp.mining import RuleFront, front_hypervolume, mine, recommended_set
+from evotab.rules.measures import held_out
 from evotab.rules.settings import BitStringSettings, CrispMethod, CrispSettings, RuleMethod
 from evotab.stages.job import Job
 from evotab.stages.method_files import parquet_and_csv, parquet_file

@@ -12,9 +12,10 @@ from evotab.data.splits import Split
 from evotab.evaluation.record import Method
 from evotab.evaluation.scoring import Fit, Measures, split_scores
 from evotab.files import write_text
-from evotab.rules.conditions import Columns, held_out, take_rows
+from evotab.rules.conditions import Columns, take_rows
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
 from evotab.rules.fuzzy.fitting import TradeOff, fit_fuzzy, rule_limit
+from evotab.rules.measures import held_out
 from evotab.rules.settings import FuzzyMethod, FuzzySelection
 from evotab.stages.job import Job
 from evotab.stages.method_files import parquet_and_csv, with_predictions

@@ -9,9 +9,10 @@ from evotab.evaluation.facts import RuleFacts, TableFacts
 from evotab.evaluation.record import Outcome
 from evotab.rules.conditions import columns_of
 from evotab.rules.settings import AllRules, CrispSettings, RuleMethod
-from evotab.stages.job import Job, Steps, grouped_steps
+from evotab.stages.job import Job, Steps
 from evotab.stages.rule_fronts import affordable_splits, crisp_method, mine_split
 from evotab.stages.rule_sets import fit_split, fuzzy_method
+from evotab.stages.task_groups import grouped_steps
 
 FEWEST_ROWS = 20
 

@@ -16,10 +16,11 @@ from evotab.networks.fitted import FittedNetworks
 from evotab.networks.structure.architecture import evolve_architecture
 from evotab.networks.structure.mpann import mpann
 from evotab.networks.structure.settings import ArchitectureSearch, Mpann, StructureMethod
-from evotab.stages.job import Job, Steps, grouped_steps
+from evotab.stages.job import Job, Steps
 from evotab.stages.method_files import csv_file, with_predictions
 from evotab.stages.network_runs import fit_of, mean_curve
 from evotab.stages.saving import saved_files
+from evotab.stages.task_groups import grouped_steps
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from sklearn.metrics import r2_score
 
 from evotab.data.dataset import Dataset
 from evotab.data.splits import Split
-from evotab.networks.ensemble import fit
+from evotab.networks.ensemble import fit, folds
 from evotab.networks.ensemble.fit import ensemble_notes, fit_ensemble
 from evotab.networks.ensemble.settings import QUICK, EnsembleSettings
 from evotab.networks.export import to_keras
@@ -114,7 +114,7 @@ def test_many_classes():
 
 
 def test_a_large_table_is_sampled_says_so_and_gains_a_larger_network(monkeypatch):
-    monkeypatch.setattr(fit, "MOST_ROWS", 3000)
+    monkeypatch.setattr(folds, "MOST_ROWS", 3000)
     monkeypatch.setattr(fit, "LEAST_WEIGHT", 0)
     dataset = table(*formula(4000))
     model = fitted(dataset, 3500)

@@ -14,7 +14,7 @@ from evotab.networks.algebra import JITTERS
 from evotab.networks.description import Network
 from evotab.networks.ensemble import ridge as ridges
 from evotab.networks.ensemble.blend import blend_classes, blend_numbers
-from evotab.networks.ensemble.fit import LARGE, member_folds
+from evotab.networks.ensemble.folds import LARGE, member_folds
 from evotab.networks.ensemble.screening import screen
 from evotab.networks.fitted import FittedNetworks, Group
 from evotab.networks.records import Rows

@@ -70,13 +70,6 @@ def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
     return float(rand_from_pairs(*(np.sum(size * (size - 1.0)) for size in sizes)))
 
 
-def recovery(labels: np.ndarray, resampled: np.ndarray) -> np.ndarray:
-    """(clusters,) Hennig's measure: each one's Jaccard overlap with its best match."""
-    shared = contingency_table(labels, resampled)
-    either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-    return (shared / np.maximum(either, 1)).max(axis=1)
-
-
 def rand_from_pairs(
     both: np.ndarray, first: np.ndarray, second: np.ndarray, total: np.ndarray | float
 ) -> np.ndarray:

@@ -28,8 +28,6 @@ FEWEST_POINTS = 4
 NOISE_FRACTION = 0.25
 # Two scores differ clearly if they differ by more than this.
 SCORE_ERROR = 0.1
-# Stability is the agreement when the whole search is repeated on this fraction of the rows.
-SUBSAMPLE = 0.8
 
 
 def pareto_clusters(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> ClusterResult:
@@ -87,12 +85,6 @@ def search(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> Clust
         scores[[same[0] if same else best, *order]],
     )
     return replace(result, islands=count(island_of))
-
-
-def resampled_labels(frame: pd.DataFrame, settings: ParetoSearch, rng: Generator) -> np.ndarray:
-    """(rows,) labels of all rows, from a search on a subsample drawn without replacement."""
-    part = frame.iloc[rng.permutation(len(frame))[: round(SUBSAMPLE * len(frame))]]
-    return pareto_clusters(part, settings, rng).assigner.labels(frame)
 
 
 def _objectives(labels: np.ndarray, graph: Graph) -> tuple[float, float]:

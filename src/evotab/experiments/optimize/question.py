@@ -18,8 +18,9 @@ from evotab.experiments.optimize.limits import (
     parse_limits,
     parse_number,
 )
+from evotab.experiments.optimize.problem import OptimizationProblem
 from evotab.experiments.optimize.ties.keeping import keep_ties
-from evotab.experiments.optimize.variables import OptimizationProblem, Variable
+from evotab.experiments.optimize.variables import Variable
 from evotab.models.prediction import all_inputs, output_names
 from evotab.models.saved import SavedModel
 

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from evotab.experiments.optimize.distances import DISTANCE, RealRows
 from evotab.experiments.optimize.formulas import Columns
-from evotab.experiments.optimize.variables import OptimizationProblem
+from evotab.experiments.optimize.problem import OptimizationProblem
 from evotab.search import pareto
 from evotab.search.ga import ga
 from evotab.search.nsga2 import nsga2

@@ -10,9 +10,9 @@ from numpy.random import Generator
 from evotab.errors import UserError
 from evotab.experiments.optimize.distances import DISTANCE, RealRows
 from evotab.experiments.optimize.formulas import Columns
+from evotab.experiments.optimize.problem import OptimizationProblem
 from evotab.experiments.optimize.question import Question, build_problem
 from evotab.experiments.optimize.search import Search
-from evotab.experiments.optimize.variables import OptimizationProblem
 from evotab.models.prediction import (
     WARNINGS,
     all_inputs,

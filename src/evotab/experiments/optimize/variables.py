@@ -1,8 +1,8 @@
-"""The problem, its decision variables, and a genome that repairs individuals to meet limits."""
+"""Decision variables, and a genome that repairs individuals to meet the constraints on them."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Self
@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from evotab.errors import UserError
 from evotab.experiments.optimize.formulas import Columns
-from evotab.experiments.optimize.limits import Goal, Limit
+from evotab.experiments.optimize.limits import Limit
 from evotab.models.columns import Input, as_matrix
 from evotab.search.genes import RealGenes
 
@@ -251,27 +251,3 @@ def _shortest_moves(slopes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     # The small ridge copes with limits that say the same, or that no gene can move.
     overlaps = normals.mT @ normals + 1e-9 * np.eye(gaps.shape[1])
     return np.nan_to_num(-normals @ np.linalg.solve(overlaps, (gaps / lengths)[..., None]))[..., 0]
-
-
-@dataclass
-class OptimizationProblem:
-    goals: list[Goal]
-    variables: dict[str, Variable]
-    limits: list[Limit] = field(default_factory=list)
-    conditionals: list[ConditionalRange] = field(default_factory=list)
-    stepped: set[str] = field(default_factory=set)
-    """The inputs whose step the user has set."""
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def constraints(self) -> list[Limit | ConditionalRange]:
-        return [*self.limits, *self.conditionals]
-
-    def genome(self) -> VariableGenome:
-        on_inputs = [
-            limit
-            for limit in self.limits
-            if limit.sign != "!=" and self.variables.keys() >= set(limit.names)
-        ]
-        variables = [variable.aligned_to_step() for variable in self.variables.values()]
-        return VariableGenome(variables, on_inputs, self.conditionals)

@@ -8,12 +8,13 @@ from threadpoolctl import threadpool_limits
 
 from evotab.data.averaging import one_of_each, replicate_means
 from evotab.data.dataset import Dataset, class_weights
-from evotab.data.encoding import MOST_CATEGORIES, Encoder, Scaler
+from evotab.data.encoding import Encoder, Scaler
 from evotab.data.splits import Split, Splitter
 from evotab.errors import UserError
 from evotab.networks.description import Network
 from evotab.networks.ensemble.blend import blend_classes, blend_numbers, squared_errors
 from evotab.networks.ensemble.effects import without_group_effects
+from evotab.networks.ensemble.folds import LARGE, member_folds, most_rows
 from evotab.networks.ensemble.settings import EnsembleSettings
 from evotab.networks.ensemble.surface import suits_a_surface, surface_member
 from evotab.networks.ensemble.task import Member, Task
@@ -25,11 +26,6 @@ from evotab.networks.weighting import at_real_rates, sample_positions
 
 LEAST_WEIGHT = 0.005
 """A member with a smaller blend weight is dropped, which makes prediction faster."""
-MOST_ROWS = 200_000
-MOST_VALUES = 12_000_000
-"""Rows × (inputs + classes)."""
-LARGE = 2500
-"""With more rows, one fold is enough to tell good members from poor ones."""
 
 
 def fit_ensemble(
@@ -126,21 +122,3 @@ def _weighted(members: list[Member], blend: np.ndarray, outputs: np.ndarray) -> 
         for group in member.groups
         if weight > 0
     ]
-
-
-def most_rows(dataset: Dataset) -> int:
-    text = dataset.inputs.select_dtypes(exclude="number")
-    levels = int(text.nunique().clip(upper=MOST_CATEGORIES).sum())
-    return min(MOST_ROWS, MOST_VALUES // (dataset.inputs.shape[1] + levels + len(dataset.classes)))
-
-
-def member_folds(
-    splitter: Splitter, validation: np.ndarray, count: int, rng: np.random.Generator
-) -> list[np.ndarray]:
-    """validation: (rows,) of booleans. The split's validation rows make the first fold."""
-    # In a split by time, the validation rows may begin within a group.
-    validation = np.isin(splitter.units, splitter.units[validation])
-    first = [np.flatnonzero(validation)] if 0 < validation.mean() <= 0.5 else []
-    others = np.flatnonzero(~validation) if first else np.arange(len(validation))
-    folds = first + splitter.folds(others, count - len(first), rng)
-    return folds[:1] if len(validation) > LARGE else folds

@@ -12,9 +12,11 @@ from evotab.evaluation.record import Method
 from evotab.names import counted
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import shown_p
-from evotab.report.findings import rule_figures, rule_rows_note, too_few_rows
-from evotab.report.plots import grid_aspect, legend, panels
+from evotab.report.findings import too_few_rows
+from evotab.report.panels import grid_aspect, panels
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults
+from evotab.report.rule_figures import rule_figures, rule_rows_note
 from evotab.report.style import GREY, colour, points, shorten
 
 MOST_PANELS = 9

@@ -9,8 +9,10 @@ from matplotlib.figure import Figure
 
 from evotab.evaluation.metrics import auc, confusion
 from evotab.report.blocks import Block, Chart
-from evotab.report.plots import grid_aspect, legend, panels
-from evotab.report.results import StudyResults, featured_methods
+from evotab.report.panels import grid_aspect, panels
+from evotab.report.plots import legend
+from evotab.report.ranking import featured_methods
+from evotab.report.results import StudyResults
 from evotab.report.style import GREY, line, shorten
 
 MOST_METHODS = 5

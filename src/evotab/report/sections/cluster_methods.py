@@ -11,7 +11,7 @@ from evotab.evaluation.record import Method
 from evotab.names import counted
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.cluster_maps import draw_maps, map_data, read_map, sampling_note
-from evotab.report.plots import grid_aspect
+from evotab.report.panels import grid_aspect
 from evotab.report.results import StudyResults, means_of
 from evotab.report.style import GREY, colour, line, shorten
 

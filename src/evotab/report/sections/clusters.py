@@ -13,7 +13,8 @@ from evotab.reading.dates import iso_dates
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.cluster_maps import draw_map, draw_maps, map_data, read_map, sampling_note
 from evotab.report.downloads import shown
-from evotab.report.plots import grid_aspect, legend
+from evotab.report.panels import grid_aspect
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, points, shorten
 

@@ -10,7 +10,8 @@ from evotab.control.tuning import TEST_STEPS, TUNING_STEPS
 from evotab.evaluation.facts import ControlFacts
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
-from evotab.report.plots import legend, thin_rows
+from evotab.report.panels import thin_rows
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults, means_of
 from evotab.report.style import GREY, line, points
 

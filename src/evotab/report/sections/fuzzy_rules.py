@@ -11,9 +11,11 @@ from matplotlib.figure import Figure
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import shown, shown_p
-from evotab.report.findings import rule_figures, rule_rows_note, too_few_rows
-from evotab.report.plots import legend, panels
+from evotab.report.findings import too_few_rows
+from evotab.report.panels import panels
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults, means_of
+from evotab.report.rule_figures import rule_figures, rule_rows_note
 from evotab.report.rule_grid import rule_grid
 from evotab.report.style import colour, marked_line
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet

@@ -14,7 +14,8 @@ from evotab.evaluation.facts import ModelFacts
 from evotab.models.settings import DEFAULT_MODEL, ModelSettings
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.findings import too_few_rows
-from evotab.report.plots import axis_name, grid_shape, legend, panels, thin_rows
+from evotab.report.panels import grid_shape, panels, thin_rows
+from evotab.report.plots import axis_name, legend
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, line, points, shorten
 

@@ -11,7 +11,8 @@ from evotab.evaluation.metrics import LABELS
 from evotab.evaluation.paired import interval
 from evotab.report.blocks import Block, Chart, Table
 from evotab.report.network_results import NetworkResults, network_results
-from evotab.report.plots import axis_name, draw_intervals, grid_aspect, legend, loss_axes, panels
+from evotab.report.panels import grid_aspect, panels
+from evotab.report.plots import axis_name, draw_intervals, legend, loss_axes
 from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, line, shorten
 from evotab.search.settings import PSO

@@ -11,16 +11,10 @@ from matplotlib.figure import Figure
 from evotab.networks.paths import loss_surface
 from evotab.report.blocks import Block, Chart
 from evotab.report.network_results import NetworkResults, network_results
-from evotab.report.plots import (
-    POINTS_IN_LINE,
-    axis_name,
-    draw_by_row,
-    grid_aspect,
-    legend,
-    panels,
-    thin_rows,
-)
-from evotab.report.results import StudyResults, means_of, scored_targets
+from evotab.report.panels import grid_aspect, panels, thin_rows
+from evotab.report.plots import POINTS_IN_LINE, axis_name, draw_by_row, legend
+from evotab.report.ranking import scored_targets
+from evotab.report.results import StudyResults, means_of
 from evotab.report.style import COLOURS, GREY, colour, points, shorten
 
 GRID = 200

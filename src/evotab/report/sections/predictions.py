@@ -9,17 +9,10 @@ from matplotlib.figure import Figure
 from evotab.evaluation.record import Method
 from evotab.report.blocks import Block, Chart
 from evotab.report.downloads import shown
-from evotab.report.plots import (
-    POINTS_IN_CLOUD,
-    POINTS_IN_LINE,
-    axis_name,
-    draw_by_row,
-    grid_aspect,
-    legend,
-    panels,
-    thin_rows,
-)
-from evotab.report.results import StudyResults, featured_methods, scored_targets
+from evotab.report.panels import grid_aspect, panels, thin_rows
+from evotab.report.plots import POINTS_IN_CLOUD, POINTS_IN_LINE, axis_name, draw_by_row, legend
+from evotab.report.ranking import featured_methods, scored_targets
+from evotab.report.results import StudyResults
 from evotab.report.style import GREY, colour, shorten
 
 MOST_METHODS = 6

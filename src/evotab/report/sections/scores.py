@@ -10,8 +10,10 @@ from evotab.evaluation.metrics import HIGHER_IS_BETTER, LABELS
 from evotab.evaluation.paired import interval
 from evotab.evaluation.scoring import has_zero
 from evotab.report.blocks import Block, Chart, Table
-from evotab.report.plots import axis_name, draw_intervals, grid_shape, panels
-from evotab.report.results import StudyResults, means_of, ranked, scored_targets
+from evotab.report.panels import grid_shape, panels
+from evotab.report.plots import axis_name, draw_intervals
+from evotab.report.ranking import ranked, scored_targets
+from evotab.report.results import StudyResults, means_of
 from evotab.report.style import GREY, colour
 
 # The error rate follows from the accuracy, and recall has a table of its own.

@@ -11,7 +11,8 @@ from evotab.models.settings import DEFAULT_MODEL
 from evotab.report.blocks import Block, Table, Text
 from evotab.report.downloads import shown, shown_p
 from evotab.report.findings import too_few_rows
-from evotab.report.results import StudyResults, ranked
+from evotab.report.ranking import ranked
+from evotab.report.results import StudyResults
 
 
 def blocks(results: StudyResults) -> Iterator[Block]:

@@ -11,7 +11,8 @@ from evotab.evaluation.metrics import metric_label
 from evotab.evaluation.paired import interval
 from evotab.report.blocks import Block, Chart, Table, Text
 from evotab.report.downloads import shown
-from evotab.report.plots import grid_aspect, legend, panels
+from evotab.report.panels import grid_aspect, panels
+from evotab.report.plots import legend
 from evotab.report.results import StudyResults
 from evotab.report.style import points, shorten
 

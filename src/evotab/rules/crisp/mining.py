@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from evotab.rules.conditions import Columns, Crisp, measure_rules, sentence, with_dates
+from evotab.rules.conditions import Columns, Crisp, sentence, with_dates
 from evotab.rules.crisp.bitstrings import search_by_ga, search_by_nsga2
 from evotab.rules.crisp.direct import search_directly
 from evotab.rules.crisp.enumeration import enumerate_rules
@@ -15,6 +15,7 @@ from evotab.rules.crisp.fitted import ClassRule, ClassRuleSet
 from evotab.rules.crisp.goals import Goal, find_goals
 from evotab.rules.crisp.queries import query
 from evotab.rules.crisp.space import MiningProblem, make_space, packed
+from evotab.rules.measures import measure_rules
 from evotab.rules.sample import take_sample
 from evotab.rules.settings import AllRules, ClassRules, CrispMethod, GaRules, Nsga2Rules
 from evotab.search.pareto import hypervolume, hypervolume_curve, non_dominated, thin

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from evotab.rules.fuzzy.fitted import FuzzyFront, FuzzyRule
+from evotab.rules.fuzzy.fitted import FuzzyRule
+from evotab.rules.fuzzy.front import FuzzyFront
 from evotab.rules.fuzzy.margin import MarginProblem, Rules, edit_rule, row_losses
 from evotab.rules.fuzzy.terms import NONE, Terms
 from evotab.rules.settings import FuzzyRules

@@ -1,6 +1,6 @@
-"""A fuzzy rule set, as it is printed, saved and applied, and the front that a search returns."""
+"""A fuzzy rule set, as it is printed, saved and applied."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,11 @@ from evotab.rules.conditions import (
     Condition,
     columns_of,
     compatibility,
-    measure_rules,
     number,
     row_count,
     sentence,
 )
+from evotab.rules.measures import measure_rules
 
 UNCOVERED = -1
 # Added to the winning class's strength, so that it is also the likeliest where strengths tie.
@@ -147,14 +147,3 @@ class FuzzyRuleSet(Labeller):
         rules = np.array(self.sentences(), dtype=object)[winners]
         added = {f"{self.target} (predicted)": classes, f"{self.target} (rule)": rules}
         return pd.DataFrame(added, index=inputs.index)
-
-
-@dataclass(frozen=True)
-class FuzzyFront:
-    rule_sets: list[tuple[FuzzyRule, ...]]
-    """The trade-off, from few rules to many."""
-    recommended: int
-    evaluations: int | None = None
-    """Rule sets scored, for a search that scores whole sets."""
-    curve: list[float] = field(default_factory=list)
-    """At even steps of the work, the best training accuracy of a set within the limit on rules."""

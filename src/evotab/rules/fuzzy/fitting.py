@@ -11,7 +11,8 @@ from evotab.data.dataset import SKEW, class_weights, rate_factors
 from evotab.names import quoted
 from evotab.rules.conditions import Columns, with_dates
 from evotab.rules.fuzzy.editing import NARROW_MARGIN, USUAL_ROWS, WIDE_MARGIN, edit_rules
-from evotab.rules.fuzzy.fitted import UNCOVERED, FuzzyFront, FuzzyRule, FuzzyRuleSet
+from evotab.rules.fuzzy.fitted import UNCOVERED, FuzzyRule, FuzzyRuleSet
+from evotab.rules.fuzzy.front import FuzzyFront
 from evotab.rules.fuzzy.selection import select_rules
 from evotab.rules.fuzzy.terms import Terms, make_terms, with_boundaries
 from evotab.rules.sample import Sample, take_sample

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from evotab.rules.fuzzy.candidates import Candidates, prescreen
-from evotab.rules.fuzzy.fitted import FuzzyFront, is_right
+from evotab.rules.fuzzy.fitted import is_right
+from evotab.rules.fuzzy.front import FuzzyFront
 from evotab.rules.fuzzy.subsets import (
     UNCOVERED,
     Pool,

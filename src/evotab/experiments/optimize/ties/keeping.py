@@ -7,13 +7,14 @@ import pandas as pd
 
 from evotab.experiments.optimize.formulas import Formula, column_formula
 from evotab.experiments.optimize.limits import Limit, sum_limit
+from evotab.experiments.optimize.problem import OptimizationProblem
 from evotab.experiments.optimize.ties.evidence import last_digits
 from evotab.experiments.optimize.ties.finding import find_relations
 from evotab.experiments.optimize.ties.mixtures import find_mixtures
 from evotab.experiments.optimize.ties.ranges import widen_ranges
 from evotab.experiments.optimize.ties.relation import Relation
 from evotab.experiments.optimize.ties.switches import Switch, find_switches
-from evotab.experiments.optimize.variables import ConditionalRange, OptimizationProblem, Variable
+from evotab.experiments.optimize.variables import ConditionalRange, Variable
 from evotab.names import joined
 
 MOST_LISTED = 10
