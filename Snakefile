@@ -14,7 +14,3 @@ include: "workflow/rules/survey.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/any_stage.smk"
 include: "workflow/rules/targets.smk"
-
-
-onstart:
-    runner.start()

@@ -82,9 +82,9 @@ class Folder:
         where = ["-s", ROOT / "Snakefile", "--configfile", "config.yaml", "--cores", cores]
         return self.run("snakemake", *arguments, *where, **options)
 
-    def pending(self, **options):
+    def pending(self, *arguments, **options):
         """The rules that a run would execute."""
-        lines = self.snakemake("--dry-run", **options).splitlines()
+        lines = self.snakemake("--dry-run", *arguments, **options).splitlines()
         rules = {line.split()[1].rstrip(":") for line in lines if line.startswith("rule ")}
         return rules - {"all"}
 

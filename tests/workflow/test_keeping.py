@@ -31,6 +31,8 @@ def test_no_command_that_only_looks_changes_a_byte(copied):
     for look in LOOKS:
         copied.snakemake(*look.split())
         assert contents(copied) == before, look
+    copied.snakemake("results/typo.html", fails=True)
+    assert contents(copied) == before
     assert "prepare" in copied.pending()
 
 

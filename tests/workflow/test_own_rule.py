@@ -5,6 +5,7 @@ import re
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 
 
 @pytest.fixture
@@ -31,6 +32,32 @@ def test_the_manuals_rule_gets_its_predictions_and_follows_the_config(own):
     assert "Nothing to be done" in predictions()[0]
     own.edit("repeats: 1", "repeats: 2")
     assert len(predictions()[1]) == 300
+
+
+def test_a_module_shares_results_but_replaces_no_file_of_the_users(own):
+    (own.path / "results").mkdir()
+    (mine := own.path / "results/metrics.csv").write_text("mine")
+    run = ("snakemake", "--cores", 1, "--force-use-threads", "results/iris/prepare/splits.npz")
+    assert "evotab did not write" in own.run(*run, fails=True)
+    mine = mine.rename(mine.with_name("mine.csv"))
+    own.run(*run)
+    assert mine.read_text() == "mine"
+    with FileLock(own.path / "results/.lock"):
+        assert "Another run is using" in own.run(*run, fails=True)
+
+
+def test_a_rule_that_reads_a_figure_follows_the_style(light, snakefile):
+    (light.path / "Snakefile").write_text(
+        f'configfile: "config.yaml"\ninclude: {snakefile.as_posix()!r}\n\n'
+        'rule copy:\n    input: "results/iris/figures/comparison.png"\n    output: "mine.png"\n'
+        "    run:\n        import shutil; shutil.copy(input[0], output[0])\n"
+    )
+    run = ("snakemake", "--cores", 1, "--force-use-threads", "mine.png")
+    light.run(*run)
+    before = light.read("mine.png")
+    light.edit("dpi: 60", "dpi: 70")
+    light.run(*run)
+    assert before != light.read("mine.png") == light.read("results/iris/figures/comparison.png")
 
 
 def test_a_module_takes_a_config_that_is_no_file_and_other_names(light, snakefile):

@@ -139,10 +139,24 @@ def test_every_library_that_is_imported_has_a_known_version():
     assert [name for name in libraries if not installed(name)] == []
 
 
-def test_forcing_a_rule_reruns_what_follows_it(copied):
-    said = copied.snakemake("--dry-run", "--forcerun", "initialize")
-    assert "rule finetune:" in said
-    assert "rule baseline:" not in said
+def test_forcing_a_rule_reruns_what_follows_it_and_no_more(copied):
+    shutil.rmtree(copied.path / ".snakemake")
+    (copied.path / "iris.csv").touch()
+    assert copied.pending("--forcerun", "initialize") == {"initialize", "finetune"} | AFTER
+
+
+def test_shards_of_an_abandoned_config_are_never_gathered(light):
+    light.edit("name: iris", "name: iris\n    jobs: 2")
+    light.snakemake()
+    scores = light.read("results/iris/initialize/scores.csv")
+    light.edit("generations: 5", "generations: 1")
+    light.snakemake("--until", "shard")
+    assert len(list(light.path.glob("results/iris/initialize/.draft/*-of-2"))) == 2
+    light.edit("generations: 1", "generations: 5")
+    assert light.pending() == set()
+    light.snakemake("--forcerun", "initialize")
+    assert light.read("results/iris/initialize/scores.csv") == scores
+    assert not list(light.path.rglob(".draft"))
 
 
 def test_a_wrong_key_stops_the_run_before_any_job(light):
@@ -155,7 +169,7 @@ def test_a_wrong_key_stops_the_run_before_any_job(light):
 
 def test_neither_cores_nor_jobs_change_a_byte(finished, fresh):
     fresh.edit("paper: xun", "paper: xun\n    jobs: 2")
-    assert "finetune/.shard-1" in fresh.snakemake(cores=2)
+    assert "1-of-2" in fresh.snakemake(cores=2)
     assert fresh.read("results/metrics.csv") == finished.read("results/metrics.csv")
 
 

@@ -3,17 +3,15 @@ rule shard:
     input:
         records=lambda wildcards: earlier_records(job(wildcards.stage, wildcards)),
     output:
-        results=temp(r"results/{study}/{stage,[a-z]+}/.shard-{shard,\d+}"),
+        results="results/{study}/{stage}/.draft/{fingerprint}-{shard}-of-{shards}",
     log:
-        "results/{study}/{stage}/shard-{shard}.log",
-    params:
-        shards=lambda wildcards: shard_count(job(wildcards.stage, wildcards)),
+        "results/{study}/{stage}/shard-{fingerprint}-{shard}-of-{shards}.log",
     priority: 1
     resources:
         mem_mb=memory(4000),
         runtime=120,
     run:
-        runner.run(log[0], shards=params.shards, shard=int(wildcards.shard))
+        runner.run(log[0], shards=int(wildcards.shards), shard=int(wildcards.shard))
 
 
 rule method_file:
@@ -29,7 +27,7 @@ rule method_file:
         "results/{study}/{stage}/.{file}.log",
     wildcard_constraints:
         stage="|".join([*STAGES, "figures"]),
-        file=r"(?!record\.json|scores\.csv)[a-z0-9][^/]*",
+        file=r"(?!record\.json|scores\.csv|[^/]*\.log$)[a-z0-9][^/]*",
     localrule: True
     run:
         require_written(output.file)

@@ -4,12 +4,12 @@
 import atexit
 import math
 import sys
+import time
 from pathlib import Path
 
 from evotab.config.loading import load_config, passed_config
 from evotab.errors import UserError, suggestion
 from evotab.runner import workers
-from evotab.runner.spec import shard_files
 from evotab.runner.stages import STAGES
 from evotab.runner.workflow import Runner
 from evotab.tracking.follower import follower
@@ -17,6 +17,8 @@ from evotab.tracking.follower import follower
 # Below this, a stage is too short to gain from threads, and stages run side by side instead.
 LARGE_TABLE_BYTES = 500_000
 HOME = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).parents[1]
+# Also when another Snakefile includes this one.
+IS_MODULE = not HOME.samefile(workflow.basedir)
 
 
 wildcard_constraints:
@@ -24,8 +26,7 @@ wildcard_constraints:
 
 
 def read_config():
-    if not HOME.samefile(workflow.basedir):
-        # Another workflow uses this one as a module, or includes it.
+    if IS_MODULE:
         files = workflow.configfiles if config is workflow.config else []
         return passed_config(config, Path(files[-1]) if files else None)
     files = workflow.overwrite_configfiles or [HOME / "config" / "config.yaml"]
@@ -33,7 +34,7 @@ def read_config():
 
 
 try:
-    runner = Runner(workflow, read_config(), follower(Path.cwd().resolve()))
+    runner = Runner(workflow, read_config(), follower(Path.cwd().resolve()), IS_MODULE)
 except UserError as error:
     sys.exit(f"Error: {error}")
 # Snakemake skips `onsuccess` in a module, and when there is nothing to do.
@@ -42,8 +43,7 @@ atexit.register(runner.finish)
 
 def by_content(spec, files):
     """Copies and backups change files' dates, so those don't count while the fingerprint holds."""
-    runs = spec.folder in runner.outdated or workflow.dag_settings.forcerun
-    return files if runs else [ancient(file) for file in files]
+    return files if spec.folder in runner.outdated else [ancient(file) for file in files]
 
 
 def job(stage, wildcards):
@@ -63,7 +63,7 @@ def shard_count(spec):
 
 
 def earlier_records(spec):
-    runner.force_if_outdated(spec, shard_count(spec))
+    runner.add_to_graph(spec)
     files = [f"results/{folder}/record.json" for folder in spec.after]
     # Snakemake deletes only the files in its graph. Thousands of them would slow every other command.
     if any(word.startswith("--delete-all") for word in sys.argv):
@@ -73,7 +73,9 @@ def earlier_records(spec):
 
 def tables(wildcards):
     spec = job("prepare", wildcards)
-    return [*by_content(spec, runner.tables(spec)), *earlier_records(spec)]
+    # Snakemake fails a job whose input is dated in the future. Its checksum still counts.
+    files = [file for file in spec.tables if Path(file).stat().st_mtime < time.time()]
+    return [*by_content(spec, files), *earlier_records(spec)]
 
 
 def dataset(stage):
@@ -85,6 +87,12 @@ def dataset(stage):
     return files
 
 
+def figures_record(wildcards):
+    spec = job("figures", wildcards)
+    runner.add_to_graph(spec)
+    return by_content(spec, [f"results/{spec.folder}/record.json"])
+
+
 def records(stage):
     """Those of the stages that it follows. They name the files of each method."""
     return lambda wildcards: earlier_records(job(stage, wildcards))
@@ -93,7 +101,7 @@ def records(stage):
 def shards(stage):
     def files(wildcards):
         spec = job(stage, wildcards)
-        return [file.as_posix() for file in shard_files(Path("results", spec.folder), shard_count(spec))]
+        return [file.as_posix() for file in spec.shard_files(shard_count(spec))]
 
     return files
 

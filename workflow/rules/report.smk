@@ -17,7 +17,7 @@ rule figures:
 rule figure:
     """Draw one figure again, in every format."""
     input:
-        record=ancient("results/{study}/figures/record.json"),
+        record=figures_record,
     output:
         png=update("results/{study}/figures/{figure,[a-z0-9._-]+}.png"),
     log:

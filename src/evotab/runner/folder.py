@@ -16,20 +16,25 @@ from evotab.runner.plan import Plan, portable
 from evotab.runner.records import PLAN, SOURCES, saved_record
 from evotab.runner.spec import RESULTS
 
+REPORT_FILES = ("report.html", "report-without-rows.html", "metrics.csv", "claims.csv")
 
-def claim_folder(workdir: Path) -> None:
+
+def claim_folder(workdir: Path, plan: Plan | None = None) -> None:
+    """With a plan, results/ may hold other files too, as long as the plan replaces none."""
     require_usable_folder(workdir)
     results = workdir / RESULTS
     found = {path.name for path in results.glob("*")} - {"expected.csv", ".DS_Store", ".lock"}
+    if plan:
+        found &= {PLAN, *REPORT_FILES, *(Path(folder).parts[0] for folder in plan)}
     if workdir.is_file() or results.is_file() or (found and PLAN not in found):
         raise UserError(f"evotab did not write {results}. Run it in another folder.")
-    lock_folder(workdir)
+    _lock(workdir)
     if PLAN not in found:
         write_text(results / PLAN, "{}")
 
 
 @cache
-def lock_folder(workdir: Path) -> FileLock:
+def _lock(workdir: Path) -> FileLock:
     """Unlike Snakemake's lock, this one does not outlive a killed run."""
     lock = FileLock(workdir / RESULTS / ".lock", thread_local=False)
     try:

@@ -10,6 +10,7 @@ from evotab.evaluation.record import Stored
 
 RESULTS = Path("results")
 LOG = "stage.log"
+DRAFT = ".draft"
 
 
 class JobSpec(Stored):
@@ -38,6 +39,11 @@ class JobSpec(Stored):
             text = text.replace(json.dumps(path, ensure_ascii=False), Path(path).name)
         return hashlib.sha256(text.encode()).hexdigest()
 
+    def shard_files(self, count: int) -> list[Path]:
+        """With the fingerprint, so that no job gathers the shards of an abandoned config."""
+        names = [f"{self.fingerprint[:12]}-{shard}-of-{count}" for shard in range(count)]
+        return [RESULTS / self.folder / DRAFT / name for name in names if count > 1]
+
 
 class Call(Stored):
     """How to run a job. Nothing here but the spec changes its results."""
@@ -50,7 +56,3 @@ class Call(Stored):
     """Do only this shard's tasks, and store their results for the call that gathers them."""
     figure: str | None = None
     """Draw only this figure."""
-
-
-def shard_files(folder: Path, shards: int) -> list[Path]:
-    return [folder / f".shard-{shard}" for shard in range(shards) if shards > 1]

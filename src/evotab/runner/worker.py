@@ -14,10 +14,10 @@ from typing import Any, BinaryIO
 
 from evotab.errors import UserError
 from evotab.evaluation.record import Record
-from evotab.files import cannot_write, checksum
+from evotab.files import cannot_write, checksum, replacing
 from evotab.release import release
 from evotab.runner.folder import publish
-from evotab.runner.spec import RESULTS, Call, shard_files
+from evotab.runner.spec import DRAFT, RESULTS, Call
 from evotab.runner.workers import ANSWER, private_stdin
 from evotab.stages.job import Job
 from evotab.startup import collect_garbage_rarely
@@ -26,17 +26,19 @@ from evotab.startup import collect_garbage_rarely
 def carry_out(call: Call) -> None:
     spec, folder = call.spec, RESULTS / call.spec.folder
     # Two levels down, since the report writes beside its own folder.
-    draft, shards = folder / ".draft" / "new", shard_files(folder, call.shards)
+    draft, shards = folder / DRAFT / "new", spec.shard_files(call.shards)
     own: dict[str, Any] = {"threads": call.threads, "shards": call.shards, "draft": draft}
     job = Job(spec.study, spec.stage, spec.seed, spec.settings, RESULTS, spec.save_models, **own)
     if call.figure:
         from evotab.stages.figures import draw_one
 
         return draw_one(job, call.figure)
+    draft.mkdir(parents=True, exist_ok=True)
     steps = job.steps()
     if call.shard is not None:
         results = job.run_tasks(steps.tasks[call.shard :: call.shards])
-        shards[call.shard].write_bytes(pickle.dumps((results, job.written)))
+        with replacing(shards[call.shard]) as file:
+            file.write_bytes(pickle.dumps((results, job.written)))
         return None
     results = [None] * len(steps.tasks) if shards else job.run_tasks(steps.tasks)
     for shard, file in enumerate(shards):

@@ -1,9 +1,7 @@
 """What the rules call: the plan in Snakemake's terms, and handing a job to a worker."""
 
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,42 +10,41 @@ from evotab.config.loading import Config
 from evotab.errors import UserError
 from evotab.evaluation.record import RECORD
 from evotab.runner import workers
-from evotab.runner.folder import claim_folder, lock_folder, write_plan
+from evotab.runner.folder import claim_folder, write_plan
 from evotab.runner.plan import make_plan
 from evotab.runner.records import current_record, saved_record
-from evotab.runner.spec import RESULTS, Call, JobSpec, shard_files
+from evotab.runner.spec import RESULTS, Call, JobSpec
 
 
 class Runner:
-    """Nothing is written until `start`, which a command that only looks never calls."""
-
-    def __init__(self, workflow: Any, config: Config, tracker: Any) -> None:
+    def __init__(self, workflow: Any, config: Config, tracker: Any, is_module: bool) -> None:
         """workflow: Snakemake's object of that name. tracker: logs the records as they appear."""
         self.workflow, self.config, self.tracker = workflow, config, tracker
-        self.workdir = Path.cwd().resolve()
+        self.workdir, self.is_module, self.started = Path.cwd().resolve(), is_module, False
         self.plan = make_plan(config, self.workdir)
 
-    def start(self) -> None:
-        if not self.workflow.touch:
+    def add_to_graph(self, spec: JobSpec) -> None:
+        """Snakemake skips `onstart` in a module and with nothing to do, so a run starts here."""
+        workflow = self.workflow
+        runs = workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
+        if runs and workflow.is_main_process and not self.started:
             try:
-                claim_folder(self.workdir)
+                claim_folder(self.workdir, self.plan if self.is_module else None)
+                write_plan(self.plan, self.config, self.workdir)
             except UserError as error:
                 sys.exit(f"Error: {error}")
-            write_plan(self.plan, self.config, self.workdir)
+            self.started = True
             self.tracker.start()
+        # As --forcerun would. Snakemake's own triggers miss a change once .snakemake/ is lost.
+        if spec.folder in self.outdated:
+            workflow.dag.forcefiles.add((RESULTS / spec.folder / RECORD).as_posix())
 
     def finish(self) -> None:
         workers.close()
         for folder, cause in workers.failures.items():
             print(f"{folder} failed: {cause}", file=sys.stderr)
-        workflow, results = self.workflow, self.workdir / RESULTS
-        ran = workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
-        records = (current_record(results / n, spec.fingerprint) for n, spec in self.plan.items())
-        if ran and workflow.is_main_process and any(records):
-            with suppress(UserError):
-                lock_folder(self.workdir)
-                write_plan(self.plan, self.config, self.workdir)
-                self.tracker.finish()
+        if self.started:
+            self.tracker.finish()
 
     def spec(self, folder: str) -> JobSpec:
         if folder not in self.plan:
@@ -56,24 +53,17 @@ class Runner:
 
     @cached_property
     def outdated(self) -> set[str]:
-        """The jobs whose record is from another spec or lacks a file, and those that follow."""
+        """The jobs that lack a whole record of their spec or are forced, and all that follow."""
         found: set[str] = set()
+        forced = [Path(target) for target in self.workflow.dag_settings.forcerun]
         for name, spec in self.plan.items():
             record = current_record(RESULTS / name, spec.fingerprint)
             whole = record and all((RESULTS / name / file).is_file() for file in record.files)
-            if not whole or found & spec.after.keys():
+            # A module's rule may have a prefix.
+            asked = any(f.parent == RESULTS / name or f.name.endswith(spec.stage) for f in forced)
+            if not whole or asked or found & spec.after.keys():
                 found.add(name)
         return found
-
-    def force_if_outdated(self, spec: JobSpec, shards: int) -> None:
-        """As --forcerun would. Snakemake's own triggers miss a change once .snakemake/ is lost."""
-        if spec.folder in self.outdated:
-            files = (RESULTS / spec.folder / RECORD, *shard_files(RESULTS / spec.folder, shards))
-            self.workflow.dag.forcefiles.update(file.as_posix() for file in files)
-
-    def tables(self, spec: JobSpec) -> list[str]:
-        """Snakemake fails a job whose input is dated in the future. Its checksum still counts."""
-        return [file for file in spec.tables if (self.workdir / file).stat().st_mtime < time.time()]
 
     def written(self, folder: str | Path) -> list[str]:
         record = saved_record(RESULTS / folder)
@@ -86,9 +76,7 @@ class Runner:
 
     def run_in_processes(self, log: str, count: int) -> None:
         """With a worker in place of each thread, for work that holds Python's lock."""
-        files = shard_files(Path(log).parent, count)
         with ThreadPoolExecutor(count) as pool:
-            list(pool.map(lambda n: self.run(log, shards=count, shard=n), range(len(files))))
+            shards = range(count if count > 1 else 0)
+            list(pool.map(lambda shard: self.run(log, shards=count, shard=shard), shards))
         self.run(log, shards=count)
-        for file in files:
-            file.unlink()
