@@ -322,3 +322,10 @@ def test_an_inner_split_keeps_groups_together_and_every_class_in_fitting(seed):
     assert len(split.validation) == 6
     assert not set(split.fitting // 2) & set(split.validation // 2)
     assert set(labels[split.fitting]) == {0, 1, 2}
+
+
+def test_a_chain_of_similar_mixes_is_no_specimen():
+    mixes = pd.read_csv(RESOURCES / "slump.csv").iloc[:, :7]
+    for seed in range(60):
+        some = mixes.sample(frac=0.8, random_state=seed).reset_index(drop=True)
+        assert find_groups(some)[0].units.max() > 70

@@ -101,9 +101,11 @@ def _separate_sets(points: np.ndarray, near: np.ndarray) -> np.ndarray | None:
         if wider.max() >= NEARLY_ALL * sets.max() and sets.max() + 1 >= FEWEST_SETS:
             return sets
     sets = linked(points, 1.5 * radius)
-    small = np.median(np.bincount(sets)[sets]) <= LARGEST_SET and sets.max() + 1 >= FEWEST_SETS
+    sizes = np.bincount(sets)
+    # A median alone would hide one long chain.
+    small = np.median(sizes[sets]) <= LARGEST_SET and sizes.max() <= len(sets) / 4
     # Along a curve, random gaps also leave small sets. Their ninth decile is 3.3 medians.
-    return sets if small and radius < 2.5 * np.median(near) else None
+    return sets if small and len(sizes) >= FEWEST_SETS and radius < 2.5 * np.median(near) else None
 
 
 def _unrounded(measured: pd.DataFrame, rng: np.random.Generator) -> np.ndarray:
