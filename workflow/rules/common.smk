@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from evotab.config.loading import load_config, passed_config
+from evotab.config.loading import data_files, load_config, passed_config
 from evotab.errors import UserError, suggestion
 from evotab.runner import workers
 from evotab.runner.stages import STAGES
@@ -50,15 +50,15 @@ def job(stage, wildcards):
     return runner.spec(Path(wildcards.get("study", ""), stage).as_posix())
 
 
-def table_bytes(spec):
-    return sum(Path(runner.workdir, file).stat().st_size for file in spec.tables)
+def table_bytes(study):
+    return sum(file.stat().st_size for file in data_files(runner.config.studies[study]))
 
 
 def shard_count(spec):
     """Clustering a large table is cut into short jobs, which let the cores finish together."""
     if spec.stage not in STAGES or spec.stage == "prepare":
         return 1
-    is_long = spec.stage == "clusters" and table_bytes(spec) > LARGE_TABLE_BYTES
+    is_long = spec.stage == "clusters" and table_bytes(spec.study) > LARGE_TABLE_BYTES
     return max(runner.config.studies[spec.study].jobs, 6 if is_long else 1)
 
 
@@ -111,7 +111,7 @@ def threads_for(stage, least_fraction=0):
 
     def count(wildcards):
         spec = job(stage, wildcards)
-        if table_bytes(spec) <= LARGE_TABLE_BYTES or shard_count(spec) > 1:
+        if table_bytes(spec.study) <= LARGE_TABLE_BYTES or shard_count(spec) > 1:
             return 1
         first = [f"{spec.study}/prepare"]
         side_by_side = sum(list(other.after) == first for other in runner.plan.values())
@@ -128,7 +128,7 @@ def drawing_processes(wildcards):
 
 def memory(megabytes):
     """A compressed table takes some twenty times its file's size once it is encoded."""
-    return lambda wildcards: megabytes + table_bytes(job("prepare", wildcards)) // 50_000
+    return lambda wildcards: megabytes + table_bytes(wildcards.study) // 50_000
 
 
 def require_written(file):
