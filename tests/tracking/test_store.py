@@ -1,6 +1,8 @@
 """What the store assumes of MLflow's tables and paths. Run it before raising the bound."""
 
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path, PureWindowsPath
 
@@ -42,6 +44,24 @@ def test_no_table_names_the_old_folder_after_a_move(tmp_path, monkeypatch):
         assert client.get_experiment_by_name("elsewhere").artifact_location == "s3://bucket/mlruns"
     with closing(sqlite3.connect(new / "mlflow.db")) as database:
         assert [row for row in database.iterdump() if old.name in row] == []
+
+
+def test_a_kill_while_the_store_is_created_leaves_none_that_is_broken(tmp_path):
+    killed = """
+import os, pathlib, sqlalchemy
+from evotab.tracking.store import Store
+
+@sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
+def die(connection, cursor, statement, *_):
+    if "CREATE TABLE logged_models" in statement:
+        os._exit(9)
+
+with Store(pathlib.Path()).opened():
+    pass
+"""
+    assert subprocess.run([sys.executable, "-c", killed], cwd=tmp_path).returncode == 9
+    with Store(tmp_path).opened() as client:
+        assert [found.name for found in client.search_experiments()] == ["Default"]
 
 
 @pytest.mark.parametrize(

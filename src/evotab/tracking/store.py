@@ -3,15 +3,18 @@
 import logging
 import os
 import re
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from filelock import FileLock
 
 from evotab.errors import UserError
+from evotab.files import replacing
 
 # MLflow reads these as it loads.
 os.environ.update(
@@ -56,6 +59,8 @@ class Store:
         """The client, to one process at a time. Any failure becomes a short message."""
         with FileLock(self.workdir / f".{DATABASE}.lock"):
             try:
+                if not self.configured and not (self.workdir / DATABASE).exists():
+                    self._create()
                 client = MlflowClient(self.uri)
                 if not self.configured:
                     self._follow_the_folder(client)
@@ -74,6 +79,14 @@ class Store:
             number += 1
             name = f"{study} ({number})"
         return client.create_experiment(name, None if self.configured else self.artifacts)
+
+    def _create(self) -> None:
+        """Elsewhere first, since MLflow can never open a database whose creation was killed."""
+        # MLflow keeps the file open, so Windows can copy it but neither move nor delete it.
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            MlflowClient(f"sqlite:///{Path(scratch, DATABASE).as_posix()}")
+            with replacing(self.workdir / DATABASE) as draft:
+                shutil.copyfile(Path(scratch, DATABASE), draft)
 
     def _follow_the_folder(self, client: MlflowClient) -> None:
         """MLflow stores absolute paths, and has no call to mend them once the folder has moved.
