@@ -12,6 +12,7 @@ from evotab.errors import UserError, suggestion
 from evotab.runner import workers
 from evotab.runner.stages import STAGES
 from evotab.runner.workflow import Runner
+from evotab.startup import require_cpp_runtime
 from evotab.tracking.follower import follower
 
 # Below this, a stage is too short to gain from threads, and stages run side by side instead.
@@ -34,6 +35,7 @@ def read_config():
 
 
 try:
+    require_cpp_runtime()
     runner = Runner(workflow, read_config(), follower(Path.cwd().resolve()), IS_MODULE)
 except UserError as error:
     sys.exit(f"Error: {error}")
