@@ -9,7 +9,7 @@ from sklearn.datasets import load_iris, load_wine
 
 from evotab.rules.fuzzy.candidates import prescreen, short_rules
 from evotab.rules.fuzzy.fitted import FuzzyRuleSet
-from evotab.rules.fuzzy.margin import MarginProblem, Rules, edit_rule, row_losses
+from evotab.rules.fuzzy.margin import Problem, Rules, edit_rule, row_losses
 from evotab.rules.fuzzy.selection import make_pool, select_rules
 from evotab.rules.fuzzy.subsets import climb, learn_weights, offspring, score
 from evotab.rules.fuzzy.terms import NONE, make_terms
@@ -124,9 +124,7 @@ def test_an_edit_is_worth_what_it_takes_off_the_loss(seed, copies):
     y, member = np.tile(y, copies), np.tile(terms.memberships, (copies, 1))
     rng = np.random.default_rng(seed)
     importance = rng.uniform(0.5, 1.5, len(y)).astype(np.float32)
-    problem = MarginProblem(
-        member, member.T.copy(), terms.inputs, y, importance, 0.5, np.float32(0.6)
-    )
+    problem = Problem(member, member.T.copy(), terms.inputs, y, importance, 0.5, np.float32(0.6))
     rules = Rules(
         np.full((4, 3), NONE),
         np.full(4, NONE),

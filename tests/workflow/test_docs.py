@@ -18,8 +18,10 @@ from evotab.config.study import Study
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-# CI runs the papers and the tests itself, and test_slurm.py has the cluster.
-RUN_ELSEWHERE = re.compile(r"pytest|slurm|^export |benchmarks/|snakemake --cores 2$")
+# CI runs the papers and the tests itself. test_slurm.py and test_serving.py have the servers.
+RUN_ELSEWHERE = re.compile(
+    r"pytest|slurm|^export |benchmarks/|snakemake --cores 2$|\.ci/|models serve|/invocations"
+)
 
 
 def blocks(page, language):

@@ -135,4 +135,5 @@ def test_a_failed_stage_shows_its_cause(light):
     said = light.evotab("run", "config.yaml", fails=True)
     assert "Reading the table failed" in said
     assert 'Did you mean "species"?' in said
+    assert said.count("failed") == 1
     assert len(said.splitlines()) <= 3

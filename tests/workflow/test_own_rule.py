@@ -12,7 +12,7 @@ from filelock import FileLock
 def own(light, snakefile):
     """The manual's example, word for word but for its names."""
     page = snakefile.with_name("docs").joinpath("own-rules.md").read_text("utf-8")
-    example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    example = re.search(r"```snakemake\n(.*?)```", page, re.DOTALL)[1]
     assert len(example.splitlines()) < 15
     example = example.replace("../evotab/Snakefile", snakefile.as_posix())
     example = example.replace("slump/finetune/ga-bp", "iris/initialize/pso")

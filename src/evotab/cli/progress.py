@@ -82,6 +82,8 @@ def _interrupt(progress: "Progress") -> None:
 def _what_failed(results: Path, progress: "Progress") -> str:
     log = results / WORKFLOW_LOG
     lines = [f"{progress.title(folder)} failed: {cause}" for folder, cause in failures.items()]
+    # Or the workflow would repeat them as it exits.
+    failures.clear()
     if not lines:
         said = log.read_text(encoding="utf-8").splitlines()
         faults = [line.strip() for line in said if "[Errno" in line or "[WinError" in line]

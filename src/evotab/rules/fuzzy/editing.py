@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from evotab.rules.fuzzy.fitted import FuzzyRule
 from evotab.rules.fuzzy.front import FuzzyFront
-from evotab.rules.fuzzy.margin import MarginProblem, Rules, edit_rule, row_losses
+from evotab.rules.fuzzy.margin import Problem, Rules, edit_rule, row_losses
 from evotab.rules.fuzzy.terms import NONE, Terms
 from evotab.rules.settings import FuzzyRules
 
@@ -45,7 +45,7 @@ class Standing:
 class Editor:
     """Edits rule sets, and remembers the best of each size."""
 
-    def __init__(self, problem: MarginProblem, room: int, length: int, rng: Generator) -> None:
+    def __init__(self, problem: Problem, room: int, length: int, rng: Generator) -> None:
         self.problem, self.rng = problem, rng
         classes = np.unique(problem.labels)
         self.needed = classes if len(classes) <= room else classes[:0]
@@ -153,7 +153,7 @@ def edit_rules(
     """labels, row_weights (mean 1): (rows,). Recommends the set of least loss plus price."""
     # The variance of the loss grows with the squares of the sample weights.
     rows_a_rule = (row_weights @ row_weights) / min(room, max(AMPLE_RULES, len(np.unique(labels))))
-    problem = MarginProblem(
+    problem = Problem(
         memberships=terms.memberships,
         by_term=terms.by_term,
         inputs=terms.inputs,

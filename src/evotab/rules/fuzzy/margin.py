@@ -27,7 +27,8 @@ ZERO, ONE, NEVER = np.float32(0), np.float32(1), np.float32(np.inf)
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
-class MarginProblem(NamedTuple):
+# Numba's cache outlives an upgrade, and fails to load if a kernel's record has lost its name.
+class Problem(NamedTuple):
     memberships: np.ndarray
     """(rows, terms) float32."""
     by_term: np.ndarray
@@ -79,7 +80,7 @@ class Reach(NamedTuple):
     conditions: int
 
 
-def row_losses(problem: MarginProblem, rules: Rules) -> np.ndarray:
+def row_losses(problem: Problem, rules: Rules) -> np.ndarray:
     return (problem.row_weights * _stakes(problem, rules, NONE).loss).astype(float)
 
 
@@ -91,7 +92,7 @@ def _loss(margin: np.float32, safe: np.float32) -> np.float32:
 
 
 @compiled
-def _stakes(problem: MarginProblem, rules: Rules, rule: int) -> Stakes:
+def _stakes(problem: Problem, rules: Rules, rule: int) -> Stakes:
     labels, safe = problem.labels, problem.safe_margin
     owns, rivals, sign, bar, offset, loss, floor = np.zeros((7, len(labels)), np.float32)
     for other in range(len(rules.labels)):
@@ -153,7 +154,7 @@ def _change(stake: tuple[np.float32, ...], strength: np.float32, safe: np.float3
 
 
 @compiled
-def _weigh(problem: MarginProblem, stakes: Stakes, reach: Reach) -> tuple[float, float]:
+def _weigh(problem: Problem, stakes: Stakes, reach: Reach) -> tuple[float, float]:
     """A rule's cost on all rows at its best weight, and that weight."""
     changes = np.zeros(len(WEIGHTS), np.float32)
     for place, row in enumerate(reach.rows):
@@ -167,7 +168,7 @@ def _weigh(problem: MarginProblem, stakes: Stakes, reach: Reach) -> tuple[float,
 
 
 @compiled
-def _scan(problem: MarginProblem, stakes: Stakes, reach: Reach, weight: np.float32) -> np.ndarray:
+def _scan(problem: Problem, stakes: Stakes, reach: Reach, weight: np.float32) -> np.ndarray:
     """(terms,) the change in loss from the rule with each term added, estimated from a sample.
 
     Rows are drawn by weight, and separately for the rule's class, which may be rare.
@@ -191,7 +192,7 @@ def _scan(problem: MarginProblem, stakes: Stakes, reach: Reach, weight: np.float
 
 @compiled
 def _shortlist(
-    problem: MarginProblem, changes: np.ndarray, terms: np.ndarray, seed_row: int
+    problem: Problem, changes: np.ndarray, terms: np.ndarray, seed_row: int
 ) -> list[int]:
     """The best terms to add: on unused inputs, and with membership ≥ 0.5 for any seed row."""
     for term in range(len(changes)):
@@ -208,7 +209,7 @@ def _shortlist(
 
 
 @compiled
-def edit_rule(problem: MarginProblem, rules: Rules, rule: int, seed_row: int) -> float:
+def edit_rule(problem: Problem, rules: Rules, rule: int, seed_row: int) -> float:
     """Swap, add or drop a condition, with a new weight, for as long as that lowers the cost.
 
     Returns the rule's worth: the loss that it saves, less the price of its conditions. Given a
