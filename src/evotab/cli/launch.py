@@ -31,6 +31,4 @@ def run_workflow(config: Path, workdir: Path, cores: int) -> bool:
         redirect_stderr(log),
     ):
         parser, parsed = parse_args([str(argument) for argument in arguments])
-        # This limit spares a cluster's queue. Here it would only delay the end by a second.
-        parsed.max_jobs_per_timespan = None
         return bool(args_to_api(parsed, parser))

@@ -33,6 +33,9 @@ class Runner:
                 write_plan(self.plan, self.config, self.workdir)
             except UserError as error:
                 sys.exit(f"Error: {error}")
+            if workflow.local_exec:
+                # This limit spares a cluster's queue. Here its timers would take a sixth of a core.
+                workflow.scheduling_settings.max_jobs_per_timespan = None
             self.started = True
             self.tracker.start()
         # As --forcerun would. Snakemake's own triggers miss a change once .snakemake/ is lost.
